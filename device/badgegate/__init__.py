@@ -1,0 +1,1 @@
+"""Verify a Badgegate card in a picture."""

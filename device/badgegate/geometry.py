@@ -1,0 +1,70 @@
+"""Where things are on a card. Printing and locating both read it from here.
+
+Lengths are printer dots at 300 dpi from the card's top left corner. They name the edges of pixels, so the box
+(0, 0, 2, 2) covers the pixels whose centres OpenCV calls 0 and 1.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from badgegate.arrays import Floats
+
+DPI = 300
+DOTS_PER_MM = DPI / 25.4
+CARD_MM = (85.60, 53.98)
+
+PORTRAIT_SIZE = (256, 320)
+"""Width and height of a framed portrait, in the pixels in which zones are given."""
+EYES = ((96, 140), (160, 140))
+
+CODE_VERSION = 9
+CODE_MODULES = 17 + 4 * CODE_VERSION
+
+KEYLINE = 8
+"""Width of the dark line around the portrait."""
+KEYLINE_GAP = 8
+"""White between the keyline and the portrait. With white on both sides, blur and ink spread leave its centre put."""
+KEYLINE_CLEARANCE = 16
+"""White that a card must leave outside the keyline."""
+
+
+@dataclass(frozen=True)
+class Box:
+    x: float
+    y: float
+    width: float
+    height: float
+
+    def grown(self, margin: float) -> "Box":
+        return Box(self.x - margin, self.y - margin, self.width + 2 * margin, self.height + 2 * margin)
+
+    @property
+    def corners(self) -> Floats:
+        """4 x 2, clockwise from the top left."""
+        right, bottom = self.x + self.width, self.y + self.height
+        return np.array([[self.x, self.y], [right, self.y], [right, bottom], [self.x, bottom]], np.float32)
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        """Rows and columns, to index an image with."""
+        return slice(round(self.y), round(self.y + self.height)), slice(round(self.x), round(self.x + self.width))
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The rigid block of portrait, keyline and code. A card names its layout by number, so a layout never changes."""
+
+    number: int
+    size: tuple[int, int]
+    portrait: Box
+    code: Box
+
+    @property
+    def keyline(self) -> Box:
+        """The centre line of the keyline."""
+        return self.portrait.grown(KEYLINE_GAP + KEYLINE / 2)
+
+
+LANDSCAPE = Layout(1, (1011, 638), portrait=Box(56, 114, 376, 470), code=Box(492, 106, 424, 424))
+LAYOUTS = {layout.number: layout for layout in (LANDSCAPE,)}

@@ -1,0 +1,10 @@
+"""The largest inputs that are accepted, each well above real use."""
+
+CODE_CHARACTERS = 400
+KEY_FILE_BYTES = 1024
+BUNDLE_BYTES = 16 * 2**20
+CONFIG_BYTES = 2**20
+IMAGE_BYTES = 1024 * 2**20
+IMAGE_PIXELS = 210_000_000
+NAME_CHARACTERS = 120
+CBOR_DEPTH = 8

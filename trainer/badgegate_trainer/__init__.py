@@ -1,0 +1,1 @@
+"""The workstation: trains models, issues cards and exports bundles."""

@@ -1,0 +1,1 @@
+"""Forgeries, trials and error rates."""

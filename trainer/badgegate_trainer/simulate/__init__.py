@@ -1,0 +1,1 @@
+"""Printers, wear, light and cameras, simulated."""

@@ -1,0 +1,1 @@
+"""A site: its keys, its registry, and the bundles derived from them."""

@@ -1,0 +1,1 @@
+"""Learning a model, and the tolerance of each card under it."""
