@@ -1,0 +1,35 @@
+"""Reads the photos that people send in."""
+
+from pathlib import Path
+
+import pi_heif
+
+from badgegate import images, limits
+from badgegate.arrays import Colour
+from badgegate.errors import PhotoError
+
+LONGEST_SIDE = 2000
+"""A face a tenth as tall as the photo still fills the printed portrait dot for dot, or nearly."""
+
+pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+
+
+def load_photo(path: Path, longest: int | None = LONGEST_SIDE) -> Colour:
+    """The photo at `path`, HEIC included, with no side over `longest`. A PhotoError starts with the file's name."""
+    try:
+        return images.decode_colour(_read(path), longest, formats=(*images.FORMATS, "HEIF"))
+    except PhotoError as error:
+        raise PhotoError(f"{path}: {error}") from error
+
+
+def _read(path: Path) -> bytes:
+    try:
+        if path.is_dir():
+            raise PhotoError("this is a folder; name one picture in it")
+        if path.stat().st_size > limits.IMAGE_BYTES:
+            raise PhotoError(f"the file is larger than {limits.IMAGE_BYTES // 2**20} MB; save a smaller copy")
+        return path.read_bytes()
+    except FileNotFoundError as error:
+        raise PhotoError("there is no such file; check the name and its ending") from error
+    except OSError as error:
+        raise PhotoError(f"the file cannot be read ({error.strerror})") from error
