@@ -1,0 +1,28 @@
+"""The card's QR code, as a grid of modules."""
+
+import re
+
+import numpy as np
+import zxingcpp
+from numpy.typing import NDArray
+
+from badgegate import geometry
+from badgegate.errors import FormatError
+
+CAPACITY = 262
+"""Alphanumeric characters in version 9 at level M (ISO/IEC 18004)."""
+
+_BASE45 = re.compile(r"[0-9A-Z $%*+\-./:]+")
+
+
+def qr_modules(text: str) -> NDArray[np.bool_]:
+    """CODE_MODULES squared, True where dark, with no quiet zone.
+
+    The version is the same for any length of text, because the door finds the portrait from the code's corners.
+    """
+    if not _BASE45.fullmatch(text):
+        raise FormatError("a card's code must be Base45 text")
+    if len(text) > CAPACITY:
+        raise FormatError(f"a card's code holds {CAPACITY} characters, and this one has {len(text)}")
+    code = zxingcpp.create_barcode(text, zxingcpp.BarcodeFormat.QRCode, ec_level="M", version=geometry.CODE_VERSION)
+    return np.asarray(code.to_image(add_quiet_zones=False)) == 0
