@@ -25,4 +25,4 @@ def qr_modules(text: str) -> NDArray[np.bool_]:
     if len(text) > CAPACITY:
         raise FormatError(f"a card's code holds {CAPACITY} characters, and this one has {len(text)}")
     code = zxingcpp.create_barcode(text, zxingcpp.BarcodeFormat.QRCode, ec_level="M", version=geometry.CODE_VERSION)
-    return np.asarray(code.to_image(add_quiet_zones=False)) == 0
+    return ~np.asarray(code.to_image(add_quiet_zones=False)).astype(np.bool_)

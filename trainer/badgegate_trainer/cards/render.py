@@ -19,6 +19,7 @@ import pypdf
 import typst
 from numpy.typing import NDArray
 from PIL import Image, ImageColor
+from pypdf.generic import NameObject
 
 from badgegate import geometry, limits
 from badgegate.arrays import Colour
@@ -222,7 +223,7 @@ def _with_resolution(png: bytes) -> bytes:
 def _unscaled(pdf: bytes) -> bytes:
     """Asks viewers to print at actual size, which typst has no setting for."""
     writer = pypdf.PdfWriter(clone_from=io.BytesIO(pdf), keep_initial_header=True)
-    writer.create_viewer_preferences().print_scaling = pypdf.generic.NameObject("/None")
+    writer.create_viewer_preferences()[NameObject("/PrintScaling")] = NameObject("/None")
     file = io.BytesIO()
     writer.write(file)
     return file.getvalue()
