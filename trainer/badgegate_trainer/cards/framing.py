@@ -27,12 +27,11 @@ LEAST_CONTRAST = 8
 _WIDTH, _HEIGHT = geometry.PORTRAIT_SIZE
 
 # A face draws dozens of overlapping hits from the cascade, and a tie or a bush a handful.
-_FEWEST_VOTES = 4
 _SURE_VOTES = 10
 
 # How far a frame may give way to the photo's edge before the rest is padded. The zones still cover the face.
 _MOST_ZOOM = 1.12
-_MOST_SHIFT = 0.04
+_MOST_SHIFT = 0.03
 
 _cascade_lock = threading.Lock()  # A classifier keeps its working images inside itself.
 
@@ -99,23 +98,14 @@ def _only_face(photo: Colour) -> Box:
 
 
 def _faces(grey: Grey) -> list[_Face]:
-    """The hits of the first search that is sure of a face, or else the best of the doubtful ones."""
+    """The faces seen by the first search that sees any."""
     height, width = grey.shape
-    doubtful: list[_Face] = []
     for search in _SEARCHES:
-        hits = _detect(grey, search)
         # A weak hit counts where a framed portrait has its face: chance seldom gives that one place and size.
-        faces = [hit for hit in hits if hit.votes >= _FEWEST_VOTES or _is_framed(hit.box, width, height)]
-        if any(face.votes >= _SURE_VOTES or _is_framed(face.box, width, height) for face in faces):
+        hits = _detect(grey, search)
+        if faces := [hit for hit in hits if hit.votes >= _SURE_VOTES or _is_framed(hit.box, width, height)]:
             return faces
-        doubtful += faces
-    return _confirmed(doubtful)
-
-
-def _confirmed(doubtful: list[_Face]) -> list[_Face]:
-    """The best hit that two searches agree on. Texture that fools one search seldom fools another in that place."""
-    agreed = [face for face in doubtful if sum(_overlap(face.box, other.box) for other in doubtful) > 1]
-    return [max(agreed, key=lambda face: face.votes)] if agreed else []
+    return []
 
 
 def _detect(grey: Grey, search: _Search) -> list[_Face]:
@@ -128,8 +118,11 @@ def _detect(grey: Grey, search: _Search) -> list[_Face]:
     with _cascade_lock:
         boxes, votes = _cascade().detectMultiScale2(view, scaleFactor=1.1, minNeighbors=1, minSize=(24, 24))
     back = cv2.invertAffineTransform(turn)
-    found = [_centred(*(back @ (x + w / 2, y + h / 2, 1)).tolist(), float(w), float(h)) for x, y, w, h in boxes]
-    return [_Face(_scaled(box, grey.shape[1] / width), int(count)) for box, count in zip(found, votes, strict=True)]
+    faces = []
+    for (left, top, side, _), count in zip(np.asarray(boxes).tolist(), votes, strict=True):
+        x, y = (back @ (left + side / 2, top + side / 2, 1)).tolist()
+        faces.append(_Face(_scaled(_centred(x, y, side, side), grey.shape[1] / width), int(count)))
+    return faces
 
 
 @functools.cache
@@ -140,7 +133,8 @@ def _cascade() -> cv2.CascadeClassifier:
 def _subjects(faces: list[_Face]) -> list[_Face]:
     """The people that the photo is of: not false hits, second hits on one head, or passers-by far behind."""
     best = max(faces, key=lambda face: face.votes)
-    others = [face for face in faces if face.votes >= _SURE_VOTES and not _overlap(face.box, best.box)]
+    enough = max(_SURE_VOTES, best.votes / 4)
+    others = [face for face in faces if face.votes >= enough and not _overlap(face.box, best.box)]
     widest = max(face.box.width for face in (best, *others))
     return [face for face in (best, *others) if face.box.width > widest / 2]
 
