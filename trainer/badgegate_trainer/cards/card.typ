@@ -43,7 +43,8 @@
   let best = setting(words)
   if best.factor < 0.6 { best = (best, setting(halved(words))).sorted(key: each => each.factor).last() }
   block(
-    width: width * dot, height: height * dot,
+    // Measuring misses marks piled on one letter.
+    width: width * dot, height: height * dot, clip: true,
     place(side + horizon, scale(best.factor * 100%, reflow: true, best.body)),
   )
 }
