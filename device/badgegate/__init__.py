@@ -1,1 +1,27 @@
-"""Verify a Badgegate card in a picture."""
+"""Verify Badgegate cards. The library takes bytes, arrays and the time, and does no I/O.
+
+verifier = badgegate.Verifier.open(bundle_bytes, key_bytes)
+verdict = verifier.verify(badgegate.decode_grey(picture_bytes), time.time())
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from badgegate.errors import BadgegateError
+from badgegate.reasons import Reason
+
+if TYPE_CHECKING:
+    from badgegate.images import decode_grey
+    from badgegate.policy import Situation
+    from badgegate.verifier import Verdict, Verifier
+
+__all__ = ["BadgegateError", "Reason", "Situation", "Verdict", "Verifier", "decode_grey"]
+
+_HOMES = {"Situation": "policy", "Verdict": "verifier", "Verifier": "verifier", "decode_grey": "images"}
+
+
+def __getattr__(name: str) -> object:
+    """Loads OpenCV and onnxruntime only when they are wanted, so that commands that need neither start at once."""
+    if name not in _HOMES:
+        raise AttributeError(f"module 'badgegate' has no attribute {name!r}")
+    return getattr(import_module(f"badgegate.{_HOMES[name]}"), name)

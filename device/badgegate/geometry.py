@@ -6,9 +6,10 @@ Lengths are printer dots at 300 dpi from the card's top left corner. They name t
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 
-from badgegate.arrays import Floats
+from badgegate.arrays import Floats, Grey
 
 DPI = 300
 DOTS_PER_MM = DPI / 25.4
@@ -16,6 +17,8 @@ CARD_MM = (85.60, 53.98)
 
 PORTRAIT_SIZE = (256, 320)
 """Width and height of a framed portrait, in the pixels in which zones are given."""
+CROP_SIZE = (128, 160)
+"""The size at which a door cuts the portrait out of a frame, which is all the detail that the hash uses."""
 EYES = ((96, 140), (160, 140))
 
 CODE_VERSION = 9
@@ -66,5 +69,19 @@ class Layout:
         return self.portrait.grown(KEYLINE_GAP + KEYLINE / 2)
 
 
+FACE = Box(80, 116, 96, 116)
+"""Brows to lips, in a framed portrait."""
+
 LANDSCAPE = Layout(1, (1011, 638), portrait=Box(56, 114, 376, 470), code=Box(492, 106, 424, 424))
 LAYOUTS = {layout.number: layout for layout in (LANDSCAPE,)}
+
+
+def transform(homography: Floats, points: Floats) -> Floats:
+    """Map points, ... x 2."""
+    return cv2.perspectiveTransform(points.reshape(1, -1, 2), homography).reshape(points.shape)
+
+
+def halve(image: Grey) -> Grey:
+    """The mean of every 2 x 2 pixels. OpenCV is ten times faster at this than at any other reduction."""
+    rows, columns = image.shape[0] // 2, image.shape[1] // 2
+    return cv2.resize(image[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)

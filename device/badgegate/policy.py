@@ -1,0 +1,126 @@
+"""Who may pass one door, and when. The site compiles its policy file to this, door by door."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from typing import Annotated
+from zoneinfo import ZoneInfo
+
+from msgspec import Meta, Struct
+
+from badgegate.credential import Claims, Word
+from badgegate.reasons import Reason
+
+EVERYONE = 1
+VISITORS = 2
+"""The two built-in bits of a mask of groups. Every card but a visitor's has the first."""
+
+DAY_MINUTES = 24 * 60
+LONGEST_STRIKE_SECONDS = 60
+
+
+class Span(Struct, frozen=True, array_like=True, forbid_unknown_fields=True):
+    """Minutes of local time from the midnight that starts a weekday (0 is Monday). The end may be on the next day."""
+
+    weekday: Annotated[int, Meta(ge=0, le=6)]
+    start: Annotated[int, Meta(ge=0, lt=DAY_MINUTES)]
+    end: Annotated[int, Meta(gt=0, le=2 * DAY_MINUTES)]
+
+
+Hours = tuple[Span, ...]
+"""A span that starts on a holiday does not count."""
+
+
+class Access(Struct, frozen=True, forbid_unknown_fields=True):
+    groups: Word
+    hours: Hours | None = None
+    """None is round the clock, holidays too."""
+    strike_seconds: Annotated[float, Meta(ge=0, le=LONGEST_STRIKE_SECONDS)] = 0
+    """Used where it is longer than the door's own."""
+
+
+class Policy(Struct, frozen=True, forbid_unknown_fields=True):
+    timezone: str = "UTC"
+    holidays: tuple[date, ...] = ()
+    access: tuple[Access, ...] = (Access(EVERYONE | VISITORS),)
+    pin_salt: bytes | None = None
+    """Set at a door that asks for PINs."""
+    pin_free_hours: Hours = ()
+    unlocked_hours: Hours = ()
+    lockdown: bool = False
+    lockdown_groups: Word = 0
+
+    def span_start(self, hours: Hours, now: float) -> datetime | None:
+        """When, in local time, the span of `hours` that holds `now` began; None outside them all."""
+        local = datetime.fromtimestamp(now, ZoneInfo(self.timezone))
+        for days_ago in (0, 1):
+            day, minute = local - timedelta(days_ago), days_ago * DAY_MINUTES + local.hour * 60 + local.minute
+            for span in hours:
+                if (
+                    span.weekday == day.weekday()
+                    and span.start <= minute < span.end
+                    and day.date() not in self.holidays
+                ):
+                    return day.replace(hour=span.start // 60, minute=span.start % 60, second=0, microsecond=0, fold=0)
+        return None
+
+
+class Standing(Struct, frozen=True, array_like=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
+    """What has changed for a holder since the card was printed."""
+
+    cutoff: Word = 0
+    """Cards issued before this are dead."""
+    suspended: bool = False
+    groups: Word | None = None
+    """In place of those on the card."""
+    leaves: Word | None = None
+    """From this time, every card of the holder is dead."""
+    pin: bytes | None = None
+
+
+@dataclass(frozen=True)
+class Situation:
+    """What a running door knows beyond its bundle."""
+
+    clock_trusted: bool = True
+    lockdown: bool = False
+    cutoffs: Mapping[int, int] = field(default_factory=dict)
+    """By holder, the latest cut-off that the door has ever seen."""
+
+
+@dataclass(frozen=True)
+class Ruling:
+    reason: Reason
+    pin_wanted: bool = False
+    strike_seconds: float = 0
+    starts_unlocked_hours: bool = False
+    """Whether this card is one that may."""
+
+
+def rule(policy: Policy, claims: Claims, standing: Standing, now: float, situation: Situation) -> Ruling:
+    """Whether a genuine card may pass. With an untrusted clock, `now` is the earliest that the time can be."""
+    groups = claims.groups if standing.groups is None else standing.groups
+    if dead := _dead(claims, standing, now, situation):
+        return Ruling(dead)
+    if (policy.lockdown or situation.lockdown) and not groups & policy.lockdown_groups:
+        return Ruling(Reason.LOCKDOWN)
+    rights = [access for access in policy.access if access.groups & groups]
+    if not rights:
+        return Ruling(Reason.WRONG_DOOR)
+
+    visitor, trusted = bool(claims.groups & VISITORS), situation.clock_trusted
+    if not trusted and (visitor or all(access.hours is not None for access in rights)):
+        return Ruling(Reason.CLOCK_UNTRUSTED)
+    if not any(access.hours is None or policy.span_start(access.hours, now) for access in rights):
+        return Ruling(Reason.OUTSIDE_HOURS)
+    pin_wanted = policy.pin_salt is not None and not (trusted and policy.span_start(policy.pin_free_hours, now))
+    return Ruling(Reason.OK, pin_wanted, max(access.strike_seconds for access in rights), trusted and not visitor)
+
+
+def _dead(claims: Claims, standing: Standing, now: float, situation: Situation) -> Reason | None:
+    cutoff = max(standing.cutoff, situation.cutoffs.get(claims.holder, 0))
+    if claims.issued < cutoff or (standing.leaves is not None and now >= standing.leaves):
+        return Reason.REVOKED
+    if now >= claims.expires:
+        return Reason.EXPIRED
+    return Reason.SUSPENDED if standing.suspended else None

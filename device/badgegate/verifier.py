@@ -1,0 +1,146 @@
+"""One frame to one verdict: scan, credential, policy, locate, quality, hash, compare. It keeps no state."""
+
+from collections.abc import Sequence
+from typing import Self
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+import cv2
+import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
+
+from badgegate import credential, locate, quality
+from badgegate.arrays import Colour, Floats, Grey
+from badgegate.bundle import Bundle, open_bundle
+from badgegate.credential import Claims
+from badgegate.doorkey import DoorKey
+from badgegate.errors import BundleError, FormatError, PhotoError, SignatureError
+from badgegate.geometry import LAYOUTS, Layout
+from badgegate.hashing import hasher_for
+from badgegate.locate import Placement
+from badgegate.policy import Ruling, Situation, Standing, rule
+from badgegate.quality import Fault, Quality
+from badgegate.reasons import HINTS, Reason
+from badgegate.scan import Code, find_codes
+
+THRESHOLD = 1.0
+"""Distances are given as a share of the limit that is signed into the card."""
+
+_ORDINARY, _UNCHANGED = Situation(), Standing()
+
+
+class Verdict(Struct, frozen=True):
+    """The answer, with what each stage that was reached measured."""
+
+    reason: Reason
+    code: Code | None = None
+    claims: Claims | None = None
+    """Set only if the signature holds."""
+    placement: Placement | None = None
+    crop: Grey | None = None
+    quality: Quality | None = None
+    fault: Fault | None = None
+    vector: Floats | None = None
+    zones: dict[str, float] = {}
+    """Each zone's distance."""
+
+    @property
+    def granted(self) -> bool:
+        return self.reason is Reason.OK
+
+    @property
+    def distance(self) -> float | None:
+        """That of the zone that matches worst."""
+        return max(self.zones.values(), default=None)
+
+    @property
+    def threshold(self) -> float:
+        return THRESHOLD
+
+    @property
+    def hint(self) -> str:
+        return self.fault.value if self.fault else HINTS[self.reason]
+
+
+class Verifier:
+    def __init__(self, bundle: Bundle) -> None:
+        """Raises BundleError unless this machine knows the bundle's time zone and reproduces its known answers."""
+        self.bundle = bundle
+        self.hashers = {number: hasher_for(model) for number, model in bundle.models.items()}
+        for hasher in self.hashers.values():
+            hasher.check_known_answer()
+        try:
+            ZoneInfo(bundle.policy.timezone)
+        except (ZoneInfoNotFoundError, ValueError) as error:
+            raise BundleError(f"the time zone {bundle.policy.timezone} is unknown here; update tzdata") from error
+
+    @classmethod
+    def open(cls, bundle: bytes, key: bytes) -> Self:
+        """From the contents of a door's bundle.cbor and door.key."""
+        return cls(open_bundle(bundle, DoorKey.decode(key)))
+
+    def verify(self, frame: Grey | Colour, now: float, situation: Situation = _ORDINARY) -> Verdict:
+        """`now` is Unix time."""
+        frame = _grey(frame)
+        codes = find_codes(frame)
+        cards = [code for code in codes if code.text.startswith(credential.PREFIX)]
+        if not cards:
+            return Verdict(Reason.FOREIGN_CODE, codes[0]) if codes else Verdict(Reason.NO_CARD)
+        if len(cards) > 1:
+            return Verdict(Reason.SEVERAL_CARDS)
+        try:
+            claims = credential.read_code(cards[0].text, self.bundle.keys)
+        except (FormatError, SignatureError):
+            return Verdict(Reason.BAD_SIGNATURE, cards[0])
+        verdict = Verdict(self.ruling(claims, now, situation).reason, cards[0], claims)
+        if not verdict.granted:
+            return verdict
+        hasher = self.hashers.get(claims.model)
+        if hasher is None or claims.layout not in LAYOUTS or not hasher.quantizer.fits(claims):
+            return replace(verdict, reason=Reason.UNKNOWN_MODEL)
+        verdict = _cut_out(frame, cards[0], LAYOUTS[claims.layout], verdict)
+        if verdict.fault or verdict.crop is None:
+            return replace(verdict, reason=Reason.POOR_IMAGE)
+        return self.compare(verdict, [hasher.vector(verdict.crop)])
+
+    def ruling(self, claims: Claims, now: float, situation: Situation = _ORDINARY) -> Ruling:
+        """What the policy says of a card. A clock that is behind the bundle's date is wrong, whatever set it."""
+        if not self.trusts(now, situation):
+            now, situation = self.bundle.created, Situation(False, situation.lockdown, situation.cutoffs)
+        return rule(self.bundle.policy, claims, self.bundle.holders.get(claims.holder, _UNCHANGED), now, situation)
+
+    def trusts(self, now: float, situation: Situation) -> bool:
+        return situation.clock_trusted and now >= self.bundle.created
+
+    def compare(self, verdict: Verdict, vectors: Sequence[Floats]) -> Verdict:
+        """Judge the card of `verdict` on the mean of the vectors from one or more frames."""
+        assert verdict.claims is not None
+        hasher = self.hashers[verdict.claims.model]
+        vector = vectors[0] if len(vectors) == 1 else hasher.mean(np.array(vectors))
+        distances = hasher.quantizer.distances(vector, verdict.claims).tolist()
+        zones = {zone.name: distance for zone, distance in zip(hasher.model.recipe.zones, distances, strict=True)}
+        reason = Reason.OK if all(distance <= THRESHOLD for distance in distances) else Reason.PHOTO_MISMATCH
+        return replace(verdict, reason=reason, vector=vector, zones=zones)
+
+
+def _grey(frame: Grey | Colour) -> Grey:
+    if frame.dtype != np.uint8 or not frame.size or frame.ndim < 2 or frame.shape[2:] not in ((), (3,)):
+        raise PhotoError(f"a frame must be grey or RGB uint8, not {frame.dtype} of shape {frame.shape}")
+    return frame if frame.ndim == 2 else cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
+
+
+def _cut_out(frame: Grey, code: Code, layout: Layout, verdict: Verdict) -> Verdict:
+    """Adds the portrait and its quality, or the fault that hides it."""
+    if code.mirrored:
+        return replace(verdict, fault=Fault.MIRRORED)
+    rough = locate.rough_placement(code.corners, layout)
+    placement = locate.register(frame, rough, layout)
+    if placement is None:
+        return replace(
+            verdict, fault=Fault.CUT_OFF if quality.cut_off(frame, rough, layout.keyline) else Fault.NO_KEYLINE
+        )
+    if quality.cut_off(frame, placement.to_frame, layout.portrait.grown(-layout.portrait.width / 20)):
+        return replace(verdict, placement=placement, fault=Fault.CUT_OFF)
+    crop = locate.rectify(frame, placement.to_frame, layout.portrait)
+    measured = quality.measure(code.corners, placement, crop)
+    return replace(verdict, placement=placement, crop=crop, quality=measured, fault=measured.fault)
