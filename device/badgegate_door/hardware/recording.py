@@ -73,10 +73,10 @@ def _picture_names(folder: Path) -> list[str]:
 
 def _pictures(folder: Path, names: Iterable[str]) -> Frames:
     for name in names:
-        yield _decode(folder / name)
+        yield read_picture(folder / name)
 
 
-def _decode(path: Path) -> Grey:
+def read_picture(path: Path) -> Grey:
     try:
         if path.stat().st_size > limits.IMAGE_BYTES:  # before it is read into memory
             raise PhotoError(f"the file is larger than {limits.IMAGE_BYTES // 2**20} MB; save a smaller copy")

@@ -1,0 +1,69 @@
+"""door.toml: the hardware of one unit. Pins are BCM GPIO numbers."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from badgegate.policy import LONGEST_STRIKE_SECONDS
+from badgegate_door.hardware.camera import CameraConfig
+
+Pin = Annotated[int, Meta(ge=0, le=27)]
+
+
+class RelayConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    pin: Pin
+    active_high: bool
+    strike_seconds: Annotated[float, Meta(ge=0.1, le=LONGEST_STRIKE_SECONDS)] = 3
+
+
+class OutputsConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    green: Pin | None = None
+    red: Pin | None = None
+    buzzer: Pin | None = None
+    lamp: Pin | None = None
+    lamp_always: bool = False
+
+
+class InputsConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    """Each is a switch to ground. All but the exit button are normally closed, so a cut wire is noticed."""
+
+    exit: Pin | None = None
+    contact: Pin | None = None
+    tamper: Pin | None = None
+    lockdown: Pin | None = None
+    held_open_seconds: Annotated[float, Meta(ge=1, le=3600)] = 30
+    forced_open_alarm: bool = True
+
+
+class UsbConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    sticks: str = "/run/badgegate-sticks"
+    """The folder in which sticks are mounted."""
+    keypad: str = "/dev/input/badgegate-keypad"
+
+
+class DoorConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    relay: RelayConfig
+    """Required, so that an empty or truncated file never drives a relay by guesswork."""
+    format: Literal[1] = 1
+    outputs: OutputsConfig = OutputsConfig()
+    inputs: InputsConfig = InputsConfig()
+    camera: CameraConfig = CameraConfig()
+    usb: UsbConfig = UsbConfig()
+
+    def __post_init__(self) -> None:
+        users: dict[int, str] = {}
+        for name, pin in {"relay": self.relay.pin, **self.output_pins, **self.input_pins}.items():
+            if users.setdefault(pin, name) != name:
+                raise ValueError(f"GPIO {pin} is given to both {users[pin]} and {name}")
+
+    @property
+    def output_pins(self) -> dict[str, int]:
+        return _wired(self.outputs, "green", "red", "buzzer", "lamp")
+
+    @property
+    def input_pins(self) -> dict[str, int]:
+        return _wired(self.inputs, "exit", "contact", "tamper", "lockdown")
+
+
+def _wired(table: Struct, *names: str) -> dict[str, int]:
+    return {name: pin for name in names if (pin := getattr(table, name)) is not None}

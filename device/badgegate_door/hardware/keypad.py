@@ -1,0 +1,72 @@
+"""A USB keypad, through evdev; and on mock pins, the terminal in place of the keypad and the switches."""
+
+import os
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
+
+from badgegate.errors import HardwareError
+from badgegate.events import Kind
+from badgegate_door.hardware.pins import Pins
+from badgegate_door.messages import CANCEL, ENTER, ERASE, Input, Keypress, Notice
+
+Post = Callable[[Input], None]
+
+_KEYS = {f"KEY_{pad}{digit}": digit for pad in ("", "KP") for digit in "0123456789"} | {
+    "KEY_ENTER": ENTER,
+    "KEY_KPENTER": ENTER,
+    "KEY_BACKSPACE": ERASE,
+    "KEY_KPDOT": ERASE,
+    "KEY_ESC": CANCEL,
+    "KEY_KPASTERISK": CANCEL,
+}
+_RETRY_SECONDS = 2
+_PRESS_SECONDS = 0.2
+
+
+def read_keypad(path: str, post: Post, wanted: Callable[[], bool], stop: threading.Event) -> None:
+    """Runs until stopped, taking the keypad whenever it is plugged in. Its absence is a fault only if `wanted`."""
+    complained = False
+    while True:
+        try:
+            for key in _presses(path):
+                complained = False
+                post(Keypress(key))
+        except (OSError, HardwareError) as error:
+            if wanted() and not complained:
+                complained = True
+                post(Notice(Kind.FAULT, f"this door asks for PINs, and the keypad cannot be read: {error}"))
+        if stop.wait(_RETRY_SECONDS):
+            return
+
+
+def _presses(path: str) -> Iterator[str]:
+    os.stat(path)  # noqa: PTH116 - a missing keypad is the likelier fault, so it is named before a missing library
+    try:
+        import evdev
+    except ImportError as error:
+        raise HardwareError("install python3-evdev") from error
+    keys = {evdev.ecodes.ecodes[name]: key for name, key in _KEYS.items()}
+    with closing(evdev.InputDevice(path)) as device:
+        # Otherwise the digits would also be typed at the console's login prompt.
+        device.grab()
+        for event in device.read_loop():
+            if event.type == evdev.ecodes.EV_KEY and event.value == 1 and event.code in keys:
+                yield keys[event.code]
+
+
+def read_terminal(pins: Pins, post: Post, stop: threading.Event) -> None:
+    """A line of digits is a PIN; `exit` presses the button; `contact`, `tamper` and `lockdown` flip those switches."""
+    # Unbuffered, because Python cannot shut down while a thread waits on its buffered standard input.
+    with suppress(OSError), open(0, "rb", buffering=0, closefd=False) as terminal:
+        for line in terminal:
+            word = line.decode("ascii", "replace").strip().lower()
+            if word.isdigit():
+                for key in word + ENTER:
+                    post(Keypress(key))
+            elif word in pins.inputs:
+                pins.imitate(word, not pins.read()[word])
+                stop.wait(_PRESS_SECONDS)
+                if word == "exit":
+                    pins.imitate(word, False)
+                    stop.wait(_PRESS_SECONDS)

@@ -1,0 +1,30 @@
+"""Taking a new bundle, whichever way it came."""
+
+from contextlib import suppress
+
+from badgegate.bundle import Bundle, open_bundle
+from badgegate.errors import BadgegateError, BundleError
+from badgegate.verifier import Verifier
+from badgegate_door import files, memory
+from badgegate_door.folder import DoorFolder
+
+
+def install(folder: DoorFolder, data: bytes) -> Bundle | None:
+    """The new bundle, or None if the door has this one already. A BundleError leaves everything as it was."""
+    bundle = open_bundle(data, folder.key())
+    memory.repair(folder)
+    with memory.remembering(folder) as db:
+        # A missing or damaged bundle must not stand in the way of its own replacement.
+        with suppress(BadgegateError):
+            current = folder.bundle()
+            if current.sequence == bundle.sequence:
+                return None
+            memory.remember(db, current)
+        if bundle.sequence < (highest := memory.highest_sequence(db)):
+            raise BundleError(
+                f"the bundle is refused: it is older ({bundle.sequence}) than the door's ({highest}); export it again"
+            )
+        Verifier(bundle)
+        memory.remember(db, bundle)
+        files.write_durably(folder.bundle_file, data, private=True)
+    return bundle

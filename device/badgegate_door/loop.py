@@ -1,0 +1,158 @@
+"""A running door: threads feed one queue, the machine reads it, and its actions go to the pins and the recorder."""
+
+import logging
+import queue
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from sdnotify import SystemdNotifier
+
+from badgegate.errors import BadgegateError
+from badgegate.events import Kind
+from badgegate_door import memory
+from badgegate_door.clock import Clock
+from badgegate_door.config import DoorConfig
+from badgegate_door.folder import DoorFolder
+from badgegate_door.hardware import keypad
+from badgegate_door.hardware.camera import Camera
+from badgegate_door.hardware.panel import Panel
+from badgegate_door.hardware.pins import Pins
+from badgegate_door.keeper import Keeper
+from badgegate_door.machine import Machine
+from badgegate_door.messages import Action, FramesEnded, Input, Levels, Loaded, Moment, Notice, Seen, Signal, Tick
+from badgegate_door.recorder import Listener, Recorder
+from badgegate_door.watcher import Watcher
+
+TICK_SECONDS = 0.02
+BLIND_SECONDS = 300
+"""With no frame for this long the watchdog goes unfed, since only a restart frees a stuck camera driver."""
+_FEED_SECONDS = 1
+_PARTING_SECONDS = 5
+
+
+class Door:
+    def __init__(
+        self,
+        folder: DoorFolder,
+        config: DoorConfig,
+        pins: Pins,
+        open_camera: Callable[[], Camera],
+        listeners: Sequence[Listener],
+    ) -> None:
+        self._config, self._pins, self._panel = config, pins, Panel(pins)
+        self._inbox: queue.SimpleQueue[Input | BaseException] = queue.SimpleQueue()
+        self.post: Callable[[Input], None] = self._inbox.put
+        self.stop = threading.Event()
+        # For the sake of an exit button, a door runs on without its camera or its bundle.
+        self._persist = config.inputs.exit is not None
+        self._keeper = Keeper(folder, Path(config.usb.sticks), Clock(folder), self.post)
+        self._loaded = self._load()
+        self._recorder = Recorder(folder, listeners)
+        self._machine = Machine(config, _recall(folder), self._now())
+        self._watcher = Watcher(open_camera, self._machine, self.post, self.stop, self._persist)
+        self._systemd, self._fed = SystemdNotifier(), float("-inf")
+
+    def run(self, terminal: bool = False) -> None:
+        """Until stopped, or until a recording has ended and the lock has closed. `terminal` replaces the keypad."""
+        recorder = self._spawn(self._recorder.run)
+        watcher = None
+        try:
+            self._handle(self._loaded)
+            self._handle(Notice(Kind.STARTED))
+            self._settle()
+            watcher = self._spawn(self._watcher.run)
+            self._spawn(lambda: self._keeper.run(self.stop))
+            if not terminal:
+                self._spawn(lambda: keypad.read_keypad(self._config.usb.keypad, self.post, self._wants_pins, self.stop))
+            elif self._pins.inputs or self._wants_pins():
+                self._spawn(lambda: keypad.read_terminal(self._pins, self.post, self.stop))
+            self._systemd.notify("READY=1")
+            self._serve()
+        finally:
+            self._act(self._machine.stop(self._now()))
+            self.stop.set()
+            self._watcher.room.release()
+            self._recorder.finish()
+            for thread in filter(None, [recorder, watcher]):
+                thread.join(_PARTING_SECONDS)
+
+    def _serve(self) -> None:
+        ended = False
+        while not self.stop.is_set() and not (ended and not self._machine.busy):
+            try:
+                message = self._inbox.get(timeout=TICK_SECONDS)
+            except queue.Empty:
+                message = Tick()
+            if isinstance(message, BaseException):
+                raise message
+            self._handle(message)
+            ended = ended or isinstance(message, FramesEnded)
+            self._feed_watchdog()
+
+    def _settle(self) -> None:
+        """Reads the switches before the first frame, so that a lockdown already called is not missed."""
+        for _ in range(4 if self._pins.inputs else 0):
+            self._handle(Tick())
+            time.sleep(TICK_SECONDS)
+
+    def _handle(self, message: Input) -> None:
+        now = self._now()
+        for each in [*self._panel.tick(now.steady), message]:
+            self._act(self._machine.handle(each, now))
+        if isinstance(message, Seen):
+            self._watcher.room.release()
+        elif isinstance(message, Loaded):
+            self._recorder.add(message.verifier.bundle)
+
+    def _act(self, actions: list[Action]) -> None:
+        for action in actions:
+            if isinstance(action, Levels):
+                self._panel.set(action)
+            elif isinstance(action, Signal):
+                self._panel.play(action, time.monotonic())
+            else:
+                self._recorder.add(action)
+
+    def _feed_watchdog(self) -> None:
+        now = time.monotonic()
+        if now - self._fed >= _FEED_SECONDS and now - self._watcher.last_frame < BLIND_SECONDS:
+            self._systemd.notify("WATCHDOG=1")
+            self._fed = now
+
+    def _load(self) -> Loaded | Notice:
+        try:
+            return self._keeper.load()
+        except (BadgegateError, OSError) as error:
+            if not self._persist:
+                raise
+            return Notice(Kind.FAULT, f"{error}. Only the exit button works")
+
+    def _now(self) -> Moment:
+        return Moment(time.monotonic(), time.time(), self._keeper.clock_trusted)
+
+    def _wants_pins(self) -> bool:
+        return bool(self._machine.loaded and self._machine.loaded.verifier.bundle.policy.pin_salt)
+
+    def _spawn(self, work: Callable[[], None]) -> threading.Thread:
+        """A thread that fails takes the door down with it, relay off, for systemd to start afresh."""
+
+        def guarded() -> None:
+            try:
+                work()
+            except BaseException as error:  # noqa: BLE001 - raised again in the main thread
+                self._inbox.put(error)
+
+        thread = threading.Thread(target=guarded, daemon=True)
+        thread.start()
+        return thread
+
+
+def _recall(folder: DoorFolder) -> memory.Memory:
+    try:
+        memory.repair(folder)
+    except (sqlite3.Error, OSError) as error:
+        logging.getLogger(__name__).error("Cannot write in %s (%s). The door works on.", folder.path, error)
+    return memory.recall(folder)

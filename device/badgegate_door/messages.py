@@ -1,0 +1,96 @@
+"""What goes into the door's state machine, and what comes out."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from badgegate.doorkey import DoorKey
+from badgegate.events import Event, Kind
+from badgegate.verifier import Verdict, Verifier
+from badgegate_door.memory import Cutoff, WrongPins
+
+
+@dataclass(frozen=True)
+class Moment:
+    steady: float
+    """Seconds that never jump. Every duration is measured in these."""
+    wall: float
+    trusted: bool
+
+
+@dataclass(frozen=True)
+class Seen:
+    verdict: Verdict
+    verifier: Verifier
+    frame_time: float
+    """A recording runs faster than life, so frames carry a time of their own."""
+    brightness: float = 128
+
+
+@dataclass(frozen=True)
+class FramesEnded:
+    pass
+
+
+@dataclass(frozen=True)
+class Switch:
+    name: str
+    """exit, contact, tamper or lockdown."""
+    active: bool
+
+
+@dataclass(frozen=True)
+class Keypress:
+    key: str
+    """A digit, ENTER, ERASE or CANCEL."""
+
+    def __repr__(self) -> str:
+        return "Keypress(hidden)"
+
+
+ENTER, ERASE, CANCEL = "\n", "\b", "\x1b"
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A bundle has come into force."""
+
+    key: DoorKey
+    verifier: Verifier
+
+
+@dataclass(frozen=True)
+class Tick:
+    pass
+
+
+class Signal(Enum):
+    GRANTED = auto()
+    REFUSED = auto()
+    TRY_AGAIN = auto()
+    PIN_WANTED = auto()
+    KEY = auto()
+    STICK_DONE = auto()
+    STICK_FAILED = auto()
+
+
+@dataclass(frozen=True)
+class Notice:
+    """Something to record that happened outside the machine."""
+
+    kind: Kind
+    detail: str | None = None
+
+
+Input = Seen | FramesEnded | Switch | Keypress | Loaded | Notice | Signal | Tick
+
+
+@dataclass(frozen=True)
+class Levels:
+    """The outputs that stay as they are set."""
+
+    relay: bool = False
+    lamp: bool = False
+    alarm: bool = False
+
+
+Action = Levels | Signal | Event | Cutoff | WrongPins

@@ -1,0 +1,65 @@
+"""USB sticks: a bundle comes in, and a report that only the site can read goes out."""
+
+import sqlite3
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from badgegate import limits
+from badgegate.bundle import Bundle, open_bundle
+from badgegate.errors import BadgegateError, BundleError
+from badgegate.events import Event, Report, seal_report
+from badgegate_door import files, log, memory
+from badgegate_door.folder import DoorFolder
+from badgegate_door.install import install
+
+BUNDLE_SUFFIX, REPORT_SUFFIX = ".cbor", ".report"
+
+
+class Sticks:
+    def __init__(self, mounts: Path) -> None:
+        self._mounts = mounts
+        self._known: set[Path] = set()
+
+    def arrived(self) -> list[Path]:
+        """A mount point counts once something is in it, since it is made before the stick is mounted on it."""
+        present = set()
+        with suppress(OSError):
+            present = {stick for stick in self._mounts.iterdir() if stick.is_dir() and any(stick.iterdir())}
+        new, self._known = present - self._known, present
+        return sorted(new)
+
+
+def find_bundle(folder: DoorFolder, stick: Path) -> tuple[Path, bytes]:
+    """The newest of this door's bundles, at the top of the stick or one folder down. Raises BundleError."""
+    key = folder.key()
+    name = key.name + BUNDLE_SUFFIX
+    found, problem = [], f"the stick has no {name}; write it with `badgegate export`"
+    for path in [*stick.glob(name), *stick.glob(f"*/{name}")]:
+        try:
+            data = files.read_limited(path, limits.BUNDLE_BYTES)
+            found.append((open_bundle(data, key).sequence, path, data))
+        except (BadgegateError, OSError) as error:
+            problem = str(error)
+    if not found:
+        raise BundleError(problem)
+    return max(found)[1:]
+
+
+def exchange(folder: DoorFolder, stick: Path) -> Bundle | None:
+    """A stick with one of this door's bundles gets the report, even if that bundle is too old to install."""
+    path, data = find_bundle(folder, stick)
+    try:
+        return install(folder, data)
+    finally:
+        files.write_durably(path.with_suffix(REPORT_SUFFIX), seal_report(full_report(folder), folder.key()))
+
+
+def full_report(folder: DoorFolder) -> Report:
+    remembered = memory.recall(folder)
+    name, events = "", list[Event]()
+    with suppress(sqlite3.DatabaseError):  # The rest is worth sending, with as much of a damaged log as can be read.
+        name = log.log_name(folder.log_file)
+        events.extend(log.read_log(folder.log_file))
+    config = files.read_text(folder.config_file)
+    return Report(time.time(), remembered.sequence, name, tuple(events), remembered.cutoffs, config)

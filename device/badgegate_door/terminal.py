@@ -1,0 +1,41 @@
+"""What all three commands do alike: errors as one line and exit status 2, never as a traceback."""
+
+import logging
+import sqlite3
+import sys
+from typing import Any
+
+import click
+
+from badgegate.errors import BadgegateError
+
+SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+
+
+class Failure(click.ClickException):
+    exit_code = 2
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        logging.basicConfig(format="%(message)s")
+        # A name that the terminal's encoding lacks must not fail a command whose work is already done.
+        if hasattr(sys.stdout, "reconfigure"):
+            sys.stdout.reconfigure(errors="backslashreplace")
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (BadgegateError, OSError, sqlite3.Error) as error:
+            raise Failure(explain(error)) from error
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, sqlite3.Error):
+        return f"a database cannot be used: {error}"
+    return str(error)

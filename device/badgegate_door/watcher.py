@@ -1,0 +1,66 @@
+"""The camera's thread: frames in, verdicts out. Whatever the camera does, the rest of the door goes on."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+
+from badgegate.arrays import Grey
+from badgegate.errors import BadgegateError
+from badgegate.events import Kind
+from badgegate_door.hardware.camera import Camera
+from badgegate_door.machine import Machine
+from badgegate_door.messages import FramesEnded, Input, Notice, Seen
+
+RETRY_SECONDS = 2.0
+_FRAMES_IN_FLIGHT = 2
+
+
+class Watcher:
+    def __init__(
+        self,
+        open_camera: Callable[[], Camera],
+        machine: Machine,
+        post: Callable[[Input], None],
+        stop: threading.Event,
+        persist: bool,
+    ) -> None:
+        """Unless told to `persist`, a camera that is missing from the start ends the run."""
+        self._open_camera, self._machine, self._post, self._stop = open_camera, machine, post, stop
+        self._persist, self._failing = persist, False
+        self.room = threading.Semaphore(_FRAMES_IN_FLIGHT)
+        """Released as each verdict is handled, so that a recording cannot pile them up."""
+        self.last_frame = time.monotonic()
+
+    def run(self) -> None:
+        while not self._stop.is_set():
+            try:
+                with closing(self._open_camera()) as camera:
+                    self._persist = camera.live
+                    self._watch(camera)
+                return
+            except BadgegateError as error:
+                if not self._persist:
+                    raise
+                if not self._failing:
+                    self._post(Notice(Kind.FAULT, str(error)))
+                self._failing = True
+                self._stop.wait(RETRY_SECONDS)
+
+    def _watch(self, camera: Camera) -> None:
+        count = 0
+        while not self._stop.is_set():
+            if (frame := camera.read()) is None:
+                self._post(FramesEnded())
+                return
+            count, self.last_frame = count + 1, time.monotonic()
+            self._judge(frame, self.last_frame if camera.live else count / camera.frame_rate)
+            if self._failing:
+                self._failing = False
+                self._post(Notice(Kind.RECOVERED, "the camera works again"))
+
+    def _judge(self, frame: Grey, frame_time: float) -> None:
+        if loaded := self._machine.loaded:
+            verdict = loaded.verifier.verify(frame, time.time(), self._machine.situation)
+            self.room.acquire()
+            self._post(Seen(verdict, loaded.verifier, frame_time, float(frame[::16, ::16].mean())))
