@@ -1,0 +1,50 @@
+"""Work on every core, with results in order and only a few of them in memory."""
+
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future
+from typing import TypeVar
+
+from loky import cpu_count, get_reusable_executor
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+# Each worker has a core to itself, so a library's own threads would only fight the other workers.
+_ONE_THREAD = dict.fromkeys(
+    ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "RAYON_NUM_THREADS"], "1"
+)
+_IDLE_SECONDS = 20
+
+
+def in_parallel(work: Callable[[T], R], jobs: Iterable[T]) -> Iterator[R]:
+    workers = cpu_count()
+    pool = get_reusable_executor(workers, timeout=_IDLE_SECONDS, env=_ONE_THREAD, initializer=_follow)
+    running: deque[Future[R]] = deque()
+    try:
+        for job in jobs:
+            running.append(pool.submit(work, job))
+            if len(running) > 3 * workers:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        for future in running:
+            future.cancel()
+
+
+def _follow() -> None:
+    """A worker leaves Ctrl-C to its parent, and ends when the parent is killed."""
+    parent = os.getppid()
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()

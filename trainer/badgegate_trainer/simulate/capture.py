@@ -1,0 +1,84 @@
+"""The simulator's two entries: a portrait as the door would cut it out, and a whole frame."""
+
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from badgegate.arrays import Colour, Floats, Grey
+from badgegate.geometry import LANDSCAPE, PORTRAIT_SIZE, Box, transform
+from badgegate_trainer.simulate import camera, noise
+from badgegate_trainer.simulate.conditions import Conditions
+from badgegate_trainer.simulate.pose import FRAME_SIZE, Pose
+from badgegate_trainer.simulate.printing import print_and_wear
+from badgegate_trainer.simulate.shot import Shot, shots
+
+_REGISTRATION_DOTS = 0.45
+"""The standard deviation of each coordinate of a keyline corner, as the door finds it."""
+_MESH_PIXELS = 16
+
+
+def crops(portrait: Colour, conditions: Conditions, rng: Generator) -> Iterator[Grey]:
+    """An endless presentation of one print of `portrait`, as rectified crops."""
+    place = LANDSCAPE.portrait
+    artwork = cv2.resize(portrait, (round(place.width), round(place.height)), interpolation=cv2.INTER_CUBIC)
+    printed = print_and_wear(artwork, conditions, rng)
+    for shot in shots(conditions, rng):
+        yield _crop(printed, shot, _REGISTRATION_DOTS * conditions.severity, rng)
+
+
+def frames(card: Colour, conditions: Conditions, rng: Generator) -> Iterator[Grey]:
+    """An endless presentation of one print of `card` (300 dpi), as whole frames."""
+    printed, backdrop = print_and_wear(card, conditions, rng), scene(rng)
+    for shot in shots(conditions, rng):
+        yield film(printed, backdrop, shot, rng)
+
+
+def film(printed: Floats, backdrop: Floats, shot: Shot, rng: Generator) -> Grey:
+    """One frame of a printed card in front of a scene."""
+    size = (printed.shape[1], printed.shape[0])
+    pose = Pose(shot, size)
+    light = camera.blur(camera.illuminate(printed, Box(0, 0, *size), size, shot), shot, pose.scale)
+    dots = pose.to_card(_mesh(Box(0, 0, *FRAME_SIZE), FRAME_SIZE))
+    seen = cv2.remap(light, *_maps(dots, FRAME_SIZE), cv2.INTER_LINEAR, backdrop.copy(), cv2.BORDER_TRANSPARENT)
+    return camera.expose(seen, shot, rng)
+
+
+def scene(rng: Generator) -> Floats:
+    """What lies behind the card: walls, frames and lamps, out of focus."""
+    width, height = FRAME_SIZE[0] // 4, FRAME_SIZE[1] // 4
+    light = np.full((height, width), rng.uniform(0.03, 0.5), np.float32)
+    for _ in range(rng.integers(5, 40)):
+        shape = (rng.uniform((0, 0), (width, height)).tolist(), rng.uniform(2, 110, 2).tolist(), rng.normal(0, 15))
+        cv2.fillConvexPoly(light, cv2.boxPoints(shape).astype(np.int32), rng.uniform(0.1, 1) ** 2)
+    light *= np.exp(0.2 * noise.clouds(rng, light.shape, rng.uniform(3, 30)))
+    return cv2.resize(cv2.GaussianBlur(light, (0, 0), rng.uniform(0.5, 3)), FRAME_SIZE)
+
+
+def _crop(printed: Floats, shot: Shot, registration: float, rng: Generator) -> Grey:
+    """Sample the portrait alone, at the camera's scale, with what registration on four corners leaves uncorrected."""
+    place, keyline = LANDSCAPE.portrait, LANDSCAPE.keyline.corners
+    pose = Pose(shot, LANDSCAPE.size)
+    light = camera.blur(camera.illuminate(printed, place, LANDSCAPE.size, shot), shot, pose.scale)
+
+    found = pose.to_card(transform(pose.to_frame, keyline)) + rng.normal(0, registration, keyline.shape)
+    correction = cv2.getPerspectiveTransform(found.astype(np.float32), keyline)
+    size = (round(place.width * pose.scale), round(place.height * pose.scale))
+    dots = transform(correction, pose.to_card(transform(pose.to_frame, _mesh(place, size)))) - (place.x, place.y)
+    seen = cv2.remap(light, *_maps(dots, size), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.resize(camera.expose(seen, shot, rng), PORTRAIT_SIZE)
+
+
+def _mesh(box: Box, size: tuple[int, int]) -> Floats:
+    """A point for each block of pixels of an image of `size` that shows `box`, and a ring of blocks around them."""
+    x, y = ((np.arange(-1, pixels // _MESH_PIXELS + 2) + 0.5) * _MESH_PIXELS / pixels for pixels in size)
+    return np.dstack(np.meshgrid(box.x + x * box.width, box.y + y * box.height))
+
+
+def _maps(dots: Floats, size: tuple[int, int]) -> tuple[Floats, Floats]:
+    """Fill in a mesh to the maps that `cv2.remap` takes."""
+    inside = Box(_MESH_PIXELS, _MESH_PIXELS, *size).slices
+    axes = cv2.split((dots - 0.5).astype(np.float32))
+    x, y = (cv2.resize(axis, None, fx=_MESH_PIXELS, fy=_MESH_PIXELS) for axis in axes)
+    return x[inside], y[inside]

@@ -1,0 +1,83 @@
+"""From artwork to a physical card: dyes, halftone and wear, as one lamp shows them."""
+
+from functools import lru_cache
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from badgegate.arrays import Colour, Floats
+from badgegate.geometry import DOTS_PER_MM, DPI
+from badgegate_trainer.simulate import noise
+from badgegate_trainer.simulate.conditions import Conditions
+
+_LUMA = np.array([0.299, 0.587, 0.114])
+_SCRATCHES_PER_CM2 = 0.2
+
+
+def print_and_wear(artwork: Colour, conditions: Conditions, rng: Generator) -> Floats:
+    """The reflectance of a used print of `artwork` (300 dpi): linear light, one channel, 1 for clean paper."""
+    reflectance = _dyes(artwork, conditions.severity, rng)
+    reflectance = _halftone(reflectance, conditions, rng)
+    _scratch(reflectance, conditions.severity, rng)
+    return _soil(reflectance, conditions.severity, rng)
+
+
+def _dyes(artwork: Colour, severity: float, rng: Generator) -> Floats:
+    """Dot gain, fading of each dye, ink spread, and the weight that the lamp's colour gives each dye."""
+    coverage = np.linspace(1, 0, 256)[:, None]
+    gain = severity * (rng.uniform(-0.02, 0.11) + rng.uniform(-0.02, 0.02, 3))
+    coverage = np.clip(coverage + 4 * gain * coverage * (1 - coverage), 0, 1)
+    coverage = coverage * (1 - severity * rng.uniform(0, 0.2, 3))
+    black = rng.uniform(0.02, 0.06)
+    curves = black + (1 - black) * (1 - coverage) ** 2.2
+
+    warmth = severity * rng.uniform(-0.35, 0.35)
+    lamp = _LUMA * np.exp([warmth, 0, -warmth])
+    table = (curves * lamp / lamp.sum()).T.astype(np.float32, order="C")
+    red, green, blue = (cv2.LUT(plane, curve) for plane, curve in zip(cv2.split(artwork), table, strict=True))
+    return cv2.GaussianBlur(red + green + blue, (0, 0), rng.uniform(0.3, 0.5 + 0.5 * severity))
+
+
+def _halftone(reflectance: Floats, conditions: Conditions, rng: Generator) -> Floats:
+    """Dots show in the mid-tones and vanish in solid black and bare paper."""
+    rows, columns = reflectance.shape
+    if rng.random() < conditions.laser_share:
+        pattern = _screen(rows, columns, int(rng.choice(conditions.screens_lpi)), int(rng.choice([15, 45, 75])))
+    else:
+        inkjet = rng.random() < 0.5
+        pattern = noise.white(rng, reflectance.shape) * (0.35 if inkjet else 0.04)
+    dotted: Floats = reflectance + pattern * reflectance * (1 - reflectance)
+    return dotted
+
+
+@lru_cache(maxsize=32)
+def _screen(rows: int, columns: int, lpi: int, degrees: int) -> Floats:
+    """The fundamental of a clustered-dot screen; no camera at a door resolves its harmonics."""
+    y, x = np.ogrid[:rows, :columns]
+    cos, sin = 2 * np.pi * lpi / DPI * np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
+    pattern: Floats = 0.5 * (np.cos(x * cos + y * sin) + np.cos(y * cos - x * sin))
+    return pattern.astype(np.float32)
+
+
+def _scratch(reflectance: Floats, severity: float, rng: Generator) -> None:
+    """Hairlines up to 15 mm long, in which part of the ink is gone."""
+    rows, columns = reflectance.shape
+    square_cm = rows * columns / (10 * DOTS_PER_MM) ** 2
+    marks = np.zeros((rows, columns), np.uint8)
+    for _ in range(rng.poisson(_SCRATCHES_PER_CM2 * severity * square_cm)):
+        start, angle = rng.uniform((0, 0), (columns, rows)), rng.uniform(0, 2 * np.pi)
+        end = start + rng.uniform(2, 15) * DOTS_PER_MM * np.array([np.cos(angle), np.sin(angle)])
+        cv2.line(marks, start.astype(int).tolist(), end.astype(int).tolist(), rng.uniform(30, 180), 1, cv2.LINE_AA)
+    reflectance += (1 - reflectance) * marks * np.float32(1 / 255)
+
+
+def _soil(reflectance: Floats, severity: float, rng: Generator) -> Floats:
+    """Thumb-sized grime, and the finer mottle of paper and ink."""
+    rows, columns = reflectance.shape
+    coarse = (rows // 4, columns // 4)
+    grime = np.maximum(noise.clouds(rng, coarse, rng.uniform(0.8, 2.5) * DOTS_PER_MM) - 0.5, 0)
+    mottle = noise.clouds(rng, coarse, 2.5)
+    kept = 1 - severity * (rng.uniform(0, 0.1) * grime + rng.uniform(0, 0.015) * mottle)
+    soiled: Floats = reflectance * cv2.resize(kept, (columns, rows))
+    return soiled

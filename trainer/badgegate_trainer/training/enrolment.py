@@ -1,0 +1,54 @@
+"""A portrait's hash and tolerances, from what simulated captures of it show."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec.structs import replace
+from numpy.random import Generator
+
+from badgegate.arrays import Colour, Floats
+from badgegate.credential import Claims
+from badgegate.errors import PhotoError
+from badgegate.hashing import Hasher
+from badgegate_trainer.simulate.capture import crops
+from badgegate_trainer.simulate.conditions import HARD, NORMAL
+from badgegate_trainer.training.trained import Calibration
+
+CAPTURES = 24
+_LEAST_ROOM = 2.5
+"""A limit under this many times the spread would turn the holder away on ordinary days."""
+
+
+@dataclass(frozen=True)
+class Enrolment:
+    centre: Floats
+    """The mean vector of the captures, which is nearer to what a door sees than that of the photo itself."""
+    spread: Floats
+    """For each zone, the geometric mean of their squared distances from it."""
+
+    def limits(self, calibration: Calibration) -> Floats:
+        """Raises PhotoError if the portrait needs more tolerance than is safe."""
+        if (_LEAST_ROOM * self.spread > calibration.widest).any():
+            raise PhotoError(
+                "the face has too little detail to be checked on a printed card; use a sharper, better lit photo"
+            )
+        limits: Floats = np.minimum(calibration.factors * self.spread**calibration.exponent, calibration.widest)
+        return limits
+
+    def completed(self, claims: Claims, hasher: Hasher, calibration: Calibration) -> Claims:
+        """`claims` with its tolerances and its hash."""
+        claims = replace(claims, tolerances=hasher.quantizer.tolerances(self.limits(calibration)))
+        return replace(claims, hash=hasher.quantizer.quantize(self.centre, claims))
+
+
+def enrol(portrait: Colour, hasher: Hasher, rng: Generator) -> Enrolment:
+    each = [NORMAL, HARD] * (CAPTURES // 2)
+    vectors = np.array([hasher.vector(next(crops(portrait, conditions, rng))) for conditions in each])
+    centre = hasher.mean(vectors)
+    return Enrolment(centre, np.exp(np.log(squared_distances(vectors, centre, hasher)).mean(axis=0)))
+
+
+def squared_distances(vectors: Floats, centre: Floats, hasher: Hasher) -> Floats:
+    """... x zones."""
+    distances: Floats = (vectors - centre) ** 2 @ hasher.quantizer.by_zone
+    return distances

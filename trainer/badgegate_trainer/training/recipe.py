@@ -1,0 +1,28 @@
+"""The settings under which new models are trained. docs/hash.md gives the reasons."""
+
+from badgegate.model import NmfSettings, Normalisation, Recipe, View, Zone
+
+RECIPE = Recipe(
+    views=(View((64, 104, 128, 144), (36, 40)), View((8, 8, 240, 304), (30, 38))),
+    zones=(
+        Zone("face", view=0, box=(74, 114, 108, 122), directions=88),
+        Zone("eyes", view=0, box=(70, 116, 116, 44), directions=36),
+        Zone("whole", view=1, box=(8, 8, 240, 304), directions=46),
+    ),
+    normalisation=Normalisation(detail_blur=1.5, strength_blur=2, floor=12),
+    nmf=NmfSettings(patches=200, patch_size=4, ranks=(1, 2), iterations=(2, 3)),
+    bits=3,
+    limit=2,
+)
+
+MARGINS = (3.2, 4.6, 6.0)
+"""Each zone's limit, as a multiple of the distance that 95% of normal captures stay under.
+
+The face has the least room because it alone stops a morph. What the others guard against lies far outside them.
+"""
+
+WIDEST = (0.35, 0.45, 0.35)
+"""No card's limit exceeds this squared distance between unit vectors. Unrelated pictures lie about 2 apart."""
+
+SHRINKAGE = 0.05
+"""How far R is drawn towards its diagonal."""

@@ -1,0 +1,18 @@
+"""What training leaves in a site: the model that doors get, and what only the issuer needs."""
+
+from msgspec import Struct
+
+from badgegate.model import Model
+
+
+class Calibration(Struct, frozen=True, forbid_unknown_fields=True):
+    """For each zone, a card's limit is min(factor * spread ** exponent, widest), given its portrait's spread."""
+
+    factors: tuple[float, ...]
+    exponent: float
+    widest: tuple[float, ...]
+
+
+class Trained(Struct, frozen=True, forbid_unknown_fields=True):
+    model: Model
+    calibration: Calibration
