@@ -1,1 +1,1 @@
-"""Forgeries, trials and error rates."""
+"""Measuring a hash: trials, error rates and the report."""

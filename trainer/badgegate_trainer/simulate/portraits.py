@@ -166,5 +166,5 @@ class _Sitter:
         mask = np.zeros(area.shape[:2], np.uint8)
         cv2.fillPoly(mask, [np.rint(16 * (outline - (left, top))).astype(np.int32)], 255, cv2.LINE_8, 4)
         cover = cv2.GaussianBlur(mask * np.float32(opacity / 255), (0, 0), soft)
-        ink = cv2.repeat(np.clip(colour, 0, 255).astype(np.uint8).reshape(1, 1, 3), mask.shape[0], mask.shape[1])
+        ink = cv2.repeat(np.clip(colour, 0, 255).astype(np.uint8).reshape(1, 1, 3), *area.shape[:2])
         area[:] = cv2.blendLinear(ink, area, cover, 1 - cover)

@@ -1,0 +1,60 @@
+"""Error rates, from the distances that trials gave. A distance at or under the threshold is accepted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from badgegate.arrays import Floats
+
+_RESAMPLES = 2000
+
+
+@dataclass(frozen=True)
+class Rate:
+    count: int
+    total: int
+    low: float
+    """With `high`: a 95% interval for the share."""
+    high: float
+
+    @property
+    def share(self) -> float:
+        return self.count / self.total
+
+    def __str__(self) -> str:
+        return f"{self.count:,} of {self.total:,} = {self.share:.2%} ({self.low:.2%} to {self.high:.2%})"
+
+
+def rate(happened: ArrayLike, tried: ArrayLike = True) -> Rate:
+    """Both are people x trials. Trials of one person are alike, so the interval resamples whole people.
+
+    Resampling cannot bound what was never seen, so with no case, or all, the rule of three over the people does.
+    """
+    happened, tried = np.broadcast_arrays(np.asarray(happened, bool), np.asarray(tried, bool))
+    counts, totals = ((each.reshape(len(each), -1)).sum(axis=1) for each in (happened & tried, tried))
+    counts, totals = counts[totals > 0], totals[totals > 0]
+    count, total, unseen = int(counts.sum()), int(totals.sum()), min(3 / len(totals), 1)
+    if count in (0, total):
+        return Rate(count, total, *((1 - unseen, 1) if count else (0, unseen)))
+    drawn = np.random.default_rng(0).integers(len(counts), size=(_RESAMPLES, len(counts)))
+    low, high = np.quantile(counts[drawn].sum(axis=1) / totals[drawn].sum(axis=1), (0.025, 0.975)).tolist()
+    return Rate(count, total, low, high)
+
+
+def threshold_missing(genuine: ArrayLike, share: float) -> float:
+    """The lowest threshold that turns away at most this share of genuine trials."""
+    return float(np.quantile(np.asarray(genuine), 1 - share, method="higher"))
+
+
+def error_curve(genuine: ArrayLike, forged: ArrayLike) -> tuple[Floats, Floats]:
+    """The shares of genuine trials missed and of forged ones accepted, at every threshold from the lowest up."""
+    genuine, forged = np.sort(genuine, axis=None), np.sort(forged, axis=None)
+    thresholds = np.concatenate([[-np.inf], np.union1d(genuine, forged)])
+    accepted = [np.searchsorted(each, thresholds, side="right") / len(each) for each in (genuine, forged)]
+    return 1 - accepted[0], accepted[1]
+
+
+def equal_error_rate(genuine: ArrayLike, forged: ArrayLike) -> float:
+    """The least that the greater of the two error rates can be."""
+    return float(np.maximum(*error_curve(genuine, forged)).min())
