@@ -39,6 +39,8 @@ class NmfNmf:
     make one m x 2pr matrix for each zone, which is factorised again. Those two factors are the zone's features.
     """
 
+    _factorise = staticmethod(factorise)
+
     def __init__(self, settings: NmfSettings, key: bytes, zones: Sequence[Indices]) -> None:
         """Each zone is a grid of positions in the flattened image."""
         self._settings = settings
@@ -61,16 +63,25 @@ class NmfNmf:
 
     def __call__(self, image: Floats) -> Floats:
         """Zones x features, from a positive image."""
-        first, second = self._settings.iterations
-        W, H = factorise(_patch_axis_first(image.take(self._pixels, mode="wrap")), *self._first, first)
-        vectors = np.concatenate([W.transpose(1, 2, 0), H.transpose(2, 1, 0)], axis=1)
-        W, H = factorise(vectors.take(self._arrangement, mode="wrap"), *self._second, second)
-        return np.concatenate([W.reshape(len(W), -1), H.reshape(len(H), -1)], axis=1)
+        return self.second_stage(self.first_stage(image))
+
+    def first_stage(self, image: Floats) -> Floats:
+        """The secondary images, zones x m x 2pr, of a flattened image. A last axis of many images stays last."""
+        patches = _patch_axis_first(image.take(self._pixels, axis=0, mode="wrap"))
+        W, H = self._factorise(patches, *self._first, self._settings.iterations[0])
+        vectors = np.concatenate([W.mT.T, H.T], axis=1)
+        return vectors.reshape(-1, *image.shape[1:]).take(self._arrangement, axis=0, mode="wrap")
+
+    def second_stage(self, secondary: Floats) -> Floats:
+        """... x zones x features, from ... x zones x m x 2pr."""
+        W, H = self._factorise(secondary, *self._second, self._settings.iterations[1])
+        rows = (*W.shape[:-2], -1)
+        return np.concatenate([W.reshape(rows), H.reshape(rows)], axis=-1)
 
 
 def _patch_axis_first(array: Floats) -> Floats:
     """A view: in memory the patch axis stays last, where numpy's loops are longest."""
-    return array.transpose(2, 0, 1)
+    return array.T.mT
 
 
 def _patches(zone: Indices, count: int, size: int, key: bytes, label: str) -> Indices:
