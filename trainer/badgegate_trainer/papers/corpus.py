@@ -1,0 +1,112 @@
+"""A folder of photos, as the experiments need it: framed, reduced, printed and split."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from badgegate.arrays import Colour, Grey
+from badgegate.errors import PhotoError
+from badgegate.geometry import PORTRAIT_SIZE, Box
+from badgegate_trainer.cards.photo import load_photo
+from badgegate_trainer.cards.portrait import portrait_from
+from badgegate_trainer.papers.plan import FULL, Plan, random_for
+from badgegate_trainer.parallel import in_parallel
+from badgegate_trainer.progress import Progress
+from badgegate_trainer.simulate.capture import crops
+from badgegate_trainer.simulate.conditions import NORMAL
+
+FEWEST = 36
+"""A hundredth of the thesis's photos."""
+VERSIONS = 3
+"""Of each photo under each attack."""
+_TRAINING_SHARE = 1500 / FULL.photos
+_BATCH = 20
+
+
+@dataclass(frozen=True)
+class Photo:
+    path: Path
+    framed: bool
+
+    def portrait(self) -> Colour:
+        return portrait_from(self.path, Box(0, 0, *PORTRAIT_SIZE) if self.framed else None)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """The first photos train, and the rest test."""
+
+    photos: list[Photo]
+    originals: Grey
+    """Photos x side x side."""
+    prints: Grey
+    """Photos x versions x side x side."""
+
+    @property
+    def training(self) -> int:
+        return round(_TRAINING_SHARE * len(self.photos))
+
+    @property
+    def testing(self) -> int:
+        return len(self.photos) - self.training
+
+
+def read_corpus(folder: Path, plan: Plan, progress: Progress) -> tuple[Corpus, list[str]]:
+    """The first usable photos by name, and why each file before the last of them was left out."""
+    files = _files(folder)
+    kept: dict[bytes, tuple[Photo, Grey]] = {}
+    left_out: list[str] = []
+    while files and (wanted := plan.photos - len(kept)):
+        numbered, files = list(enumerate(files[:wanted], len(kept) + len(left_out))), files[wanted:]
+        batches = [numbered[start : start + _BATCH] for start in range(0, len(numbered), _BATCH)]
+        for batch in progress(in_parallel(partial(_read_all, plan.side), batches), len(batches), "Reading the photos"):
+            for result in batch:
+                if isinstance(result, str):
+                    left_out.append(result)
+                elif (digest := hashlib.sha256(result[1][0]).digest()) in kept:
+                    # A copy would be tested after being trained on, or count as its own impostor.
+                    left_out.append(f"{result[0].path}: it is the same picture as {kept[digest][0].path}")
+                else:
+                    kept[digest] = result
+    if len(kept) < FEWEST:
+        example = f"; {len(left_out):,} files were left out, such as {left_out[0]}" if left_out else ""
+        raise PhotoError(f"{folder} holds {len(kept)} usable portraits, and at least {FEWEST} are needed{example}")
+    images = np.array([images for _, images in kept.values()])
+    return Corpus([photo for photo, _ in kept.values()], images[:, 0], images[:, 1:]), left_out
+
+
+def grey(portrait: Colour) -> Grey:
+    return cv2.cvtColor(portrait, cv2.COLOR_RGB2GRAY)
+
+
+def square(image: Grey, side: int) -> Grey:
+    return cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA if side < min(image.shape) else cv2.INTER_CUBIC)
+
+
+def _files(folder: Path) -> list[Path]:
+    if not (os.access(folder, os.R_OK | os.X_OK) and folder.is_dir()):
+        raise PhotoError(f"{folder} is not a folder that can be read; name a folder of portraits")
+    visible = (path for path in folder.rglob("*") if not any(part[0] == "." for part in path.relative_to(folder).parts))
+    return sorted(path for path in visible if os.access(path, os.F_OK) and path.is_file())
+
+
+def _read_all(side: int, files: list[tuple[int, Path]]) -> list[tuple[Photo, Grey] | str]:
+    return [_read(side, number, path) for number, path in files]
+
+
+def _read(side: int, number: int, path: Path) -> tuple[Photo, Grey] | str:
+    """The original and its prints, or why there are none."""
+    try:
+        # Seeking a face takes longer than all the rest, so a picture of just the framed size is taken at its word.
+        photo = Photo(path, load_photo(path).shape[1::-1] == PORTRAIT_SIZE)
+        portrait = photo.portrait()
+    except PhotoError as error:
+        return str(error)
+    rng = random_for("print", number)
+    prints = [next(crops(portrait, NORMAL, rng)) for _ in range(VERSIONS)]
+    return photo, np.array([square(image, side) for image in (grey(portrait), *prints)])

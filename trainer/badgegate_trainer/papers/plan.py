@@ -1,0 +1,58 @@
+"""How large each experiment is, and the keys and random numbers that make a run repeatable."""
+
+import hashlib
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from scipy.special import ndtri
+
+from badgegate import keystream
+from badgegate.arrays import Floats
+from badgegate.model import NmfSettings
+from badgegate_trainer.training.train import PICTURES
+
+_NMF = NmfSettings(patches=45, patch_size=12, ranks=(2, 1), iterations=(10, 10))
+"""The rectangles are the best of the thesis's section 3.4. It gives neither ranks nor iterations."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The defaults are the papers' own sizes, where they give any. A smaller folder lowers those that count photos."""
+
+    photos: int = 3600
+    side: int = 32
+    nmf: NmfSettings = _NMF
+    pairs: int = 10_000
+    keys: int = 20
+    """The pairs are shared among these."""
+    side_keys: int = 4
+    """For the experiments beside the main comparison, which have half as many pairs."""
+    letter_photos: int = 2000
+    draws: int = 100_000
+    """Of each Monte-Carlo estimate."""
+    pictures: int = PICTURES
+    """On which the door's model is trained."""
+    cards: int = 300
+    frames: int = 200
+    """For each signature, in each condition."""
+
+
+FULL = Plan()
+QUICK = Plan(
+    photos=360, pairs=600, keys=2, side_keys=1, letter_photos=60, draws=20_000, pictures=200, cards=20, frames=10
+)
+
+
+def key_for(*names: object) -> bytes:
+    """Public, like every key of an experiment."""
+    return hashlib.sha256(" ".join(map(str, names)).encode()).digest()
+
+
+def random_for(*names: object) -> Generator:
+    return np.random.default_rng(list(key_for(*names)))
+
+
+def keyed_normal(key: bytes, label: str, *shape: int) -> Floats:
+    normal: Floats = ndtri(keystream.uniform(key, label, *shape))
+    return normal

@@ -1,0 +1,115 @@
+"""Runs every experiment of both papers on a folder of portraits."""
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+
+from badgegate_trainer.cards.making import Press
+from badgegate_trainer.evaluation.findings import Report, Section
+from badgegate_trainer.papers.corpus import Corpus, Photo, read_corpus
+from badgegate_trainer.papers.letter import analysis, content_key, identification
+from badgegate_trainer.papers.letter.quantizers import GROUP, normalised
+from badgegate_trainer.papers.plan import FULL, Plan, key_for
+from badgegate_trainer.papers.thesis import comparison, design, secret_keys, theory, updates
+from badgegate_trainer.papers.thesis.attacks import ATTACKS
+from badgegate_trainer.parallel import in_parallel
+from badgegate_trainer.progress import Progress, silent
+from badgegate_trainer.training.train import train
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+_THESIS = (
+    updates.update_rules,
+    comparison.geometric_training,
+    secret_keys.secret_keys,
+    design.places,
+    design.rectangles,
+    design.reduction,
+    theory.noise_on_the_hash,
+    theory.monte_carlo,
+    theory.chi_squared,
+)
+_BATCH = 10
+"""Of light jobs, with which a model or a card has to be sent to the worker."""
+
+
+def evaluate_photos(folder: Path, plan: Plan = FULL, progress: Progress = silent) -> Report:
+    """The same photos give the same figures. Raises PhotoError if there are too few."""
+    corpus, left_out = read_corpus(folder, plan, progress)
+    press = Press(train(key_for("door"), (), plan.pictures, progress).trained, key_for("cards"))
+    run = _Run(corpus, plan, press, progress)
+    sections = [*run.thesis(), *run.letter(), *run.door()]
+    return Report(title="Both papers, measured", facts=run.facts(folder), sections=sections, left_out=left_out)
+
+
+@dataclass(frozen=True)
+class _Run:
+    corpus: Corpus
+    plan: Plan
+    press: Press
+    progress: Progress
+
+    def facts(self, folder: Path) -> dict[str, str]:
+        corpus, plan = self.corpus, self.plan
+        facts = {
+            "The thesis": "K. Senel, A Learning Framework for Robust Hashing of Face Images, 2010",
+            "The letter": "Y. Li and H. Luo, Approximate Nearest Neighbor Based Feature Quantization Algorithm for "
+            "Robust Hashing, 2012",
+            "Folder": str(folder),
+            "Photos": f"{len(corpus.photos):,}, by name: {corpus.training:,} to train and {corpus.testing:,} to test",
+            "NMF-NMF": f"{plan.nmf.patches} rectangles of size {plan.nmf.patch_size}; ranks {plan.nmf.ranks} and "
+            f"iterations {plan.nmf.iterations}, which the thesis does not give",
+            "The door's model": f"trained on {plan.pictures:,} drawn portraits, and on none of these photos",
+            "Prints and cameras": "simulated",
+        }
+        if len(corpus.photos) < FULL.photos:
+            facts["Scaled down"] = (
+                f"The thesis has {FULL.photos:,} photos. With fewer, the learnt hashes do worse, small error rates are "
+                "rough, and a claim may come out otherwise than at full size."
+            )
+        return facts
+
+    def thesis(self) -> list[Section]:
+        corpus, plan = self.corpus, self.plan
+        results = self._each("The thesis's attacks", partial(comparison.under_attack, corpus, plan), list(ATTACKS))
+        rules, *rest = self._each("Its other experiments", operator.call, [partial(e, corpus, plan) for e in _THESIS])
+        return [rules, comparison.comparison(corpus, plan, dict(zip(ATTACKS, results, strict=True))), *rest]
+
+    def letter(self) -> list[Section]:
+        model, tested = self.press.trained.model, self._tested(self.plan.letter_photos)
+        tuning = self.corpus.photos[: identification.tuning_photos(len(tested))]
+        work = partial(identification.features_of, model)
+        features = np.array(self._each("The letter's manipulations", work, list(enumerate(tested + tuning)), _BATCH))
+        changes = self._each("Keys from corners", content_key.changes_of, self._with_donors(), _BATCH)
+        radon = normalised(features[0, 0, 0])
+        return [
+            identification.identification(features[len(tested) :], features[: len(tested)], model.recipe, self.plan),
+            analysis.distortion_tolerance(self.plan),
+            analysis.randomness(radon[:GROUP], self.plan),
+            content_key.keys(radon, changes),
+        ]
+
+    def door(self) -> list[Section]:
+        return []
+
+    def _tested(self, most: int) -> list[Photo]:
+        return self.corpus.photos[self.corpus.training :][:most]
+
+    def _with_donors(self) -> list[tuple[int, Photo, Photo]]:
+        photos = self._tested(self.plan.cards)
+        return [(number, photo, photos[number - 1]) for number, photo in enumerate(photos)]
+
+    def _each(self, label: str, work: Callable[[T], R], jobs: Sequence[T], size: int = 1) -> list[R]:
+        batches = [jobs[start : start + size] for start in range(0, len(jobs), size)]
+        done = self.progress(in_parallel(partial(_batch, work), batches), len(batches), label)
+        return [result for batch in done for result in batch]
+
+
+def _batch(work: Callable[[T], R], jobs: Sequence[T]) -> list[R]:
+    return [work(job) for job in jobs]

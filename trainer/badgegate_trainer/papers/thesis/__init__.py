@@ -1,0 +1,1 @@
+"""Senel (2010): NMF-NMF, followed by a learnt projection."""
