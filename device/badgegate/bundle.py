@@ -17,7 +17,7 @@ _PURPOSE = b"badgegate bundle"
 
 class Bundle(Struct, frozen=True, forbid_unknown_fields=True):
     door: DoorId
-    sequence: Annotated[int, Meta(ge=0, lt=2**63)]
+    sequence: Annotated[int, Meta(ge=0, lt=2**62)]
     created: Word
     models: dict[Byte, Model]
     keys: dict[Byte, cose.Key]
@@ -27,6 +27,21 @@ class Bundle(Struct, frozen=True, forbid_unknown_fields=True):
 
     def __repr__(self) -> str:
         return f"<bundle {self.sequence}>"
+
+    def cutoffs(self, previous: "Bundle | None" = None) -> dict[int, int]:
+        """By holder, what a door must remember of this bundle.
+
+        A leaving date that has passed, and that this bundle lacks, was lost to a restored backup. It stays in force.
+        """
+        cutoffs = {holder: standing.cutoff for holder, standing in self.holders.items() if standing.cutoff}
+        for holder, was in previous.holders.items() if previous else ():
+            if (
+                was.leaves is not None
+                and was.leaves <= self.created
+                and self.holders.get(holder, Standing()).leaves is None
+            ):
+                cutoffs[holder] = max(was.leaves, cutoffs.get(holder, 0))
+        return cutoffs
 
 
 def seal_bundle(bundle: Bundle, key: DoorKey, root_private_key: bytes) -> bytes:

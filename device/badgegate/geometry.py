@@ -59,6 +59,7 @@ class Layout:
     """The rigid block of portrait, keyline and code. A card names its layout by number, so a layout never changes."""
 
     number: int
+    name: str
     size: tuple[int, int]
     portrait: Box
     code: Box
@@ -72,7 +73,7 @@ class Layout:
 FACE = Box(80, 116, 96, 116)
 """Brows to lips, in a framed portrait."""
 
-LANDSCAPE = Layout(1, (1011, 638), portrait=Box(56, 114, 376, 470), code=Box(492, 106, 424, 424))
+LANDSCAPE = Layout(1, "landscape", (1011, 638), portrait=Box(56, 114, 376, 470), code=Box(492, 106, 424, 424))
 LAYOUTS = {layout.number: layout for layout in (LANDSCAPE,)}
 
 

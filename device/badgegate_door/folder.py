@@ -10,6 +10,9 @@ from badgegate.errors import BundleError, ConfigError
 from badgegate_door import files
 from badgegate_door.config import DoorConfig
 
+BUNDLE_SUFFIX, REPORT_SUFFIX = ".cbor", ".report"
+"""On a stick, after the door's name."""
+
 
 @dataclass(frozen=True)
 class DoorFolder:

@@ -14,6 +14,7 @@ def install(folder: DoorFolder, data: bytes) -> Bundle | None:
     bundle = open_bundle(data, folder.key())
     memory.repair(folder)
     with memory.remembering(folder) as db:
+        current = None
         # A missing or damaged bundle must not stand in the way of its own replacement.
         with suppress(BadgegateError):
             current = folder.bundle()
@@ -25,6 +26,6 @@ def install(folder: DoorFolder, data: bytes) -> Bundle | None:
                 f"the bundle is refused: it is older ({bundle.sequence}) than the door's ({highest}); export it again"
             )
         Verifier(bundle)
-        memory.remember(db, bundle)
+        memory.remember(db, bundle, current)
         files.write_durably(folder.bundle_file, data, private=True)
     return bundle

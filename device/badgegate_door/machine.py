@@ -112,11 +112,11 @@ class Machine:
         return [levels] if changed else []
 
     def _load(self, loaded: Loaded) -> None:
+        previous = self.loaded.verifier.bundle if self.loaded else None
+        for holder, cutoff in loaded.verifier.bundle.cutoffs(previous).items():
+            self._cutoffs[holder] = max(cutoff, self._cutoffs.get(holder, 0))
         self.loaded = loaded
         self._presentations.forget_frames()
-        for holder, standing in loaded.verifier.bundle.holders.items():
-            if standing.cutoff > self._cutoffs.get(holder, 0):
-                self._cutoffs[holder] = standing.cutoff
 
     def _see(self, seen: messages.Seen) -> None:
         verdict, now = seen.verdict, self._at.steady

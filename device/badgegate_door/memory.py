@@ -84,11 +84,12 @@ def highest_sequence(db: sqlite3.Connection) -> int:
     return int(db.execute("SELECT sequence FROM bundle").fetchone()[0])
 
 
-def remember(db: sqlite3.Connection, fact: Bundle | Cutoff | WrongPins) -> None:
+def remember(db: sqlite3.Connection, fact: Bundle | Cutoff | WrongPins, previous: Bundle | None = None) -> None:
+    """`previous` is the bundle that a new one replaces."""
     match fact:
         case Bundle() if fact.sequence > highest_sequence(db):
             db.execute("UPDATE bundle SET sequence = ?", [fact.sequence])
-            _keep_cutoffs(db, ((holder, standing.cutoff) for holder, standing in fact.holders.items()))
+            _keep_cutoffs(db, fact.cutoffs(previous).items())
         case Cutoff():
             _keep_cutoffs(db, [(fact.holder, fact.issued)])
         case WrongPins(count=0):
@@ -107,7 +108,7 @@ def _read(db: sqlite3.Connection) -> Memory:
 def _keep_cutoffs(db: sqlite3.Connection, cutoffs: Iterable[tuple[int, int]]) -> None:
     db.executemany(
         "INSERT INTO cutoffs VALUES (?, ?) ON CONFLICT DO UPDATE SET cutoff = max(cutoff, excluded.cutoff)",
-        (pair for pair in cutoffs if pair[1]),
+        cutoffs,
     )
 
 

@@ -1,19 +1,16 @@
 """USB sticks: a bundle comes in, and a report that only the site can read goes out."""
 
-import sqlite3
-import time
 from contextlib import suppress
 from pathlib import Path
 
 from badgegate import limits
 from badgegate.bundle import Bundle, open_bundle
 from badgegate.errors import BadgegateError, BundleError
-from badgegate.events import Event, Report, seal_report
-from badgegate_door import files, log, memory
-from badgegate_door.folder import DoorFolder
+from badgegate.events import seal_report
+from badgegate_door import files
+from badgegate_door.folder import BUNDLE_SUFFIX, REPORT_SUFFIX, DoorFolder
 from badgegate_door.install import install
-
-BUNDLE_SUFFIX, REPORT_SUFFIX = ".cbor", ".report"
+from badgegate_door.report import full_report
 
 
 class Sticks:
@@ -53,13 +50,3 @@ def exchange(folder: DoorFolder, stick: Path) -> Bundle | None:
         return install(folder, data)
     finally:
         files.write_durably(path.with_suffix(REPORT_SUFFIX), seal_report(full_report(folder), folder.key()))
-
-
-def full_report(folder: DoorFolder) -> Report:
-    remembered = memory.recall(folder)
-    name, events = "", list[Event]()
-    with suppress(sqlite3.DatabaseError):  # The rest is worth sending, with as much of a damaged log as can be read.
-        name = log.log_name(folder.log_file)
-        events.extend(log.read_log(folder.log_file))
-    config = files.read_text(folder.config_file)
-    return Report(time.time(), remembered.sequence, name, tuple(events), remembered.cutoffs, config)

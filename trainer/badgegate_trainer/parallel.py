@@ -18,12 +18,14 @@ R = TypeVar("R")
 _ONE_THREAD = dict.fromkeys(
     ["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "OPENCV_FOR_THREADS_NUM", "RAYON_NUM_THREADS"], "1"
 )
+# glibc would hand every picture's memory back to the kernel, and spend a sixth of the time asking for it again.
+_KEEP_MEMORY = dict.fromkeys(["MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"], str(32 * 2**20))
 _IDLE_SECONDS = 20
 
 
 def in_parallel(work: Callable[[T], R], jobs: Iterable[T]) -> Iterator[R]:
     workers = cpu_count()
-    pool = get_reusable_executor(workers, timeout=_IDLE_SECONDS, env=_ONE_THREAD, initializer=_follow)
+    pool = get_reusable_executor(workers, timeout=_IDLE_SECONDS, env=_ONE_THREAD | _KEEP_MEMORY, initializer=_follow)
     running: deque[Future[R]] = deque()
     try:
         for job in jobs:

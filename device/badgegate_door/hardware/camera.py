@@ -1,13 +1,15 @@
 """Where a door's frames come from, and the `[camera]` table of door.toml."""
 
 from pathlib import Path
-from typing import Annotated, Literal, Protocol
+from typing import TYPE_CHECKING, Annotated, Literal, Protocol
 
 import msgspec
 from msgspec import Meta
 
-from badgegate.arrays import Grey
 from badgegate.errors import ConfigError
+
+if TYPE_CHECKING:
+    from badgegate.arrays import Grey
 
 
 class Camera(Protocol):
@@ -17,7 +19,7 @@ class Camera(Protocol):
     frame_rate: float
     """Frames a second: what a live camera was asked for, or what a recording was made at."""
 
-    def read(self) -> Grey | None:
+    def read(self) -> "Grey | None":
         """The next frame, which the caller owns, or None when a recording has ended.
 
         A live camera that gives nothing for a second raises HardwareError, and may be read again.

@@ -23,10 +23,10 @@ class Recording:
 
     live = False
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path | list[Path]) -> None:
         self.frame_rate = USUAL_FRAME_RATE
         try:
-            self._frames = self._open(path)
+            self._frames = self._open(path) if isinstance(path, Path) else (read_picture(each) for each in path)
         except OSError as error:
             raise PhotoError(f"{path} cannot be read: {error.strerror}.") from error
 

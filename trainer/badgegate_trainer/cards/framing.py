@@ -2,6 +2,7 @@
 
 import functools
 import math
+import re
 import threading
 from dataclasses import dataclass
 from pathlib import Path
@@ -83,6 +84,14 @@ def frame_by_hand(photo: Colour, box: Box, size: tuple[int, int] = PRINT_SIZE) -
         )
     scale = min(box.width / _WIDTH, box.height / _HEIGHT)
     return _portrait(photo, _centred(*_centre(box), _WIDTH * scale, _HEIGHT * scale), size)
+
+
+def parse_frame(text: str) -> Box:
+    """From four whole numbers, however they are separated. Raises PhotoError."""
+    numbers = re.fullmatch(r"[ (\[]*" + "[ ,;x]+".join(["([0-9]{1,6})"] * 4) + r"[ )\]]*", text)
+    if not numbers:
+        raise PhotoError(f"the frame {text!r} is not left, top, width and height in pixels, such as 120,40,400,500")
+    return Box(*map(int, numbers.groups()))
 
 
 def _only_face(photo: Colour) -> Box:

@@ -7,9 +7,12 @@ import pi_heif
 from badgegate import images, limits
 from badgegate.arrays import Colour
 from badgegate.errors import PhotoError
+from badgegate_door.hardware.recording import PICTURE_SUFFIXES
 
 LONGEST_SIDE = 2000
 """A face a tenth as tall as the photo still fills the printed portrait dot for dot, or nearly."""
+
+_SUFFIXES = (*PICTURE_SUFFIXES, ".heic", ".heif")
 
 pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
@@ -20,6 +23,18 @@ def load_photo(path: Path, longest: int | None = LONGEST_SIDE) -> Colour:
         return images.decode_colour(_read(path), longest, formats=(*images.FORMATS, "HEIF"))
     except PhotoError as error:
         raise PhotoError(f"{path}: {error}") from error
+
+
+def photos_in(folder: Path) -> list[Path]:
+    """At any depth, in a fixed order, without hidden files. Raises PhotoError if there is none."""
+    found = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.suffix.lower() in _SUFFIXES and not any(part[0] == "." for part in path.relative_to(folder).parts)
+    ]
+    if not found:
+        raise PhotoError(f"{folder} holds no photos; they are files ending in {', '.join(_SUFFIXES)}")
+    return found
 
 
 def _read(path: Path) -> bytes:

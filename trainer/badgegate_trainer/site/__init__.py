@@ -1,1 +1,1 @@
-"""A site: its keys, its registry, and the bundles derived from them."""
+"""A site: its registry, its two settings files, and the bundles and cards that are derived from them."""

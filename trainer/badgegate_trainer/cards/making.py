@@ -1,0 +1,61 @@
+"""From a portrait to a finished card that has passed the door's verifier. Nothing here touches the site."""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from badgegate import cose, credential
+from badgegate.arrays import Colour
+from badgegate.bundle import Bundle
+from badgegate.credential import Claims
+from badgegate.errors import PhotoError
+from badgegate.geometry import LAYOUTS
+from badgegate.hashing import hasher_for
+from badgegate.images import decode_grey
+from badgegate.policy import Policy
+from badgegate.verifier import Verifier
+from badgegate_trainer.cards.qr import qr_modules
+from badgegate_trainer.cards.render import CardFiles, Lettering, render_card
+from badgegate_trainer.training.enrolment import enrol
+from badgegate_trainer.training.trained import Trained
+
+
+@dataclass(frozen=True)
+class Press:
+    """A model and a card key, with the numbers that cards know them by."""
+
+    trained: Trained
+    private_key: bytes = field(repr=False)
+    model: int = 1
+    key: int = 1
+
+    def claims(self, layout: int, holder: int, issued: int, expires: int, groups: int) -> Claims:
+        """All but what comes from the portrait."""
+        return Claims(layout, self.key, self.model, holder, issued, expires, groups, b"", b"")
+
+    def complete(self, claims: Claims, portrait: Colour) -> Claims:
+        """Raises PhotoError if the portrait cannot be checked safely."""
+        hasher, rng = hasher_for(self.trained.model), np.random.default_rng([claims.holder, claims.issued])
+        return enrol(portrait, hasher, rng).completed(claims, hasher, self.trained.calibration)
+
+    def verifier(self) -> Verifier:
+        """That of a door which is open to every card from this press."""
+        models, keys = {self.model: self.trained.model}, {self.key: cose.public_key(self.private_key)}
+        return Verifier(Bundle(bytes(8), 0, 0, models, keys, Policy(), {}))
+
+    def make(self, claims: Claims, portrait: Colour, lettering: Lettering) -> tuple[str, CardFiles]:
+        """The card's code and its files. Raises PhotoError or SiteError."""
+        code = credential.write_code(self.complete(claims, portrait), self.private_key)
+        files = draw(code, portrait, lettering)
+        verdict = self.verifier().verify(decode_grey(files.png), claims.expires - 1)
+        if not verdict.granted:
+            raise PhotoError(f"a door would refuse this card ({verdict.hint}); try another photo")
+        return code, files
+
+
+def draw(code: str, portrait: Colour, lettering: Lettering) -> CardFiles:
+    """In the layout that the code names."""
+    layout = LAYOUTS[credential.parse_code(code)[1].layout]
+    size = (round(layout.portrait.width), round(layout.portrait.height))
+    return render_card(layout, cv2.resize(portrait, size, interpolation=cv2.INTER_AREA), qr_modules(code), lettering)

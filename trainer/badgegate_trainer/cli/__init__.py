@@ -1,0 +1,33 @@
+"""badgegate. Each command imports what it needs when it is called, so that the quick ones stay quick."""
+
+import click
+
+from badgegate_door.terminal import SETTINGS, Commands
+from badgegate_trainer.cli import cards, doors, keys, people, sites
+
+SECTIONS: dict[str, list[click.Command]] = {
+    "Start": [sites.demo, sites.init, sites.status],
+    "Cards": [cards.issue, cards.visitor, cards.reissue, cards.redraw],
+    "People": [
+        *(people.list_holders, people.show, people.revoke, people.suspend, people.resume),
+        *(people.groups, people.pin, people.forget),
+    ],
+    "Doors": [doors.add_door, doors.remove_door, doors.policy, doors.lockdown, doors.export, doors.log],
+    "Keys and models": [keys.keys, keys.train, keys.rotate_key, keys.switch, keys.retire, keys.stolen],
+    "Safekeeping": [sites.passphrase, sites.backup, sites.restore],
+}
+
+
+class _Sections(Commands):
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, commands in SECTIONS.items():
+            with formatter.section(title):
+                formatter.write_dl([(f"{each.name:<12}", each.get_short_help_str(84)) for each in commands])
+
+
+@click.group(
+    cls=_Sections, commands=[each for section in SECTIONS.values() for each in section], context_settings=SETTINGS
+)
+@click.version_option(package_name="badgegate")
+def main() -> None:
+    """The card office of a Badgegate site. SITE is the folder that `badgegate init` makes."""

@@ -1,0 +1,43 @@
+"""What several commands print."""
+
+from collections.abc import Iterable, Sequence
+
+import click
+
+from badgegate_trainer.site.doors import all_doors
+from badgegate_trainer.site.holders import Holder
+from badgegate_trainer.site.site import Site
+
+
+def tell_doors(site: Site, restricted: Sequence[Holder] = ()) -> None:
+    """After a change: which doors lack their latest bundle, and which of them would still admit these holders."""
+    doors = all_doors(site)
+    died = max((holder.died for holder in restricted), default=0)
+    if lax := [door.name for door in doors if door.confirmed < died]:
+        click.echo(f"Doors that still accept the old {'cards' if len(restricted) > 1 else 'card'}: {', '.join(lax)}.")
+    if behind := [door.name for door in doors if door.behind]:
+        click.echo(f"Doors that need their new bundle: {', '.join(behind)}. Use `badgegate export {site.path} STICK`.")
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Plain columns; rich takes seconds over thousands of rows. Names go last, where their width cannot matter."""
+    cells = [header, *([_printable(str(cell)) for cell in row] for row in rows)]
+    line = "  ".join(f"{{:<{max(map(len, column))}}}" for column in zip(*cells, strict=True))
+    click.echo("\n".join(line.format(*row).rstrip() for row in cells))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def some(holders: Sequence[Holder], most: int = 10) -> str:
+    """An indented line for each of the first few."""
+    rest = [f"and {len(holders) - most:,} more"] if len(holders) > most else []
+    return "\n".join(f"  {each}" for each in [*holders[:most], *rest])
+
+
+def _printable(text: str) -> str:
+    """A door's report must not be able to steer the terminal."""
+    return (
+        text if text.isprintable() else "".join(" " if each < " " or "\x7f" <= each < "\xa0" else each for each in text)
+    )

@@ -1,0 +1,16 @@
+"""site.toml: how the cards look."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from badgegate import limits
+
+
+class Settings(Struct, frozen=True, forbid_unknown_fields=True):
+    organisation: Annotated[str, Meta(max_length=limits.NAME_CHARACTERS)]
+    colour: Annotated[str, Meta(pattern="^#[0-9a-fA-F]{6}$")]
+    logo: str | None = None
+    """Relative to the site's folder."""
+    layout: Literal["landscape", "upright"] = "landscape"
+    format: Literal[1] = 1
