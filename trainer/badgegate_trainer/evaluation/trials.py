@@ -1,0 +1,94 @@
+"""Trials of the door's own hash: a card is issued, and then it or a forgery of it is shown to the door."""
+
+from collections.abc import Iterable, Iterator
+from datetime import date
+from itertools import islice
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from badgegate import credential
+from badgegate.arrays import Colour, Floats, Grey
+from badgegate.credential import Claims
+from badgegate.geometry import LANDSCAPE
+from badgegate.images import decode_colour
+from badgegate.policy import EVERYONE
+from badgegate.reasons import Reason
+from badgegate.verifier import Verdict
+from badgegate_door.presentation import MOST_FRAMES, Presentations
+from badgegate_trainer.cards.making import Press, draw
+from badgegate_trainer.cards.render import Lettering
+from badgegate_trainer.simulate.capture import crops
+from badgegate_trainer.simulate.conditions import Conditions
+
+NOW = 1_900_000_000
+_FRAME_SECONDS = 1 / 30
+_LETTERING = Lettering("Example School", "Alex Example", "Teacher", date(2033, 1, 1))
+
+
+class Trial:
+    """One card and a door that trusts it. Whatever is shown is judged under this card's code, as a forgery would be."""
+
+    def __init__(self, press: Press, claims: Claims) -> None:
+        self.claims, self._press, self._verifier = claims, press, press.verifier()
+        self._hasher = self._verifier.hashers[claims.model]
+
+    @classmethod
+    def issue(cls, press: Press, portrait: Colour, holder: int) -> "Trial":
+        """Raises PhotoError if the portrait would be refused."""
+        return cls(press, press.complete(press.claims(LANDSCAPE.number, holder, NOW, 2 * NOW, EVERYONE), portrait))
+
+    def card(self, portrait: Colour) -> Colour:
+        """The card's artwork, with this portrait on it."""
+        code = credential.write_code(self.claims, self._press.private_key)
+        return decode_colour(draw(code, portrait, _LETTERING).png)
+
+    def distances(self, captures: Iterable[Grey]) -> Floats:
+        """Crops x zones, each crop by itself. A crop matches if none of its zones is over 1."""
+        return self._hasher.quantizer.distances(np.array([self._hasher.vector(each) for each in captures]), self.claims)
+
+    def verify(self, frame: Grey) -> Verdict:
+        return self._verifier.verify(frame, NOW)
+
+    def opens_to_frames(self, frames: Iterable[Grey]) -> bool:
+        return self._opens(map(self.verify, frames))
+
+    def opens_to_crops(self, captures: Iterable[Grey]) -> bool:
+        """Every crop is judged, so a forgery gets even the chances that the check of quality would deny it."""
+        read = Verdict(Reason.OK, claims=self.claims)
+        return self._opens(self._verifier.compare(read, [self._hasher.vector(each)]) for each in captures)
+
+    def _opens(self, verdicts: Iterable[Verdict]) -> bool:
+        """Whether the door opens at any point of one presentation."""
+        door = Presentations()
+        for number, verdict in enumerate(islice(verdicts, MOST_FRAMES)):
+            if any(each.granted for each in door.see(verdict, number * _FRAME_SECONDS, self._verifier)):
+                return True
+        return any(each.granted for each in door.conclude())
+
+
+def prints(portrait: Colour, conditions: Conditions, rng: Generator, count: int) -> Iterator[Grey]:
+    """One crop from each of `count` separate prints."""
+    return (next(crops(portrait, conditions, rng)) for _ in range(count))
+
+
+def blurred(portrait: Colour, rng: Generator) -> Colour:
+    return cv2.GaussianBlur(portrait, (0, 0), rng.uniform(2, 8) * portrait.shape[1] / 256)
+
+
+def faint(portrait: Colour, rng: Generator) -> Colour:
+    kept = rng.uniform(0.1, 0.5)
+    return cv2.convertScaleAbs(portrait, alpha=kept, beta=(1 - kept) * rng.uniform(150, 255))
+
+
+def half_covered(portrait: Colour, rng: Generator) -> Colour:
+    """By something plain, from one side."""
+    covered = portrait.copy()
+    turned = np.rot90(covered, int(rng.integers(4)))
+    turned[: len(turned) // 2] = rng.integers(30, 255)
+    return covered
+
+
+DISGUISES = {"blurred": blurred, "faint": faint, "half covered": half_covered}
+"""How a forger might hope to make the door doubt, and so relent."""
