@@ -3,7 +3,7 @@
 import click
 
 from badgegate_door.terminal import SETTINGS, Commands
-from badgegate_trainer.cli import cards, doors, keys, people, sites
+from badgegate_trainer.cli import cards, doors, evaluate, keys, people, sites
 
 SECTIONS: dict[str, list[click.Command]] = {
     "Start": [sites.demo, sites.init, sites.status],
@@ -14,6 +14,7 @@ SECTIONS: dict[str, list[click.Command]] = {
     ],
     "Doors": [doors.add_door, doors.remove_door, doors.policy, doors.lockdown, doors.export, doors.log],
     "Keys and models": [keys.keys, keys.train, keys.rotate_key, keys.switch, keys.retire, keys.stolen],
+    "Measuring": [evaluate.evaluate],
     "Safekeeping": [sites.passphrase, sites.backup, sites.restore],
 }
 

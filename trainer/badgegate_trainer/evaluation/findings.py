@@ -1,6 +1,6 @@
 """What a report says, as plain values. The page is drawn from them, and the JSON is them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from typing import Literal
 
@@ -8,6 +8,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import ArrayLike
 
+from badgegate.arrays import Floats
 from badgegate_trainer.evaluation.rates import error_curve
 
 _CURVE_POINTS = 80
@@ -108,7 +109,7 @@ def roc_plot(title: str, curves: list[Series]) -> Plot:
     return Plot(title, "False alarms: forgeries accepted", "Misses: genuine refused", curves, "errors")
 
 
-def histograms(title: str, samples: dict[str, ArrayLike], x_label: str = "Distance", mark: float | None = None) -> Plot:
+def histograms(title: str, samples: Mapping[str, Floats], x_label: str = "Distance", mark: float | None = None) -> Plot:
     """Of positive values, in bins of equal ratio: genuine distances are often a hundredth of the others."""
     everything = np.concatenate([np.ravel(values) for values in samples.values()])
     least, greatest = np.quantile(everything[everything > 0], (0.001, 1))

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 
 from badgegate_trainer.evaluation.findings import Plot, Series
 
-# Okabe and Ito's colours, which readers with any common colour blindness tell apart.
-_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")
+# Okabe and Ito's colours, which readers with any common colour blindness tell apart; then grey and brown.
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999", "#7a4b00")
 _INCHES = (4.4, 3.3)
 _LEGEND_ROW = 0.17
 

@@ -28,6 +28,8 @@ def prepare_folder(folder: Path) -> None:
 
 
 def write_report(report: Report, folder: Path, progress: Progress = silent) -> None:
+    facts = {name: _printable(fact) for name, fact in report.facts.items()}
+    report = msgspec.structs.replace(report, facts=facts, left_out=[_printable(each) for each in report.left_out])
     plots = [plot for section in report.sections for figure in section.figures for plot in figure.plots]
     pictures = [base64.b64encode(each).decode() for each in progress(in_parallel(svg, plots), len(plots), "Drawing")]
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
@@ -36,6 +38,11 @@ def write_report(report: Report, folder: Path, progress: Progress = silent) -> N
     with _writing(folder):
         (folder / FIGURES).write_bytes(msgspec.json.encode(report))
         (folder / PAGE).write_text(page, "utf-8")
+
+
+def _printable(text: str) -> str:
+    """The name of a file need not be UTF-8."""
+    return text.encode(errors="replace").decode()
 
 
 def _columns(table: Table) -> list[str]:

@@ -1,7 +1,6 @@
 """A folder of photos, as the experiments need it: framed, reduced, printed and split."""
 
 import hashlib
-import os
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -12,7 +11,7 @@ import numpy as np
 from badgegate.arrays import Colour, Grey
 from badgegate.errors import PhotoError
 from badgegate.geometry import PORTRAIT_SIZE, Box
-from badgegate_trainer.cards.photo import load_photo
+from badgegate_trainer.cards.photo import load_photo, photos_in
 from badgegate_trainer.cards.portrait import portrait_from
 from badgegate_trainer.papers.plan import FULL, Plan, random_for
 from badgegate_trainer.parallel import in_parallel
@@ -58,7 +57,7 @@ class Corpus:
 
 def read_corpus(folder: Path, plan: Plan, progress: Progress) -> tuple[Corpus, list[str]]:
     """The first usable photos by name, and why each file before the last of them was left out."""
-    files = _files(folder)
+    files = photos_in(folder)
     kept: dict[bytes, tuple[Photo, Grey]] = {}
     left_out: list[str] = []
     while files and (wanted := plan.photos - len(kept)):
@@ -74,7 +73,7 @@ def read_corpus(folder: Path, plan: Plan, progress: Progress) -> tuple[Corpus, l
                 else:
                     kept[digest] = result
     if len(kept) < FEWEST:
-        example = f"; {len(left_out):,} files were left out, such as {left_out[0]}" if left_out else ""
+        example = f"; {len(left_out):,} more cannot be used, such as {left_out[0]}" if left_out else ""
         raise PhotoError(f"{folder} holds {len(kept)} usable portraits, and at least {FEWEST} are needed{example}")
     images = np.array([images for _, images in kept.values()])
     return Corpus([photo for photo, _ in kept.values()], images[:, 0], images[:, 1:]), left_out
@@ -86,13 +85,6 @@ def grey(portrait: Colour) -> Grey:
 
 def square(image: Grey, side: int) -> Grey:
     return cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA if side < min(image.shape) else cv2.INTER_CUBIC)
-
-
-def _files(folder: Path) -> list[Path]:
-    if not (os.access(folder, os.R_OK | os.X_OK) and folder.is_dir()):
-        raise PhotoError(f"{folder} is not a folder that can be read; name a folder of portraits")
-    visible = (path for path in folder.rglob("*") if not any(part[0] == "." for part in path.relative_to(folder).parts))
-    return sorted(path for path in visible if os.access(path, os.F_OK) and path.is_file())
 
 
 def _read_all(side: int, files: list[tuple[int, Path]]) -> list[tuple[Photo, Grey] | str]:

@@ -9,23 +9,26 @@ from typing import TypeVar
 
 import numpy as np
 
+from badgegate.credential import write_code
 from badgegate_trainer.cards.making import Press
 from badgegate_trainer.evaluation.findings import Report, Section
+from badgegate_trainer.papers import door
 from badgegate_trainer.papers.corpus import Corpus, Photo, read_corpus
 from badgegate_trainer.papers.letter import analysis, content_key, identification
 from badgegate_trainer.papers.letter.quantizers import GROUP, normalised
 from badgegate_trainer.papers.plan import FULL, Plan, key_for
-from badgegate_trainer.papers.thesis import comparison, design, secret_keys, theory, updates
+from badgegate_trainer.papers.thesis import assumptions, comparison, design, secret_keys, signature, theory, updates
 from badgegate_trainer.papers.thesis.attacks import ATTACKS
 from badgegate_trainer.parallel import in_parallel
 from badgegate_trainer.progress import Progress, silent
-from badgegate_trainer.training.train import train
+from badgegate_trainer.training import train
 
 T = TypeVar("T")
 R = TypeVar("R")
 
 _THESIS = (
     updates.update_rules,
+    assumptions.assumptions,
     comparison.geometric_training,
     secret_keys.secret_keys,
     design.places,
@@ -35,6 +38,7 @@ _THESIS = (
     theory.monte_carlo,
     theory.chi_squared,
 )
+_FEWEST_CARDS = 3
 _BATCH = 10
 """Of light jobs, with which a model or a card has to be sent to the worker."""
 
@@ -42,7 +46,7 @@ _BATCH = 10
 def evaluate_photos(folder: Path, plan: Plan = FULL, progress: Progress = silent) -> Report:
     """The same photos give the same figures. Raises PhotoError if there are too few."""
     corpus, left_out = read_corpus(folder, plan, progress)
-    press = Press(train(key_for("door"), (), plan.pictures, progress).trained, key_for("cards"))
+    press = Press(train.train(key_for("door"), (), plan.pictures, progress).trained, key_for("cards"))
     run = _Run(corpus, plan, press, progress)
     sections = [*run.thesis(), *run.letter(), *run.door()]
     return Report(title="Both papers, measured", facts=run.facts(folder), sections=sections, left_out=left_out)
@@ -96,7 +100,22 @@ class _Run:
         ]
 
     def door(self) -> list[Section]:
-        return []
+        plan, press, jobs = self.plan, self.press, self._with_donors()
+        tried = self._each("The door's cards", partial(door.try_card, press, plan.side), jobs, _BATCH)
+        issued = [(card, photo) for card, (_, photo, _) in zip(tried, jobs, strict=True) if card]
+        if len(issued) < _FEWEST_CARDS:
+            return [Section("The door", "Too few of these portraits have detail enough to be issued as cards.")]
+        cards = [card for card, _ in issued]
+        photos = list(enumerate(self.corpus.photos[: min(self.corpus.training, 3 * plan.cards)]))
+        work = partial(door.training_views, press.trained.model.recipe, plan.side)
+        training = np.array(self._each("The steps to the door", work, photos, _BATCH))
+        specimens = signature.specimens(write_code(cards[0].claims, press.private_key), issued[0][1].portrait())
+        reads = self._each("RSA against Ed25519", partial(signature.reads, specimens), range(plan.frames), _BATCH // 2)
+        return [
+            door.properties(cards, len(tried) - len(cards), press),
+            signature.signatures(specimens, reads),
+            door.departures(cards, training, press, plan),
+        ]
 
     def _tested(self, most: int) -> list[Photo]:
         return self.corpus.photos[self.corpus.training :][:most]

@@ -72,8 +72,7 @@ def noise_on_the_hash(corpus: Corpus, plan: Plan) -> Section:
         seen = at_each_place(trial, Stages(plan.nmf, key, plan.side), key)
         found[attack] = {place: noise_statistics(each) for place, each in seen.items()}
         lines = [
-            series(place, normal, np.nanquantile(stats.zscore(seen[place].genuine - seen[place].original), shares))
-            for place in (PLACES[0], *PLACES[2:])
+            series(place, normal, np.quantile(_standardised(seen[place]), shares)) for place in (PLACES[0], *PLACES[2:])
         ]
         lines.append(series("Gaussian", normal[::4], normal[::4], "dots"))
         plots.append(Plot(attack, "Gaussian quantile", "Quantile of the noise, in deviations", lines))
@@ -107,6 +106,12 @@ def noise_on_the_hash(corpus: Corpus, plan: Plan) -> Section:
         [Table("The noise at each stage", "Attack and stage", rows, ".2f", {_EXPLAINED: ".0%"})],
         [Figure("The noise against a Gaussian", plots)],
     )
+
+
+def _standardised(trial: Trial) -> Floats:
+    noise = trial.genuine - trial.original
+    scores: Floats = stats.zscore(noise[:, noise.std(axis=0) > 0])
+    return scores
 
 
 def gaussian_model(hashes: Trial, draws: int, rng: Generator) -> Distances:

@@ -1,0 +1,223 @@
+"""The door beside the papers: the three properties of its codes, and what each departure from the papers gains."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from msgspec.structs import replace
+from scipy import stats
+
+from badgegate.arrays import Floats, Grey, Indices
+from badgegate.credential import Claims
+from badgegate.errors import PhotoError
+from badgegate.geometry import LANDSCAPE, PORTRAIT_SIZE, Box
+from badgegate.hashing import hasher_for
+from badgegate.model import Recipe, View
+from badgegate.policy import EVERYONE
+from badgegate.verifier import THRESHOLD
+from badgegate.zones import Atlas
+from badgegate_trainer.cards.making import Press
+from badgegate_trainer.evaluation.findings import Claim, Figure, Outcome, Plot, Section, Table, roc, roc_plot, series
+from badgegate_trainer.evaluation.rates import rate, threshold_missing
+from badgegate_trainer.evaluation.trials import NOW, prints
+from badgegate_trainer.papers.corpus import VERSIONS, Photo, grey, square
+from badgegate_trainer.papers.letter.quantizers import BITS, GROUP, ann, hamming, normalised
+from badgegate_trainer.papers.plan import Plan, key_for, random_for
+from badgegate_trainer.papers.thesis.hashes import LENGTH, OPCA, Stages, Trial, oriented, pixels
+from badgegate_trainer.simulate.conditions import NORMAL
+from badgegate_trainer.simulate.forgeries import FORGERIES
+from badgegate_trainer.training.enrolment import enrol
+
+_GENUINE, _FORGED = 10, 2
+"""Prints of each card, and of each kind of forgery of it."""
+_MISSED = 0.01
+_CHANCE = 0.001
+"""A test of uniformity fails under this p."""
+
+
+@dataclass(frozen=True)
+class Card:
+    """A card as `issue` makes it, and prints that are shown under its code: the genuine ones, then the forged."""
+
+    claims: Claims
+    centre: Floats
+    limits: Floats
+    vectors: Floats
+    views: Floats
+    """The photo and then each print x what `_views` gives."""
+
+
+def try_card(press: Press, side: int, job: tuple[int, Photo, Photo]) -> Card | None:
+    """None if the portrait would be refused at issue."""
+    number, photo, donor_photo = job
+    portrait, donor, rng = photo.portrait(), donor_photo.portrait(), random_for("card", number)
+    hasher, calibration = hasher_for(press.trained.model), press.trained.calibration
+    enrolment = enrol(portrait, hasher, rng)
+    try:
+        claims = enrolment.completed(
+            press.claims(LANDSCAPE.number, number, NOW, 2 * NOW, EVERYONE), hasher, calibration
+        )
+    except PhotoError:
+        return None
+    shown = [*prints(portrait, NORMAL, rng, _GENUINE)]
+    for forge in FORGERIES.values():
+        shown += prints(forge(portrait, donor), NORMAL, rng, _FORGED)
+    vectors = np.array([hasher.vector(each) for each in shown])
+    views = _views([grey(portrait), *shown], hasher.model.recipe, side)
+    return Card(claims, enrolment.centre, enrolment.limits(calibration), vectors, views)
+
+
+def training_views(recipe: Recipe, side: int, job: tuple[int, Photo]) -> Floats:
+    portrait = job[1].portrait()
+    return _views([grey(portrait), *prints(portrait, NORMAL, random_for("views", job[0]), VERSIONS)], recipe, side)
+
+
+def _views(images: Sequence[Grey], recipe: Recipe, side: int) -> Floats:
+    """Images x 3 x pixels: the whole portrait, the door's first zone, and that zone as the door normalises it."""
+    zone = replace(recipe.zones[0], view=0)
+    atlas = Atlas(replace(recipe, views=(View(zone.box, (side, side)),), zones=(zone,)))
+
+    def face(image: Grey) -> Grey:
+        return image[Box(*(length * image.shape[1] / PORTRAIT_SIZE[0] for length in zone.box)).slices]
+
+    return np.array([[pixels(square(each, side)), pixels(square(face(each), side)), atlas(each)] for each in images])
+
+
+def departures(cards: Sequence[Card], training: Floats, press: Press, plan: Plan) -> Section:
+    recipe = press.trained.model.recipe
+    steps = _thesis_steps(np.array([card.views for card in cards]), training, recipe, plan) | _door_steps(cards, press)
+    genuine = {name: each[:, :_GENUINE] for name, each in steps.items()}
+    forged = {
+        name: dict(zip(FORGERIES, np.split(each[:, _GENUINE:], len(FORGERIES), axis=1), strict=True))
+        for name, each in steps.items()
+    }
+    rows: dict[str, dict[str, float | str]] = {
+        name: {kind: float(np.mean(each <= threshold_missing(genuine[name], _MISSED))) for kind, each in kinds.items()}
+        for name, kinds in forged.items()
+    }
+    plots = [roc_plot(kind, [roc(name, genuine[name], forged[name][kind]) for name in steps]) for kind in FORGERIES]
+    return Section(
+        "From the papers to the door",
+        f"{len(cards):,} cards, each with {_GENUINE} genuine prints and {_FORGED} of each forgery, one crop of each in "
+        f"normal conditions. Each step keeps those before it, but for 4a. Steps 1 to 4 are {OPCA} at length {LENGTH}, "
+        f"trained on prints of {len(training):,} photos. From step 5 on it is the door's own model, which learnt from "
+        f"drawn portraits, with {recipe.zones[0].directions} directions in the {recipe.zones[0].name} zone: "
+        f"{BITS} bits each under the letter's quantizer, {recipe.bits} under the door's.",
+        tables=[Table(f"Forgeries accepted where {_MISSED:.0%} of genuine prints are missed", "Step", rows, ".1%")],
+        figures=[Figure("ROC curves", plots)],
+    )
+
+
+def _thesis_steps(shown: Floats, training: Floats, recipe: Recipe, plan: Plan) -> dict[str, Floats]:
+    """Cards x prints, for each step."""
+    key, zone = key_for("departures"), recipe.zones[0].name
+    theirs, ours = (Stages(settings, key, plan.side) for settings in (plan.nmf, recipe.nmf))
+
+    def distances(view: int, stages: Stages | None) -> Floats:
+        learnt, seen = training[:, :, view], shown[:, :, view]
+        trial = Trial(learnt[:, 0], learnt[:, 1:], seen[:, :1], seen[:, 1 : 1 + _GENUINE], seen[:, 1 + _GENUINE :])
+        trial = trial.through(stages) if stages else trial
+        found = trial.distances(oriented(trial)[1])
+        return np.hstack([found.genuine, found.forged])
+
+    return {
+        "1. The thesis's settings": distances(0, theirs),
+        f"2. The {zone} zone alone": distances(1, theirs),
+        "3. Local contrast normalised": distances(2, theirs),
+        f"4. {recipe.nmf.patches} rectangles of size {recipe.nmf.patch_size}": distances(2, ours),
+        "4a. No NMF: OPCA on those pixels": distances(2, None),
+    }
+
+
+def _door_steps(cards: Sequence[Card], press: Press) -> dict[str, Floats]:
+    hasher = hasher_for(press.trained.model)
+    zones = np.array([hasher.quantizer.distances(card.vectors, card.claims) for card in cards])
+    count = hasher.model.recipe.zones[0].directions // GROUP * GROUP
+    hashes = np.array(
+        [
+            ann(normalised(np.vstack([card.centre, card.vectors])[:, :count]), key_for("card", card.claims.holder))
+            for card in cards
+        ]
+    )
+    return {
+        "5. The door's model, the letter's quantizer": hamming(hashes[:, :1], hashes[:, 1:]),
+        "6. The door's quantizer": zones[..., 0] * np.array([card.limits[:1] for card in cards]),
+        "7. A tolerance for each card": zones[..., 0],
+        "8. Every zone: the door": zones.max(axis=-1),
+    }
+
+
+def properties(cards: Sequence[Card], refused: int, press: Press) -> Section:
+    hasher, first = hasher_for(press.trained.model), cards[0]
+    quantize, width, length = hasher.quantizer.quantize, hasher.model.recipe.bits, len(first.centre)
+    hashes = {
+        "the cards": [card.claims.hash for card in cards],
+        "one portrait on every card": [
+            quantize(first.centre, replace(first.claims, holder=n)) for n in range(len(cards))
+        ],
+        "were there one key for all": [quantize(card.centre, first.claims) for card in cards],
+    }
+    bits = {name: _unpacked(each, length * width) for name, each in hashes.items()}
+    uniformity = {name: _uniformity(each, width) for name, each in bits.items()}
+    apart = {
+        name: np.concatenate([hamming(each[n], each[:n]) for n in range(len(each))]) for name, each in bits.items()
+    }
+    printed, deviation = list(bits)[:2], 0.5 / np.sqrt(length * width)
+    error = deviation / np.sqrt(len(apart[printed[0]]))
+    missed = rate([hasher.quantizer.distances(c.vectors[:_GENUINE], c.claims).max(axis=1) > THRESHOLD for c in cards])
+    rows: dict[str, dict[str, float | str]] = {
+        name: {
+            "Share of ones": float(bits[name].mean()),
+            "Uniformity, p": uniformity[name],
+            "Mean NHD": float(apart[name].mean()),
+            "Its deviation": float(apart[name].std()),
+        }
+        for name in bits
+    }
+    differing = np.arange(round(0.35 * length * width), round(0.65 * length * width))
+    counts = {
+        name: np.bincount(np.rint(each * length * width).astype(int), minlength=length * width)
+        for name, each in apart.items()
+    }
+    lines = [series(name, differing, counts[name][differing] / len(apart[name]), "filled") for name in bits]
+    lines.append(series("fair coins", differing, stats.binom.pmf(differing, length * width, 0.5)))
+    return Section(
+        "The three properties, on the codes that are printed",
+        f"{len(cards):,} cards are issued ({refused} more portraits were refused), each with a hash of "
+        f"{length * width} bits. Uniformity is a chi-squared test over the cells of every direction. Independent codes "
+        f"differ as fair coins do: by 0.5, with a deviation of {deviation:.4f}. The thesis gives no bound on the share "
+        f"of misses; {_MISSED:.0%} of single crops is taken. The last row is not what is printed.",
+        [
+            Claim(
+                "Thesis 2.1",
+                "Randomisation: the code of any image is uniform.",
+                f"p = {uniformity[printed[0]]:.2f} over the cards, {uniformity[printed[1]]:.2f} for one portrait.",
+                Outcome.of(uniformity[name] > _CHANCE for name in printed),
+            ),
+            Claim(
+                "Thesis 2.1",
+                "Pairwise independence: the codes of two images are independent.",
+                f"They differ in {apart[printed[0]].mean():.4f} of their bits, with a deviation of "
+                f"{apart[printed[0]].std():.4f}; fair coins give {deviation:.4f}.",
+                Outcome.of(np.abs([apart[printed[0]].mean() - 0.5, apart[printed[0]].std() - deviation]) < 4 * error),
+            ),
+            Claim(
+                "Thesis 2.1",
+                "Robustness: a print stays within the threshold.",
+                f"Single crops over the limit: {missed}.",
+                Outcome.of([missed.share < _MISSED]),
+            ),
+        ],
+        [Table("The codes", "Codes of", rows, ".4f")],
+        [Figure("Pairs of codes", [Plot("Bits that differ", "Bits", "Share of pairs", lines)])],
+    )
+
+
+def _unpacked(hashes: Sequence[bytes], count: int) -> Indices:
+    return np.array([np.unpackbits(np.frombuffer(each, np.uint8), count=count) for each in hashes], np.intp)
+
+
+def _uniformity(bits: Indices, width: int) -> float:
+    cells = bits.reshape(len(bits), -1, width) @ 2 ** np.arange(width)
+    counts = (cells[..., None] == np.arange(2**width)).sum(axis=0)
+    return float(stats.chisquare(counts.ravel(), ddof=len(counts) - 1).pvalue)
