@@ -1,0 +1,116 @@
+"""Bring the door in INSTALLED up to date with its folder from the site, keeping all that it has learnt."""
+
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import click
+
+from badgegate import limits
+from badgegate.errors import BadgegateError, BundleError, ConfigError
+from badgegate.verifier import Verifier
+from badgegate_door import files, memory
+from badgegate_door.folder import DoorFolder
+from badgegate_door.install import install
+from badgegate_door.terminal import TROUBLE, Failure, explain
+
+
+def check(source: DoorFolder, door: DoorFolder, other_door: bool) -> None:
+    """Raises if `source` is the wrong door, or one that would not run. Writes nothing."""
+    source.config()
+    offered = source.bundle()
+    Verifier(offered)
+    if name := _other_name(source, door):
+        if not other_door:
+            raise ConfigError(
+                f"this Pi is the door {name!r}, and {source.path} is another door or from another site. "
+                "If that is meant, add --other-door"
+            )
+    elif offered.sequence < _highest_sequence(door) and not _can_keep_bundle(source, door):
+        raise BundleError(f"{source.path} is older than what this door has had; copy it from the site again")
+
+
+def place(source: DoorFolder, door: DoorFolder) -> None:
+    """After `check`. If it is cut short, running it again finishes the job."""
+    if _other_name(source, door):
+        aside = door.path.rename(door.path.with_name(f"former-door-{time.time():.0f}"))
+        click.echo(f"The former door, with its log and its key, is in {aside}. Delete that when it is not wanted.")
+    door.path.mkdir(0o700, parents=True, exist_ok=True)
+    changes = changed_settings(source, door)
+    if source.key_file in changes:
+        _remember_bundle(door)
+    for path in changes:
+        _copy(path, door.path / path.name)
+    if source.bundle().sequence < _highest_sequence(door):
+        click.echo("The door has a newer bundle than its folder from the site, and keeps it.")
+    elif installed := install(door, files.read_limited(source.bundle_file, limits.BUNDLE_BYTES)):
+        click.echo(f"Installed bundle {installed.sequence}.")
+
+
+def changed_settings(source: DoorFolder, door: DoorFolder) -> list[Path]:
+    """door.toml, door.key and whatever else door.toml may name, but never state: the door's own is the true one."""
+    state = (".", source.bundle_file.name, source.memory_file.name, source.log_file.name, source.clock_file.name)
+    settings = [path for path in sorted(source.path.iterdir()) if path.is_file() and not path.name.startswith(state)]
+    return [path for path in settings if _content(path) != _content(door.path / path.name)]
+
+
+def _content(path: Path) -> bytes | None:
+    return files.read_limited(path, limits.CONFIG_BYTES) if path.exists() else None
+
+
+def _copy(source: Path, target: Path) -> None:
+    if target.suffix == ".toml" and target.exists():  # It may have been tuned at the door.
+        files.write_durably(previous := target.with_suffix(".toml.previous"), target.read_bytes(), private=True)
+        click.echo(f"Keeping the old {target.name} as {previous}")
+    click.echo(f"Writing {target}")
+    files.write_durably(target, source.read_bytes(), private=True)
+
+
+def _other_name(source: DoorFolder, door: DoorFolder) -> str | None:
+    """The installed door's name, if `source` is not that door. One that was given a new key is still the same door."""
+    offered = source.key()
+    with suppress(BadgegateError):
+        if ((key := door.key()).root, key.name) != (offered.root, offered.name):
+            return key.name
+    return None
+
+
+def _can_keep_bundle(source: DoorFolder, door: DoorFolder) -> bool:
+    with suppress(BadgegateError):
+        return door.key() == source.key() and Verifier(door.bundle()).bundle.sequence == _highest_sequence(door)
+    return False
+
+
+def _highest_sequence(door: DoorFolder) -> int:
+    sequence = memory.recall(door).sequence
+    with suppress(BadgegateError):
+        return max(sequence, door.bundle().sequence)
+    return sequence
+
+
+def _remember_bundle(door: DoorFolder) -> None:
+    """Under a new key the old bundle cannot be read, and its cut-offs must outlive it."""
+    memory.repair(door)
+    with suppress(BadgegateError), memory.remembering(door) as db:
+        memory.remember(db, door.bundle())
+
+
+@click.command(help=__doc__)
+@click.argument("source", type=Path)
+@click.argument("installed", type=Path)
+@click.option("--check", "check_only", is_flag=True, help="Only list the settings that would change.")
+@click.option("--other-door", is_flag=True, help="Set the installed door aside if SOURCE is another.")
+def main(source: Path, installed: Path, check_only: bool, other_door: bool) -> None:
+    offered, door = DoorFolder(source), DoorFolder(installed)
+    try:
+        check(offered, door, other_door)
+        if check_only:
+            click.echo("".join(f"{path.name}\n" for path in changed_settings(offered, door)), nl=False)
+        else:
+            place(offered, door)
+    except TROUBLE as error:
+        raise Failure(explain(error)) from error
+
+
+if __name__ == "__main__":
+    main()
