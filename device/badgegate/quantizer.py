@@ -41,14 +41,23 @@ class Quantizer:
 
     def distances(self, vectors: Floats, claims: Claims) -> Floats:
         """... x zones: how far unquantized vectors lie from the centres of the card's cells, where 1 is the limit."""
-        bits = np.unpackbits(np.frombuffer(claims.hash, np.uint8), count=len(self._zone_of) * self._bits)
-        apart = self._in_cells(vectors, claims) - (bits.reshape(-1, self._bits) @ self._place_values + 0.5)
-        apart -= self._modulus * np.rint(apart / self._modulus)
-        distances: Floats = (apart * apart) @ self.by_zone / self._allowed
+        distances: Floats = self.offsets_from_centres(vectors, claims) ** 2 @ self.by_zone / self._allowed
         return distances
 
+    def offsets_from_centres(self, vectors: Floats, claims: Claims) -> Floats:
+        """In cells, the shorter way round the modulus."""
+        bits = np.unpackbits(np.frombuffer(claims.hash, np.uint8), count=len(self._zone_of) * self._bits)
+        apart: Floats = self._in_cells(vectors, claims) - (bits.reshape(-1, self._bits) @ self._place_values + 0.5)
+        apart -= self._modulus * np.rint(apart / self._modulus)
+        return apart
+
+    def widths(self, claims: Claims) -> Floats:
+        """r, for each direction."""
+        widths: Floats = _WIDTHS[np.frombuffer(claims.tolerances, np.uint8)][self._zone_of]
+        return widths
+
     def _in_cells(self, vectors: Floats, claims: Claims) -> Floats:
-        widths = _WIDTHS[np.frombuffer(claims.tolerances, np.uint8)][self._zone_of]
+        widths = self.widths(claims)
         offsets = keystream.uniform(self._key, f"offsets {claims.holder} {claims.issued}", len(widths))
         cells: Floats = vectors / widths + self._modulus * offsets
         return cells

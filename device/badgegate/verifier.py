@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from badgegate import credential, locate, quality
+from badgegate.align import aligned_vector
 from badgegate.arrays import Colour, Floats, Grey
 from badgegate.bundle import Bundle, open_bundle
 from badgegate.credential import Claims
@@ -99,9 +100,14 @@ class Verifier:
         if hasher is None or claims.layout not in LAYOUTS or not hasher.quantizer.fits(claims):
             return replace(verdict, reason=Reason.UNKNOWN_MODEL)
         verdict = _cut_out(frame, cards[0], LAYOUTS[claims.layout], verdict)
-        if verdict.fault or verdict.crop is None:
+        if verdict.fault:
             return replace(verdict, reason=Reason.POOR_IMAGE)
-        return self.compare(verdict, [hasher.vector(verdict.crop)])
+        return self.judge(verdict)
+
+    def judge(self, verdict: Verdict) -> Verdict:
+        """Hash the crop of `verdict`, and compare it with the card's hash."""
+        assert verdict.claims is not None and verdict.crop is not None
+        return self.compare(verdict, [aligned_vector(verdict.crop, self.hashers[verdict.claims.model], verdict.claims)])
 
     def ruling(self, claims: Claims, now: float, situation: Situation = _ORDINARY) -> Ruling:
         """What the policy says of a card. A clock that is behind the bundle's date is wrong, whatever set it."""

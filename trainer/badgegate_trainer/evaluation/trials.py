@@ -11,7 +11,7 @@ from numpy.random import Generator
 from badgegate import credential
 from badgegate.arrays import Colour, Floats, Grey
 from badgegate.credential import Claims
-from badgegate.geometry import LANDSCAPE
+from badgegate.geometry import CROP_SIZE, LANDSCAPE
 from badgegate.images import decode_colour
 from badgegate.policy import EVERYONE
 from badgegate.reasons import Reason
@@ -32,7 +32,6 @@ class Trial:
 
     def __init__(self, press: Press, claims: Claims) -> None:
         self.claims, self._press, self._verifier = claims, press, press.verifier()
-        self._hasher = self._verifier.hashers[claims.model]
 
     @classmethod
     def issue(cls, press: Press, portrait: Colour, holder: int) -> "Trial":
@@ -46,7 +45,7 @@ class Trial:
 
     def distances(self, captures: Iterable[Grey]) -> Floats:
         """Crops x zones, each crop by itself. A crop matches if none of its zones is over 1."""
-        return self._hasher.quantizer.distances(np.array([self._hasher.vector(each) for each in captures]), self.claims)
+        return np.array([list(self._judge(each).zones.values()) for each in captures])
 
     def verify(self, frame: Grey) -> Verdict:
         return self._verifier.verify(frame, NOW)
@@ -56,8 +55,11 @@ class Trial:
 
     def opens_to_crops(self, captures: Iterable[Grey]) -> bool:
         """Every crop is judged, so a forgery gets even the chances that the check of quality would deny it."""
-        read = Verdict(Reason.OK, claims=self.claims)
-        return self._opens(self._verifier.compare(read, [self._hasher.vector(each)]) for each in captures)
+        return self._opens(map(self._judge, captures))
+
+    def _judge(self, capture: Grey) -> Verdict:
+        crop = cv2.resize(capture, CROP_SIZE, interpolation=cv2.INTER_AREA)
+        return self._verifier.judge(Verdict(Reason.OK, claims=self.claims, crop=crop))
 
     def _opens(self, verdicts: Iterable[Verdict]) -> bool:
         """Whether the door opens at any point of one presentation."""

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from badgegate.arrays import Colour, Floats, Grey
-from badgegate.geometry import LANDSCAPE, PORTRAIT_SIZE, Box, transform
+from badgegate.geometry import LANDSCAPE, PORTRAIT_SIZE, Box, Layout, transform
 from badgegate_trainer.simulate import camera, noise
 from badgegate_trainer.simulate.conditions import Conditions
 from badgegate_trainer.simulate.pose import FRAME_SIZE, Pose
@@ -19,13 +19,13 @@ _REGISTRATION_DOTS = 0.45
 _MESH_PIXELS = 16
 
 
-def crops(portrait: Colour, conditions: Conditions, rng: Generator) -> Iterator[Grey]:
+def crops(portrait: Colour, conditions: Conditions, rng: Generator, layout: Layout = LANDSCAPE) -> Iterator[Grey]:
     """An endless presentation of one print of `portrait`, as rectified crops."""
-    place = LANDSCAPE.portrait
+    place = layout.portrait
     artwork = cv2.resize(portrait, (round(place.width), round(place.height)), interpolation=cv2.INTER_CUBIC)
     printed = print_and_wear(artwork, conditions, rng)
     for shot in shots(conditions, rng):
-        yield _crop(printed, shot, _REGISTRATION_DOTS * conditions.severity, rng)
+        yield _crop(printed, layout, shot, _REGISTRATION_DOTS * conditions.severity, rng)
 
 
 def frames(card: Colour, conditions: Conditions, rng: Generator) -> Iterator[Grey]:
@@ -56,11 +56,11 @@ def scene(rng: Generator) -> Floats:
     return cv2.resize(cv2.GaussianBlur(light, (0, 0), rng.uniform(0.5, 3)), FRAME_SIZE)
 
 
-def _crop(printed: Floats, shot: Shot, registration: float, rng: Generator) -> Grey:
+def _crop(printed: Floats, layout: Layout, shot: Shot, registration: float, rng: Generator) -> Grey:
     """Sample the portrait alone, at the camera's scale, with what registration on four corners leaves uncorrected."""
-    place, keyline = LANDSCAPE.portrait, LANDSCAPE.keyline.corners
-    pose = Pose(shot, LANDSCAPE.size)
-    light = camera.blur(camera.illuminate(printed, place, LANDSCAPE.size, shot), shot, pose.scale)
+    place, keyline = layout.portrait, layout.keyline.corners
+    pose = Pose(shot, layout.size)
+    light = camera.blur(camera.illuminate(printed, place, layout.size, shot), shot, pose.scale)
 
     found = pose.to_card(transform(pose.to_frame, keyline)) + rng.normal(0, registration, keyline.shape)
     correction = cv2.getPerspectiveTransform(found.astype(np.float32), keyline)

@@ -9,12 +9,14 @@ from numpy.random import Generator
 from badgegate.arrays import Colour, Floats
 from badgegate.credential import Claims
 from badgegate.errors import PhotoError
+from badgegate.geometry import LANDSCAPE, Layout
 from badgegate.hashing import Hasher
 from badgegate_trainer.simulate.capture import crops
 from badgegate_trainer.simulate.conditions import HARD, NORMAL
 from badgegate_trainer.training.trained import Calibration
 
-CAPTURES = 24
+CAPTURES = 14
+"""Twice as many gave no fewer errors of either kind, and they are most of the cost of a card."""
 _LEAST_ROOM = 2.5
 """A limit under this many times the spread would turn the holder away on ordinary days."""
 
@@ -41,9 +43,9 @@ class Enrolment:
         return replace(claims, hash=hasher.quantizer.quantize(self.centre, claims))
 
 
-def enrol(portrait: Colour, hasher: Hasher, rng: Generator) -> Enrolment:
+def enrol(portrait: Colour, hasher: Hasher, rng: Generator, layout: Layout = LANDSCAPE) -> Enrolment:
     each = [NORMAL, HARD] * (CAPTURES // 2)
-    vectors = np.array([hasher.vector(next(crops(portrait, conditions, rng))) for conditions in each])
+    vectors = np.array([hasher.vector(next(crops(portrait, conditions, rng, layout))) for conditions in each])
     centre = hasher.mean(vectors)
     return Enrolment(centre, np.exp(np.log(squared_distances(vectors, centre, hasher)).mean(axis=0)))
 

@@ -30,9 +30,9 @@ from badgegate_trainer.training.trained import Calibration, Trained
 PICTURES = 2000
 """Drawn portraits make up the number if there are fewer photos."""
 _HELD_OUT_ONE_IN = 20
-_TRIALS = 16
-_EXPONENT = 0.7
-"""Below 1, a card's limit leans towards that of a typical card, since 24 captures measure its spread only roughly."""
+_TRIALS = 20
+_EXPONENT = 0.5
+"""Below 1, a card's limit leans towards that of a typical card, since a few captures measure its spread only roughly."""
 
 _Picture = tuple[int, Path | None]
 """The seed of its simulation, and its photo unless it is drawn."""

@@ -1,0 +1,48 @@
+"""A second look at a portrait that does not match well, in case it only lies a little off its place.
+
+A bowed card moves the portrait against its keyline, and so does a printer whose colours miss its black. The hash feels
+a tenth of a millimetre. So the shift that brings the crop nearest to the card's hash is found, and the crop is hashed
+again there. The limit stays as it is, and a forger gains nothing that printing the picture so shifted would not give.
+"""
+
+import cv2
+import numpy as np
+
+from badgegate.arrays import Floats, Grey
+from badgegate.credential import Claims
+from badgegate.hashing import Hasher
+
+WORTH_A_LOOK = (0.4, 2.3)
+"""Distances. Under the first the match is clear anyway; over the second, the card's cells give no direction."""
+MOST_SHIFT = 1.5
+"""In a crop's pixels, of a quarter of a millimetre each."""
+
+_PROBE = 0.375
+_SETTLED = 0.25
+_MOST_STEPS = 3
+
+
+def aligned_vector(crop: Grey, hasher: Hasher, claims: Claims) -> Floats:
+    """The vector of the crop, or of the crop shifted if that matches better. Gauss-Newton, on fixed slopes."""
+    quantizer, vector = hasher.quantizer, hasher.vector(crop)
+    distance = quantizer.distances(vector, claims).max()
+    if not WORTH_A_LOOK[0] < distance < WORTH_A_LOOK[1]:
+        return vector
+    probes = np.array([hasher.vector(_shifted(crop, shift)) for shift in _PROBE * np.eye(2)])
+    to_shift = np.linalg.pinv((probes - vector).T / (_PROBE * quantizer.widths(claims))[:, None])
+    shift = np.zeros(2)
+    for _ in range(_MOST_STEPS):
+        step = -to_shift @ quantizer.offsets_from_centres(vector, claims)
+        shift = np.clip(shift + step, -MOST_SHIFT, MOST_SHIFT)
+        moved = hasher.vector(_shifted(crop, shift))
+        if (nearer := quantizer.distances(moved, claims).max()) >= distance:
+            break
+        vector, distance = moved, nearer
+        if np.abs(step).max() < _SETTLED:
+            break
+    return vector
+
+
+def _shifted(crop: Grey, shift: Floats) -> Grey:
+    motion = np.column_stack([np.eye(2), shift])
+    return cv2.warpAffine(crop, motion, (crop.shape[1], crop.shape[0]), borderMode=cv2.BORDER_REPLICATE)

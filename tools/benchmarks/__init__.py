@@ -1,0 +1,1 @@
+"""Accuracy and speed, beside the public image hashes and a bare QR read. tools/benchmark runs them."""
