@@ -20,16 +20,18 @@ from badgegate_trainer.cards.making import Press
 from badgegate_trainer.evaluation.findings import Claim, Figure, Outcome, Plot, Section, Table, roc, roc_plot, series
 from badgegate_trainer.evaluation.rates import rate, threshold_missing
 from badgegate_trainer.evaluation.trials import NOW, prints
-from badgegate_trainer.papers.corpus import VERSIONS, Photo, grey, square
+from badgegate_trainer.papers.corpus import Photo, grey, square
 from badgegate_trainer.papers.letter.quantizers import BITS, GROUP, ann, hamming, normalised
 from badgegate_trainer.papers.plan import Plan, key_for, random_for
 from badgegate_trainer.papers.thesis.hashes import LENGTH, OPCA, Stages, Trial, oriented, pixels
-from badgegate_trainer.simulate.conditions import NORMAL
+from badgegate_trainer.simulate.conditions import HARD, NORMAL
 from badgegate_trainer.simulate.forgeries import FORGERIES
 from badgegate_trainer.training.enrolment import enrol
 
 _GENUINE, _FORGED = 10, 2
-"""Prints of each card, and of each kind of forgery of it."""
+"""Prints of each card in each condition, and of each kind of forgery of it."""
+_CONDITIONS = {"normal": NORMAL, "hard": HARD}
+_HONEST = _GENUINE * len(_CONDITIONS)
 _MISSED = 0.01
 _CHANCE = 0.001
 """A test of uniformity fails under this p."""
@@ -59,7 +61,7 @@ def try_card(press: Press, side: int, job: tuple[int, Photo, Photo]) -> Card | N
         )
     except PhotoError:
         return None
-    shown = [*prints(portrait, NORMAL, rng, _GENUINE)]
+    shown = [crop for conditions in _CONDITIONS.values() for crop in prints(portrait, conditions, rng, _GENUINE)]
     for forge in FORGERIES.values():
         shown += prints(forge(portrait, donor), NORMAL, rng, _FORGED)
     vectors = np.array([hasher.vector(each) for each in shown])
@@ -68,8 +70,8 @@ def try_card(press: Press, side: int, job: tuple[int, Photo, Photo]) -> Card | N
 
 
 def training_views(recipe: Recipe, side: int, job: tuple[int, Photo]) -> Floats:
-    portrait = job[1].portrait()
-    return _views([grey(portrait), *prints(portrait, NORMAL, random_for("views", job[0]), VERSIONS)], recipe, side)
+    portrait, rng = job[1].portrait(), random_for("views", job[0])
+    return _views([grey(portrait), *prints(portrait, NORMAL, rng, 1), *prints(portrait, HARD, rng, 2)], recipe, side)
 
 
 def _views(images: Sequence[Grey], recipe: Recipe, side: int) -> Floats:
@@ -86,25 +88,30 @@ def _views(images: Sequence[Grey], recipe: Recipe, side: int) -> Floats:
 def departures(cards: Sequence[Card], training: Floats, press: Press, plan: Plan) -> Section:
     recipe = press.trained.model.recipe
     steps = _thesis_steps(np.array([card.views for card in cards]), training, recipe, plan) | _door_steps(cards, press)
-    genuine = {name: each[:, :_GENUINE] for name, each in steps.items()}
-    forged = {
-        name: dict(zip(FORGERIES, np.split(each[:, _GENUINE:], len(FORGERIES), axis=1), strict=True))
-        for name, each in steps.items()
-    }
-    rows: dict[str, dict[str, float | str]] = {
-        name: {kind: float(np.mean(each <= threshold_missing(genuine[name], _MISSED))) for kind, each in kinds.items()}
-        for name, kinds in forged.items()
-    }
-    plots = [roc_plot(kind, [roc(name, genuine[name], forged[name][kind]) for name in steps]) for kind in FORGERIES]
+    genuine, forged = {}, {}
+    for name, distances in steps.items():
+        genuine[name] = dict(zip(_CONDITIONS, np.split(distances[:, :_HONEST], len(_CONDITIONS), axis=1), strict=True))
+        forged[name] = dict(zip(FORGERIES, np.split(distances[:, _HONEST:], len(FORGERIES), axis=1), strict=True))
+
+    def accepted(step: str, conditions: str) -> dict[str, float | str]:
+        threshold = threshold_missing(genuine[step][conditions], _MISSED)
+        return {kind: float(np.mean(each <= threshold)) for kind, each in forged[step].items()}
+
+    title = f"Forgeries accepted where {_MISSED:.0%} of genuine prints are missed"
+    tables = [
+        Table(f"{title}, in {name} conditions", "Step", {step: accepted(step, name) for step in steps}, ".1%")
+        for name in _CONDITIONS
+    ]
+    plots = [roc_plot(kind, [roc(n, genuine[n]["hard"], forged[n][kind]) for n in steps]) for kind in FORGERIES]
     return Section(
         "From the papers to the door",
-        f"{len(cards):,} cards, each with {_GENUINE} genuine prints and {_FORGED} of each forgery, one crop of each in "
-        f"normal conditions. Each step keeps those before it, but for 4a. Steps 1 to 4 are {OPCA} at length {LENGTH}, "
-        f"trained on prints of {len(training):,} photos. From step 5 on it is the door's own model, which learnt from "
-        f"drawn portraits, with {recipe.zones[0].directions} directions in the {recipe.zones[0].name} zone: "
-        f"{BITS} bits each under the letter's quantizer, {recipe.bits} under the door's.",
-        tables=[Table(f"Forgeries accepted where {_MISSED:.0%} of genuine prints are missed", "Step", rows, ".1%")],
-        figures=[Figure("ROC curves", plots)],
+        f"{len(cards):,} cards, each with {_GENUINE} genuine prints in each condition and {_FORGED} of each forgery in "
+        f"normal conditions, one crop of each. Each step keeps those before it, but for 4a. Steps 1 to 4 are {OPCA} at "
+        f"length {LENGTH}, trained on prints of {len(training):,} photos. From step 5 on it is the door's own model, "
+        f"which learnt from drawn portraits, with {recipe.zones[0].directions} directions in the "
+        f"{recipe.zones[0].name} zone: {BITS} bits each under the letter's quantizer, {recipe.bits} under the door's.",
+        tables=tables,
+        figures=[Figure("ROC curves, with genuine prints in hard conditions", plots)],
     )
 
 
@@ -115,7 +122,7 @@ def _thesis_steps(shown: Floats, training: Floats, recipe: Recipe, plan: Plan) -
 
     def distances(view: int, stages: Stages | None) -> Floats:
         learnt, seen = training[:, :, view], shown[:, :, view]
-        trial = Trial(learnt[:, 0], learnt[:, 1:], seen[:, :1], seen[:, 1 : 1 + _GENUINE], seen[:, 1 + _GENUINE :])
+        trial = Trial(learnt[:, 0], learnt[:, 1:], seen[:, :1], seen[:, 1 : 1 + _HONEST], seen[:, 1 + _HONEST :])
         trial = trial.through(stages) if stages else trial
         found = trial.distances(oriented(trial)[1])
         return np.hstack([found.genuine, found.forged])
@@ -155,14 +162,13 @@ def properties(cards: Sequence[Card], refused: int, press: Press) -> Section:
         "one portrait on every card": [
             quantize(first.centre, replace(first.claims, holder=n)) for n in range(len(cards))
         ],
-        "were there one key for all": [quantize(card.centre, first.claims) for card in cards],
     }
     bits = {name: _unpacked(each, length * width) for name, each in hashes.items()}
     uniformity = {name: _uniformity(each, width) for name, each in bits.items()}
     apart = {
         name: np.concatenate([hamming(each[n], each[:n]) for n in range(len(each))]) for name, each in bits.items()
     }
-    printed, deviation = list(bits)[:2], 0.5 / np.sqrt(length * width)
+    printed, deviation = list(bits), 0.5 / np.sqrt(length * width)
     error = deviation / np.sqrt(len(apart[printed[0]]))
     missed = rate([hasher.quantizer.distances(c.vectors[:_GENUINE], c.claims).max(axis=1) > THRESHOLD for c in cards])
     rows: dict[str, dict[str, float | str]] = {
@@ -186,7 +192,7 @@ def properties(cards: Sequence[Card], refused: int, press: Press) -> Section:
         f"{len(cards):,} cards are issued ({refused} more portraits were refused), each with a hash of "
         f"{length * width} bits. Uniformity is a chi-squared test over the cells of every direction. Independent codes "
         f"differ as fair coins do: by 0.5, with a deviation of {deviation:.4f}. The thesis gives no bound on the share "
-        f"of misses; {_MISSED:.0%} of single crops is taken. The last row is not what is printed.",
+        f"of misses; {_MISSED:.0%} of single crops in normal conditions is taken.",
         [
             Claim(
                 "Thesis 2.1",

@@ -10,7 +10,6 @@ from scipy.special import ndtri
 from badgegate import keystream
 from badgegate.arrays import Floats
 from badgegate.model import NmfSettings
-from badgegate_trainer.training.train import PICTURES
 
 _NMF = NmfSettings(patches=45, patch_size=12, ranks=(2, 1), iterations=(10, 10))
 """The rectangles are the best of the thesis's section 3.4. It gives neither ranks nor iterations."""
@@ -31,8 +30,8 @@ class Plan:
     letter_photos: int = 2000
     draws: int = 100_000
     """Of each Monte-Carlo estimate."""
-    pictures: int = PICTURES
-    """On which the door's model is trained."""
+    pictures: int | None = None
+    """On which the door's model is trained; by default, as many as a new site's."""
     cards: int = 300
     frames: int = 200
     """For each signature, in each condition."""

@@ -12,6 +12,7 @@ import numpy as np
 from badgegate.credential import write_code
 from badgegate_trainer.cards.making import Press
 from badgegate_trainer.evaluation.findings import Report, Section
+from badgegate_trainer.evaluation.trials import Trial
 from badgegate_trainer.papers import door
 from badgegate_trainer.papers.corpus import Corpus, Photo, read_corpus
 from badgegate_trainer.papers.letter import analysis, content_key, identification
@@ -46,7 +47,7 @@ _BATCH = 10
 def evaluate_photos(folder: Path, plan: Plan = FULL, progress: Progress = silent) -> Report:
     """The same photos give the same figures. Raises PhotoError if there are too few."""
     corpus, left_out = read_corpus(folder, plan, progress)
-    press = Press(train.train(key_for("door"), (), plan.pictures, progress).trained, key_for("cards"))
+    press = Press(train.train(key_for("door"), (), plan.pictures or train.PICTURES, progress).trained, key_for("cards"))
     run = _Run(corpus, plan, press, progress)
     sections = [*run.thesis(), *run.letter(), *run.door()]
     return Report(title="Both papers, measured", facts=run.facts(folder), sections=sections, left_out=left_out)
@@ -69,7 +70,7 @@ class _Run:
             "Photos": f"{len(corpus.photos):,}, by name: {corpus.training:,} to train and {corpus.testing:,} to test",
             "NMF-NMF": f"{plan.nmf.patches} rectangles of size {plan.nmf.patch_size}; ranks {plan.nmf.ranks} and "
             f"iterations {plan.nmf.iterations}, which the thesis does not give",
-            "The door's model": f"trained on {plan.pictures:,} drawn portraits, and on none of these photos",
+            "The door's model": f"trained on {plan.pictures or train.PICTURES:,} drawn portraits, and on none of these photos",
             "Prints and cameras": "simulated",
         }
         if len(corpus.photos) < FULL.photos:
@@ -109,7 +110,8 @@ class _Run:
         photos = list(enumerate(self.corpus.photos[: min(self.corpus.training, 3 * plan.cards)]))
         work = partial(door.training_views, press.trained.model.recipe, plan.side)
         training = np.array(self._each("The steps to the door", work, photos, _BATCH))
-        specimens = signature.specimens(write_code(cards[0].claims, press.private_key), issued[0][1].portrait())
+        artwork = Trial(press, cards[0].claims).card(issued[0][1].portrait())
+        specimens = signature.specimens(write_code(cards[0].claims, press.private_key), artwork)
         reads = self._each("RSA against Ed25519", partial(signature.reads, specimens), range(plan.frames), _BATCH // 2)
         return [
             door.properties(cards, len(tried) - len(cards), press),

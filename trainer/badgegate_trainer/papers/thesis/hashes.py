@@ -104,9 +104,8 @@ def random_weights(key: bytes, features: int, length: int = LENGTH) -> Floats:
 
 
 def principal(trial: Trial, length: int = LENGTH) -> Floats:
-    """PCA is OPCA against white noise."""
-    C = covariance(trial.clean)
-    return oriented_components(C, np.eye(len(C)), min(length, len(C)), 0)[1]
+    """The eigenvectors of C (equation 2.8), of which there are no more than training photos."""
+    return np.linalg.svd(trial.clean - trial.clean.mean(axis=0), full_matrices=False).Vh[:length].T
 
 
 def oriented(trial: Trial, length: int = LENGTH) -> tuple[Floats, Floats]:

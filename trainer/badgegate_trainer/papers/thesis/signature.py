@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import date
 
 import base45
 import cbor2
@@ -15,12 +14,9 @@ from cryptography.hazmat.primitives.asymmetric import padding, rsa
 from badgegate import cose, credential, encoding
 from badgegate.arrays import Colour, Floats, Grey
 from badgegate.geometry import LANDSCAPE
-from badgegate.images import decode_colour
 from badgegate.scan import find_codes
-from badgegate_trainer.cards.making import draw
-from badgegate_trainer.cards.render import Lettering
 from badgegate_trainer.evaluation.findings import Claim, Outcome, Section, Table
-from badgegate_trainer.evaluation.rates import rate
+from badgegate_trainer.evaluation.rates import Rate, rate
 from badgegate_trainer.papers.plan import random_for
 from badgegate_trainer.simulate.capture import frames
 from badgegate_trainer.simulate.conditions import HARD, NORMAL
@@ -48,9 +44,8 @@ def with_rsa(code: str, bits: int) -> str:
     return credential.PREFIX + text.decode()
 
 
-def specimens(code: str, portrait: Colour) -> list[Specimen]:
+def specimens(code: str, card: Colour) -> list[Specimen]:
     """One card under each signature. Every code fills the same square, at the same level of error correction."""
-    card = decode_colour(draw(code, portrait, Lettering("Badgegate", "Specimen", "", date(2100, 1, 1))).png)
     found = []
     for name, text in {_OURS: code, **{f"RSA-PSS {bits}": with_rsa(code, bits) for bits in _RSA_BITS}}.items():
         modules, printed = _smallest_code(text), card.copy()
@@ -95,11 +90,16 @@ def signatures(cards: Sequence[Specimen], results: Sequence[Floats]) -> Section:
                 f"{cards[1].signature} against {_OURS}: "
                 + "; ".join(f"{theirs[name].share:.0%} and {ours[name].share:.0%} of {name} frames" for name in ours)
                 + ".",
-                Outcome.of(theirs[name].high >= ours[name].low for name in ours),
+                Outcome.of(_as_often(theirs[name], ours[name]) for name in ours),
             )
         ],
         [Table("Codes read", "Signature", rows, "d")],
     )
+
+
+def _as_often(one: Rate, other: Rate) -> bool | None:
+    """None if it is less often, but by no more than chance."""
+    return True if one.share >= other.share else None if one.high >= other.low else False
 
 
 def _smallest_code(text: str) -> Grey:
