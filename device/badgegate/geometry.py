@@ -43,9 +43,17 @@ class Box:
         return Box(self.x - margin, self.y - margin, self.width + 2 * margin, self.height + 2 * margin)
 
     @property
+    def right(self) -> float:
+        return self.x + self.width
+
+    @property
+    def bottom(self) -> float:
+        return self.y + self.height
+
+    @property
     def corners(self) -> Floats:
         """4 x 2, clockwise from the top left."""
-        right, bottom = self.x + self.width, self.y + self.height
+        right, bottom = self.right, self.bottom
         return np.array([[self.x, self.y], [right, self.y], [right, bottom], [self.x, bottom]], np.float32)
 
     @property
@@ -65,6 +73,10 @@ class Layout:
     code: Box
 
     @property
+    def upright(self) -> bool:
+        return self.size[1] > self.size[0]
+
+    @property
     def keyline(self) -> Box:
         """The centre line of the keyline."""
         return self.portrait.grown(KEYLINE_GAP + KEYLINE / 2)
@@ -74,7 +86,9 @@ FACE = Box(80, 116, 96, 116)
 """Brows to lips, in a framed portrait."""
 
 LANDSCAPE = Layout(1, "landscape", (1011, 638), portrait=Box(56, 114, 376, 470), code=Box(492, 106, 424, 424))
-LAYOUTS = {layout.number: layout for layout in (LANDSCAPE,)}
+UPRIGHT = Layout(2, "upright", (638, 1011), portrait=Box(221, 106, 304, 380), code=Box(187, 600, 371, 371))
+"""One above the other, the portrait and the code fit only if both are smaller: here a module is 7 dots, not 8."""
+LAYOUTS = {layout.number: layout for layout in (LANDSCAPE, UPRIGHT)}
 
 
 def transform(homography: Floats, points: Floats) -> Floats:

@@ -1,17 +1,13 @@
-// One card. Every place comes from render.py, in printer dots; what users wrote arrives as strings, never as markup.
-#let card = json(bytes(sys.inputs.card))
+// One card. Every place comes from places.py, in printer dots; what users wrote arrives as strings, never as markup.
+#let card = json(bytes(sys.inputs.values))
 #let places = card.places
 #let dot = 1in / card.dpi
 #let colour = rgb(card.colour)
 
 #set document(title: card.name)
 #set page(width: card.millimetres.at(0) * 1mm, height: card.millimetres.at(1) * 1mm, margin: 0pt, fill: white)
-// After the card's own font, the usual sans faces of Linux, Windows and macOS; then whichever font has the glyph.
 #set text(
-  font: (
-    card.font, "Noto Sans", "Noto Sans Arabic", "Noto Sans Hebrew", "Noto Sans CJK SC", "Segoe UI", "Microsoft YaHei",
-    "Geeza Pro", "PingFang SC",
-  ),
+  font: card.fonts,
   // Text is measured by its ink, so that no accent or tail leaves its place.
   top-edge: "bounds",
   bottom-edge: "bounds",
@@ -48,35 +44,31 @@
     place(side + horizon, scale(best.factor * 100%, reflow: true, best.body)),
   )
 }
-#let letter(spot, words, ..style) = at(spot, fitted(words, spot.width, spot.height, ..style))
+// In a place that is taller than it is wide, things are turned to read upwards.
+#let along(spot, draw) = at(spot, if spot.height > spot.width {
+  rotate(-90deg, reflow: true, draw(spot.height, spot.width))
+} else { draw(spot.width, spot.height) })
+#let letter(spot, words, ..style) = along(spot, (width, height) => fitted(words, width, height, ..style))
 
 #paint(places.band, colour)
-#paint(places.foot, colour)
-#if card.logo != none {
-  at(places.logo, rect(
-    width: 100%, height: 100%, fill: white, radius: 4 * dot, inset: 2 * dot,
-    image(read(card.logo, encoding: none), width: 100%, height: 100%, fit: "contain"),
+#if "foot" in places { paint(places.foot, colour) }
+#if card.logo {
+  along(places.logo, (width, height) => rect(
+    width: width * dot, height: height * dot, fill: white, radius: 4 * dot, inset: 2 * dot,
+    image("logo.png", width: 100%, height: 100%, fit: "contain"),
   ))
 }
-#letter(places.organisation, card.organisation, left, 32, weight: "semibold", fill: rgb(card.band_text))
-#letter(places.role, upper(card.role), right, 23, weight: "medium", tracking: 0.07em, fill: rgb(card.band_text))
-#letter(places.name, card.name, left, 41, weight: "semibold", fill: black)
-#at(places.expiry, rotate(-90deg, reflow: true, fitted(
-  "VALID UNTIL  " + card.expires, places.expiry.height, places.expiry.width, center, 21,
-  weight: "medium", tracking: 0.08em, fill: black,
-)))
+#let style = if card.upright {
+  (organisation: (right, 46), role: (left, 30), name: (center, 44))
+} else {
+  (organisation: (left, 32), role: (right, 23), name: (left, 41))
+}
+#letter(places.organisation, card.organisation, ..style.organisation, weight: "semibold", fill: rgb(card.band_text))
+#letter(places.role, upper(card.role), ..style.role, weight: "medium", tracking: 0.07em, fill: rgb(card.band_text))
+#letter(places.name, card.name, ..style.name, weight: "semibold", fill: black)
+#letter(places.expiry, "VALID UNTIL  " + card.expires, center, 21, weight: "medium", tracking: 0.08em, fill: black)
 
 #paint(places.keyline, black)
 #paint(places.gap, white)
-#at(places.portrait, image(
-  read("portrait.rgb", encoding: none),
-  format: (encoding: "rgb8", width: int(places.portrait.width), height: int(places.portrait.height)),
-  width: 100%, height: 100%, fit: "stretch", scaling: "pixelated",
-))
-
-// One filled outline: a viewer may smooth an image, and shows seams between separate squares.
-#let module = places.code.width / card.modules * dot
-#at(places.code, curve(fill: black, stroke: none, ..for (row, start, end) in card.runs {
-  let (x0, x1, y0, y1) = (start * module, end * module, row * module, (row + 1) * module)
-  (curve.move((x0, y0)), curve.line((x1, y0)), curve.line((x1, y1)), curve.line((x0, y1)), curve.close(mode: "straight"))
-}))
+#at(places.portrait, image("portrait.jpg", width: 100%, height: 100%, fit: "stretch", scaling: "pixelated"))
+#at(places.code, image(bytes(card.code), format: "svg", width: 100%, height: 100%))

@@ -12,7 +12,7 @@ from badgegate.credential import Claims
 from badgegate.errors import PhotoError
 from badgegate.geometry import LAYOUTS
 from badgegate.hashing import hasher_for
-from badgegate.images import decode_grey
+from badgegate.model import Model
 from badgegate.policy import Policy
 from badgegate.verifier import Verifier
 from badgegate_trainer.cards.qr import qr_modules
@@ -37,21 +37,28 @@ class Press:
     def complete(self, claims: Claims, portrait: Colour) -> Claims:
         """Raises PhotoError if the portrait cannot be checked safely."""
         hasher, rng = hasher_for(self.trained.model), np.random.default_rng([claims.holder, claims.issued])
-        return enrol(portrait, hasher, rng).completed(claims, hasher, self.trained.calibration)
+        return enrol(portrait, hasher, rng, LAYOUTS[claims.layout]).completed(claims, hasher, self.trained.calibration)
 
     def verifier(self) -> Verifier:
         """That of a door which is open to every card from this press."""
-        models, keys = {self.model: self.trained.model}, {self.key: cose.public_key(self.private_key)}
-        return Verifier(Bundle(bytes(8), 0, 0, models, keys, Policy(), {}))
+        return _open_door({self.model: self.trained.model}, {self.key: cose.public_key(self.private_key)})
 
     def make(self, claims: Claims, portrait: Colour, lettering: Lettering) -> tuple[str, CardFiles]:
         """The card's code and its files. Raises PhotoError or SiteError."""
         code = credential.write_code(self.complete(claims, portrait), self.private_key)
-        files = draw(code, portrait, lettering)
-        verdict = self.verifier().verify(decode_grey(files.png), claims.expires - 1)
-        if not verdict.granted:
-            raise PhotoError(f"a door would refuse this card ({verdict.hint}); try another photo")
-        return code, files
+        return code, draw_verified(code, portrait, lettering, self.trained.model, cose.public_key(self.private_key))
+
+
+def draw_verified(code: str, portrait: Colour, lettering: Lettering, model: Model, public_key: bytes) -> CardFiles:
+    """Raises PhotoError unless a door with this model and key would open to it."""
+    claims, files = credential.parse_code(code)[1], draw(code, portrait, lettering)
+    door = _open_door({claims.model: model}, {claims.key: public_key})
+    # The PNG is typst's own, and needs none of the care that makes `decode_grey` take twice as long.
+    pixels = cv2.imdecode(np.frombuffer(files.png, np.uint8), cv2.IMREAD_GRAYSCALE)
+    assert pixels is not None
+    if not (verdict := door.verify(pixels, claims.expires - 1)).granted:
+        raise PhotoError(f"a door would refuse this card ({verdict.hint}); try another photo")
+    return files
 
 
 def draw(code: str, portrait: Colour, lettering: Lettering) -> CardFiles:
@@ -59,3 +66,7 @@ def draw(code: str, portrait: Colour, lettering: Lettering) -> CardFiles:
     layout = LAYOUTS[credential.parse_code(code)[1].layout]
     size = (round(layout.portrait.width), round(layout.portrait.height))
     return render_card(layout, cv2.resize(portrait, size, interpolation=cv2.INTER_AREA), qr_modules(code), lettering)
+
+
+def _open_door(models: dict[int, Model], keys: dict[int, bytes]) -> Verifier:
+    return Verifier(Bundle(bytes(8), 0, 0, models, keys, Policy(), {}))

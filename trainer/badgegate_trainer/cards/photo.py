@@ -9,7 +9,7 @@ from badgegate.arrays import Colour
 from badgegate.errors import PhotoError
 from badgegate_door.hardware.recording import PICTURE_SUFFIXES
 
-LONGEST_SIDE = 2000
+LONGEST_SIDE = 2048
 """A face a tenth as tall as the photo still fills the printed portrait dot for dot, or nearly."""
 
 _SUFFIXES = (*PICTURE_SUFFIXES, ".heic", ".heif")
@@ -41,6 +41,8 @@ def _read(path: Path) -> bytes:
     try:
         if path.is_dir():
             raise PhotoError("this is a folder; name one picture in it")
+        if path.exists() and not path.is_file():
+            raise PhotoError("this is not an ordinary file")
         if path.stat().st_size > limits.IMAGE_BYTES:
             raise PhotoError(f"the file is larger than {limits.IMAGE_BYTES // 2**20} MB; save a smaller copy")
         return path.read_bytes()

@@ -14,7 +14,6 @@ from badgegate_trainer.cards.framing import frame_by_hand, frame_face
 from badgegate_trainer.cards.photo import load_photo
 
 _BRIGHTEST_SKIN = 215
-_LIKENESS_SIZE = (16, 18)
 
 
 def portrait_from(path: Path, frame: Box | None = None) -> Colour:
@@ -33,16 +32,8 @@ def tone_for_print(portrait: Colour) -> Colour:
     return cv2.convertScaleAbs(portrait, alpha=_BRIGHTEST_SKIN / max(highlights, _BRIGHTEST_SKIN))
 
 
-def to_jpeg(portrait: Colour) -> bytes:
+def to_jpeg(portrait: Colour, quality: int = 93) -> bytes:
     """As the registry keeps it. Cards are made from this copy, so that a redrawn card is the same card."""
     file = io.BytesIO()
-    Image.fromarray(portrait).save(file, "JPEG", quality=93, subsampling=0)
+    Image.fromarray(portrait).save(file, "JPEG", quality=quality, subsampling=0)
     return file.getvalue()
-
-
-def likeness(portrait: Colour) -> bytes:
-    """A thumbnail of the face's detail, as signed bytes: alike for two copies of one photo, however they were saved."""
-    face = cv2.cvtColor(cv2.resize(portrait, PORTRAIT_SIZE), cv2.COLOR_RGB2GRAY)[FACE.grown(16).slices]
-    small = cv2.resize(face.astype(np.float32), _LIKENESS_SIZE, interpolation=cv2.INTER_AREA)
-    detail = small - cv2.GaussianBlur(small, (0, 0), 1.5)
-    return bytes(np.rint(127 * detail / max(np.abs(detail).max(), 1)).astype(np.int8))

@@ -3,11 +3,11 @@
 import click
 
 from badgegate_door.terminal import SETTINGS, Commands
-from badgegate_trainer.cli import cards, doors, evaluate, keys, people, sites
+from badgegate_trainer.cli import cards, doors, evaluate, keys, people, printing, sites
 
 SECTIONS: dict[str, list[click.Command]] = {
     "Start": [sites.demo, sites.init, sites.status],
-    "Cards": [cards.issue, cards.visitor, cards.reissue, cards.redraw],
+    "Cards": [cards.issue, cards.visitor, cards.reissue, cards.redraw, printing.contact_sheet, printing.print_cards],
     "People": [
         *(people.list_holders, people.show, people.revoke, people.suspend, people.resume),
         *(people.groups, people.pin, people.forget),
@@ -23,7 +23,7 @@ class _Sections(Commands):
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in SECTIONS.items():
             with formatter.section(title):
-                formatter.write_dl([(f"{each.name:<12}", each.get_short_help_str(84)) for each in commands])
+                formatter.write_dl([(f"{each.name:<13}", each.get_short_help_str(84)) for each in commands])
 
 
 @click.group(

@@ -32,6 +32,7 @@ site_argument = click.argument(
     "site", type=PATH, callback=lambda context, _, path: context.with_resource(open_site(path))
 )
 id_argument = click.argument("identifier", metavar="ID")
+encoding_option = click.option("--encoding", help="Of a CSV roster whose names come out garbled, such as cp1250.")
 yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
 
 
@@ -50,7 +51,3 @@ def secret(what: str, variable: str | None = None, new: bool = False) -> str:
 def confirm(question: str, yes: bool) -> None:
     if not yes:
         click.confirm(question, abort=True)
-
-
-def group_list(text: str | None) -> list[str] | None:
-    return None if text is None else text.replace(";", ",").split(",")

@@ -95,9 +95,10 @@ def log(
     routine: bool,
     as_csv: bool,
 ) -> None:
-    """Show who came through where and when, after taking in the doors' reports from any STICK.
+    """Show who came through where and when.
 
-    A time that ends in ? is from a door that did not trust its clock.
+    The doors' reports on any STICK are taken in first. A time that ends in ? is from a door that did not trust
+    its clock.
     """
     from badgegate_trainer.cli.spreadsheet import write_csv
 

@@ -13,6 +13,7 @@ from badgegate_trainer.site.bundles import changing
 from badgegate_trainer.site.doors import all_doors
 from badgegate_trainer.site.groups import group_bits, names_in
 from badgegate_trainer.site.holders import Holder, all_holders, card_files, find
+from badgegate_trainer.site.names import group_list
 from badgegate_trainer.site.passages import Selection, entries
 from badgegate_trainer.site.site import Site
 
@@ -115,7 +116,7 @@ def groups(site: Site, identifier: str, names: tuple[str, ...], none: bool) -> N
     """Give a person these groups in place of their present ones. The card needs no reprint."""
     if bool(names) == none:
         raise click.UsageError("Name the groups, or give --none.")
-    known, wanted = group_bits(site), asking.group_list(",".join(names)) or []
+    known, wanted = group_bits(site), group_list(",".join(names)) or []
     holder = _change(site, identifier, lambda site, holder: standing.set_groups(site, holder, wanted))
     now = [name if name in known else f"{name} (a new group)" for name in names_in(holder.groups, group_bits(site))]
     click.echo(f"{holder} is in {', '.join(now) or 'no group'}.")

@@ -40,6 +40,7 @@ def init(site: Path, organisation: str | None) -> None:
         click.echo(f"Made the site {site}, in the time zone {new.policy.timezone}.")
         click.echo(f"Its first door is the folder {new.door_folder(FIRST_DOOR).path}, and is open to every card.")
         click.echo(f"Next: badgegate issue {site} --id ID --name NAME --photo FILE")
+        click.echo(f"  or: badgegate issue {site} --roster FILE")
 
 
 @click.command()
@@ -90,10 +91,12 @@ def backup(site: Site, file: Path) -> None:
 
     Its passphrase is asked for, or taken from BADGEGATE_BACKUP_PASSPHRASE.
     """
-    from badgegate_trainer.site.backup import write_backup
+    from badgegate_trainer.site.backup import logo_left_out, write_backup
 
     write_backup(site, file, _new_passphrase("Passphrase for the backup", asking.BACKUP_PASSPHRASE))
     click.echo(f"Wrote {file}. Keep it, and its passphrase, away from this computer.")
+    if logo := logo_left_out(site):
+        click.echo(f"The logo {logo} is not in it. Move it into {site.path}, and back up again.", err=True)
 
 
 @click.command()

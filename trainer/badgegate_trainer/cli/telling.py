@@ -1,5 +1,6 @@
 """What several commands print."""
 
+import sys
 from collections.abc import Iterable, Sequence
 
 import click
@@ -30,10 +31,22 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def some(holders: Sequence[Holder], most: int = 10) -> str:
+def some(holders: Sequence[object], most: int = 10) -> str:
     """An indented line for each of the first few."""
     rest = [f"and {len(holders) - most:,} more"] if len(holders) > most else []
     return "\n".join(f"  {each}" for each in [*holders[:most], *rest])
+
+
+def fail_on(problems: Sequence[str]) -> None:
+    """The rest of the work is done, so the status is 1, and not the 2 of a command that could not run."""
+    if problems:
+        tell_problems(problems)
+        sys.exit(1)
+
+
+def tell_problems(problems: Sequence[str]) -> None:
+    for problem in problems:
+        click.echo(_printable(problem), err=True)
 
 
 def _printable(text: str) -> str:

@@ -14,7 +14,7 @@ from badgegate import encoding, limits
 from badgegate.errors import SiteError
 from badgegate_door import files
 from badgegate_trainer.site import vault
-from badgegate_trainer.site.site import CARDS, DOORS, POLICY, PRINTS, REGISTRY, SETTINGS, Site, check_vacant
+from badgegate_trainer.site.site import DOORS, REGISTRY, Site, check_vacant
 
 FORMAT = 1
 _ABOUT = "badgegate-backup.cbor"
@@ -60,12 +60,15 @@ def restore_backup(source: Path, path: Path, passphrase: str) -> datetime:
     return datetime.fromtimestamp(about.made).astimezone()
 
 
+def logo_left_out(site: Site) -> Path | None:
+    return site.logo if site.logo and not site.logo.resolve().is_relative_to(site.path.resolve()) else None
+
+
 def _own_files(site: Site) -> list[Path]:
-    found = [site.path / SETTINGS, site.path / POLICY, *site.path.glob(f"{DOORS}/*/door.toml")]
-    logo = site.path / (site.settings.logo or "")
-    if logo.is_file() and logo.resolve().is_relative_to(site.path.resolve()):
-        found.append(site.path / logo.resolve().relative_to(site.path.resolve()))
-    return [path for path in found if path.relative_to(site.path).parts[0] not in (CARDS, PRINTS)]
+    found = [*site.path.glob("*.toml"), *site.path.glob(f"{DOORS}/*/door.toml")]
+    if site.logo and site.logo.is_file() and not logo_left_out(site):
+        found.append(site.path / site.logo.resolve().relative_to(site.path.resolve()))
+    return found
 
 
 def _move_in(staging: Path, path: Path) -> None:

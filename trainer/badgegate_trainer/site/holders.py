@@ -13,6 +13,8 @@ from badgegate_trainer.site.site import CARDS, Site
 
 NEVER = 2**32 - 1
 """A leaving date that was withdrawn. A door takes one that merely vanishes for a sign of a restored backup."""
+TEST_CARD = "test-card"
+"""The id of the card that `print --test` issues at a site that has no other."""
 
 
 class State(StrEnum):
@@ -20,6 +22,8 @@ class State(StrEnum):
     SUSPENDED = "suspended"
     EXPIRED = "expired"
     REVOKED = "revoked"
+    RETIRED = "retired"
+    """The card's key or model is."""
     UNRECORDED = "unrecorded"
     """Doors know of a later card or revocation than this registry does, as happens after a restore."""
 
@@ -35,7 +39,10 @@ class Card:
     layout: int
     source: bytes | None
     """A digest of the photo's file and framing."""
-    written: bool
+    written: int
+    """The look that its files have, or 0."""
+    printed: bool
+    retired: bool
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +81,8 @@ class Holder:
             return State.UNRECORDED
         if now >= self.card.expires:
             return State.EXPIRED
+        if self.card.retired:
+            return State.RETIRED
         return State.SUSPENDED if self.suspended else State.LIVE
 
     def in_use(self, now: float) -> bool:
@@ -89,7 +98,9 @@ class Holder:
 
 
 _QUERY = """SELECT number, id, name, role, holders.groups, cutoff, revoked, suspended, leaves, pin, died,
-    cards.issued, expires, last_day, cards.groups, key, model, layout, source, written
+    cards.issued, expires, last_day, cards.groups, key, model, layout, source, written, printed,
+    key IN (SELECT number FROM generations WHERE kind = 'key' AND state = 'retired')
+    OR model IN (SELECT number FROM generations WHERE kind = 'model' AND state = 'retired')
     FROM holders LEFT JOIN cards ON holder = number AND cards.issued = holders.issued"""
 
 

@@ -4,12 +4,13 @@ The record comes before the files, so no card can be printed that the registry d
 """
 
 import hashlib
+import re
 import secrets
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
-from functools import cached_property, partial
-from itertools import tee
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -20,15 +21,16 @@ from badgegate.errors import BadgegateError, PhotoError, SiteError
 from badgegate.geometry import LAYOUTS, Box
 from badgegate.images import decode_colour
 from badgegate.policy import EVERYONE, VISITORS
+from badgegate_trainer.cards.likeness import likenesses
 from badgegate_trainer.cards.making import Press
-from badgegate_trainer.cards.portrait import likeness, portrait_from, to_jpeg
+from badgegate_trainer.cards.portrait import portrait_from, to_jpeg
 from badgegate_trainer.cards.render import CardFiles, Lettering
 from badgegate_trainer.parallel import in_parallel
-from badgegate_trainer.site import generations, names
+from badgegate_trainer.site import generations, names, standing
 from badgegate_trainer.site.bundles import changing, publish
-from badgegate_trainer.site.card_files import lettering_for, stored_jpeg, write_card_files
+from badgegate_trainer.site.card_files import lettering_for, look_of, stored_jpeg, write_card_files
 from badgegate_trainer.site.groups import BUILT_IN, mask_of
-from badgegate_trainer.site.holders import NEVER, Holder, by_number, find, look_up
+from badgegate_trainer.site.holders import NEVER, Holder, State, all_holders, by_number, find, look_up
 from badgegate_trainer.site.lookalikes import Lookalikes
 from badgegate_trainer.site.site import Site
 
@@ -52,6 +54,8 @@ class Request:
     """By default three years on, or today for a visitor."""
     groups: Sequence[str] | None = None
     visitor: bool = False
+    newcomer: bool = False
+    """The id passes to someone new, and its present holder is revoked."""
 
 
 @dataclass(frozen=True)
@@ -74,77 +78,86 @@ class Made:
     lettering: Lettering
     source: bytes | None
     jpeg: bytes
-    likeness: bytes
+    likenesses: list[bytes]
     code: str
     files: CardFiles
 
 
 class Issuer:
-    def __init__(self, site: Site) -> None:
-        """Whatever would stop the bundles being written is found now, before any card is made."""
+    def __init__(self, site: Site, replacing: Collection[int] = ()) -> None:
+        """Whatever would stop every card is found now. `replacing` are the holders who will get new photos."""
         publish(site)
+        look_of(site)
         key, model = generations.current(site, "key"), generations.current(site, "model")
         self._site, self._press = site, Press(generations.trained(site, model), site.vault.card_keys[key], model, key)
         self._layout = next(each.number for each in LAYOUTS.values() if each.name == site.settings.layout)
+        self._lookalikes = Lookalikes(site, without=replacing)
 
-    def plan(self, request: Request) -> Plan:
-        """Raises SiteError."""
-        site, identifier = self._site, names.holder_id(request.id)
-        before = look_up(site, identifier)
-        if before and before.id != identifier:
-            raise SiteError(f"the id {identifier} differs only in letter case from that of {before}; use another")
-        name = names.tidy(before.name if before and request.name is None else request.name or "")
-        role = names.tidy(before.role if before and request.role is None else request.role or "")
-        photo = stored_jpeg(site, before.number) if before and request.photo is None else request.photo
+    def plan(self, request: Request, before: Holder | None) -> Plan:
+        """`before` has the id now. Raises SiteError."""
+        site, identifier, same = self._site, names.holder_id(request.id), None if request.newcomer else before
+        if same and same.id != identifier:
+            raise SiteError(f"the id {identifier} differs only in letter case from that of {same}; use another")
+        name = names.tidy(same.name if same and request.name is None else request.name or "")
+        role = names.tidy(same.role if same and request.role is None else request.role or "")
+        photo = stored_jpeg(site, same.number) if same and request.photo is None else request.photo
         if not name or photo is None:
             raise SiteError(f"there is no {'photo' if name else 'name'} for {identifier}")
         last_day = request.last_day or (site.today() if request.visitor else _years_on(site.today()))
         if last_day < site.today():
             raise SiteError(f"the expiry date, {last_day}, has passed")
         lettering = lettering_for(site, name, role, last_day)
-        groups = (before.groups if before else 0) if request.groups is None else mask_of(site, request.groups)
+        groups = (same.groups if same else 0) if request.groups is None else mask_of(site, request.groups)
         claims = self._press.claims(
             self._layout,
-            holder=before.number if before else self._new_number(),
-            issued=before.after_every_card(site.now()) if before else site.now(),
+            holder=same.number if same else self._new_number(),
+            issued=same.after_every_card(site.now()) if same else site.now(),
             expires=site.midnight(last_day, days_later=1),
             groups=groups & ~BUILT_IN | (VISITORS if request.visitor else EVERYONE),
         )
         return Plan(identifier, before, claims, lettering, photo, request.frame, self._press)
 
-    def record(self, card: Made) -> None:
+    def record(self, card: Made, revive: bool) -> None:
         """Kills the holder's earlier cards; the bundles are then due to be published. Raises SiteError, PhotoError."""
         site, claims = self._site, card.claims
         with site.transaction():
             before = look_up(site, card.id)
-            if _essentials(before) != _essentials(card.before) or (not before and by_number(site, claims.holder)):
-                raise SiteError(f"another command changed {card.id} meanwhile; look with `badgegate show`, and retry")
-            if not (before and before.card and before.card.source and before.card.source == card.source):
-                self._lookalikes.check(claims.holder, card.likeness)
-            if before:
+            self._check(card, before, revive)
+            if before and before.number == claims.holder:
                 leaves = NEVER if before.leaves is not None and before.leaves <= site.now() else before.leaves
                 row = [claims.issued, leaves, site.next_sequence, claims.holder]
                 site.db.execute(
                     "UPDATE holders SET cutoff = ?, revoked = 0, leaves = ?, died = ? WHERE number = ?", row
                 )
             else:
+                if before:
+                    standing.give_up_id(site, before)
                 new = [claims.holder, card.id, names.folded(card.id)]
                 site.db.execute("INSERT INTO holders (number, id, folded_id) VALUES (?, ?, ?)", new)
             self._store(card)
-        self._lookalikes.add(claims.holder, card.likeness)
+        self._lookalikes.add(claims.holder, card.likenesses[0])
+
+    def _check(self, card: Made, before: Holder | None, revive: bool) -> None:
+        """The card was made without the lock, so the site may have changed since it was planned."""
+        site, claims = self._site, card.claims
+        if before and not revive and before.state(site.now()) in (State.REVOKED, State.UNRECORDED):
+            raise SiteError(f"{before} has been revoked meanwhile")
+        if _essentials(before) != _essentials(card.before) or by_number(site, claims.holder) not in (None, before):
+            raise SiteError(f"another command changed {card.id} meanwhile; look with `badgegate show`, and retry")
+        retired = {(each.kind, each.number) for each in generations.generations(site) if each.state == "retired"}
+        if retired & {("key", claims.key), ("model", claims.model)}:
+            raise SiteError("the card's key or model has been retired meanwhile; retry")
+        if not (before and before.in_use(site.now()) and stored_jpeg(site, before.number) == card.jpeg):
+            self._lookalikes.check(card.jpeg, card.likenesses, own=before.number if before else None)
 
     def _store(self, card: Made) -> None:
         db, claims, lettering = self._site.db, card.claims, card.lettering
         person = [lettering.name, lettering.role, claims.groups, claims.issued, claims.holder]
         db.execute("UPDATE holders SET name = ?, role = ?, groups = ?, issued = ? WHERE number = ?", person)
-        db.execute("REPLACE INTO portraits VALUES (?, ?, ?)", [claims.holder, card.likeness, card.jpeg])
+        db.execute("REPLACE INTO portraits VALUES (?, ?, ?)", [claims.holder, card.likenesses[0], card.jpeg])
         dates = [claims.issued, claims.expires, lettering.expires.isoformat()]
         row = [claims.holder, *dates, claims.groups, claims.key, claims.model, claims.layout, card.source, card.code]
-        db.execute("INSERT INTO cards VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?)", row)
-
-    @cached_property
-    def _lookalikes(self) -> Lookalikes:
-        return Lookalikes(self._site)
+        db.execute("INSERT INTO cards VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, 0)", row)
 
     def _new_number(self) -> int:
         while by_number(self._site, number := 1 + secrets.randbelow(2**32 - 1)):
@@ -165,30 +178,47 @@ def make(plan: Plan) -> Made:
         code, files = plan.press.make(plan.claims, portrait, plan.lettering)
     except PhotoError as error:
         raise PhotoError(f"{plan.photo}: {error}" if isinstance(plan.photo, Path) else str(error)) from error
-    return Made(plan.id, plan.before, plan.claims, plan.lettering, source, jpeg, likeness(portrait), code, files)
+    return Made(plan.id, plan.before, plan.claims, plan.lettering, source, jpeg, likenesses(portrait), code, files)
 
 
 def issue(site: Site, request: Request) -> Holder:
+    """Also to someone who was revoked."""
     issuer = Issuer(site)
-    card = make(issuer.plan(request))
+    card = make(issuer.plan(request, look_up(site, names.holder_id(request.id))))
     with changing(site):
-        issuer.record(card)
+        issuer.record(card, revive=True)
     write_card_files(site, card.claims.holder, card.claims.issued, card.files)
     return find(site, card.id)
 
 
-def issue_many(site: Site, requests: Iterable[Request]) -> Iterator[tuple[Request, BadgegateError | None]]:
-    """On every core, in order. Each request comes back with what stopped it, if anything did."""
-    issuer, (asked, told) = Issuer(site), tee(requests)
+def issue_many(
+    site: Site, requests: Sequence[Request], holders: Sequence[Holder] | None = None
+) -> Iterator[tuple[Request, BadgegateError | None]]:
+    """On every core, in order. Each request comes back with what stopped it, if anything did.
+
+    `holders` are as the caller saw them. A batch takes minutes, and undoes nothing that another command does meanwhile.
+    """
+    by_id = {names.folded(each.id): each for each in (all_holders(site) if holders is None else holders)}
+    seen = [by_id.get(names.folded(request.id)) for request in requests]
+    pairs = list(zip(requests, seen, strict=True))
+    issuer = Issuer(site, {holder.number for request, holder in pairs if holder and request.photo is not None})
     try:
-        plans = (_attempt(issuer.plan, request) for request in asked)
-        for request, card in zip(told, in_parallel(partial(_attempt, make), plans), strict=True):
-            problem = _attempt(issuer.record, card)
+        plans = (_attempt(partial(issuer.plan, before=holder), request) for request, holder in pairs)
+        for request, card in zip(requests, in_parallel(partial(_attempt, make), plans), strict=True):
+            problem = _attempt(partial(issuer.record, revive=False), card)
             if isinstance(card, Made) and problem is None:
                 write_card_files(site, card.claims.holder, card.claims.issued, card.files)
             yield request, problem
     finally:
         publish(site)
+
+
+def is_someone_else(holder: Holder, request: Request) -> bool:
+    """Whether it has a new photo and no word of the holder's name: an id that has slipped a row, or is being reused."""
+    old, new = (set(re.findall(r"\w+", names.folded(name))) for name in (holder.name, request.name or ""))
+    if old & new or holder.name == request.name or request.photo is None:
+        return False
+    return not (holder.card and holder.card.source and holder.card.source == source_of(request.photo, request.frame))
 
 
 def renewal(
@@ -201,14 +231,15 @@ def renewal(
     return Request(holder.id, photo=photo, frame=frame, last_day=last_day, visitor=holder.visitor)
 
 
-def source_of(photo: Path, frame: Box | None) -> bytes | None:
-    """Changes when the photo or its framing does. None if the file cannot be one."""
-    if not photo.is_file() or photo.stat().st_size > limits.IMAGE_BYTES:
-        return None
-    with photo.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256")
-    digest.update(frame.corners.tobytes() if frame else b"")
-    return digest.digest()
+def source_of(photo: Path | Colour | None, frame: Box | None) -> bytes | None:
+    """Changes when the photo's file or its framing does. None if there is no file that could be a photo."""
+    with suppress(OSError):
+        if isinstance(photo, Path) and photo.is_file() and photo.stat().st_size <= limits.IMAGE_BYTES:
+            with photo.open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256")
+            digest.update(frame.corners.tobytes() if frame else b"")
+            return digest.digest()
+    return None
 
 
 def _attempt(step: Callable[[T], R], subject: T | BadgegateError) -> R | BadgegateError:

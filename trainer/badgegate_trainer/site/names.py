@@ -42,6 +42,10 @@ def group_name(text: str) -> str:
     return tidy(text).casefold()
 
 
+def group_list(text: str | None) -> list[str] | None:
+    return None if text is None else re.split(r"[,;|\n]", text)
+
+
 def door_name(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}", text) or _DEVICE.match(text):
         raise SiteError(f"{text!r} cannot name a door: use up to 40 letters a-z, digits, - and _, such as back-gate")

@@ -27,17 +27,16 @@ def overview(site: Site, days: int) -> Overview:
     in_use = [(each, each.card) for each in holders if each.card and each.in_use(now)]
     ends = [(min(card.expires, holder.leaving or card.expires), holder) for holder, card in in_use]
     soon = [(site.local(end - 1).date(), holder) for end, holder in ends if end <= now + (days + 1) * 24 * 3600]
-    retired = {(each.kind, each.number) for each in generations(site) if each.state == "retired"}
     exposed = {each.number for each in generations(site) if each.exposed}
     concerns = {
         "Cards whose files were never written; run `badgegate redraw`": [
             holder for holder, card in in_use if not card.written
         ],
         "Cards under a retired key or model, which open nothing; run `badgegate reissue --outdated`": [
-            holder for holder, card in in_use if retired & {("key", card.key), ("model", card.model)}
+            holder for holder in holders if holder.state(now) is State.RETIRED
         ],
         "Cards whose photo can be changed by whoever has the stolen door; see `badgegate keys`": [
-            holder for holder, card in in_use if card.model in exposed and ("model", card.model) not in retired
+            holder for holder, card in in_use if card.model in exposed
         ],
         "Doors know a later card or revocation than this registry; `reissue` or `revoke` each": [
             holder for holder in holders if holder.state(now) is State.UNRECORDED

@@ -20,6 +20,7 @@ SCHEMA = [
            role TEXT NOT NULL DEFAULT '', groups INTEGER NOT NULL DEFAULT 0, cutoff INTEGER NOT NULL DEFAULT 0,
            revoked INTEGER NOT NULL DEFAULT 0, suspended INTEGER NOT NULL DEFAULT 0, leaves INTEGER, pin BLOB,
            died INTEGER NOT NULL DEFAULT 0, issued INTEGER, folded_id TEXT NOT NULL UNIQUE)""",
+        # `written` is 0 until the card's files are, and then a checksum of the look that they have.
         """CREATE TABLE cards (holder INTEGER NOT NULL, issued INTEGER NOT NULL, expires INTEGER NOT NULL,
            last_day TEXT NOT NULL, groups INTEGER NOT NULL, key INTEGER NOT NULL, model INTEGER NOT NULL,
            layout INTEGER NOT NULL, source BLOB, written INTEGER NOT NULL, code TEXT,
@@ -30,5 +31,6 @@ SCHEMA = [
            distance REAL, detail TEXT, UNIQUE (door, log, number))""",
         "CREATE INDEX events_by_time ON events (time)",
         "CREATE INDEX events_by_holder ON events (holder, time)",
-    ]
+    ],
+    ["ALTER TABLE cards ADD COLUMN printed INTEGER NOT NULL DEFAULT 0"],
 ]

@@ -37,7 +37,11 @@ class Site:
         registry = path / REGISTRY
         if not registry.is_file() or not registry.stat().st_size:
             raise SiteError(f"{path} is not a site: it has no {REGISTRY}. Make one with `badgegate init`")
-        return cls(path, database.connect(registry, SCHEMA), ask_passphrase)
+        site = cls(path, database.connect(registry, SCHEMA), ask_passphrase)
+        if not site.value("SELECT count(*) FROM generations"):
+            site.db.close()
+            raise SiteError(f"`badgegate init` was interrupted; delete the folder {path}, and run it again")
+        return site
 
     def __enter__(self) -> Self:
         return self
@@ -56,6 +60,10 @@ class Site:
     @cached_property
     def settings(self) -> Settings:
         return files.parse_toml(files.read_text(self.path / SETTINGS), Settings, self.path / SETTINGS)
+
+    @property
+    def logo(self) -> Path | None:
+        return self.path / self.settings.logo.replace("\\", "/") if self.settings.logo else None
 
     @cached_property
     def policy(self) -> PolicyFile:

@@ -8,6 +8,7 @@ from badgegate import pin
 from badgegate.errors import SiteError
 from badgegate_trainer.site.groups import BUILT_IN, mask_of
 from badgegate_trainer.site.holders import NEVER, Holder, State, card_files
+from badgegate_trainer.site.names import folded
 from badgegate_trainer.site.site import PRINTS, Site
 
 
@@ -58,11 +59,23 @@ def forget(site: Site, holder: Holder) -> None:
     _update(site, holder, name="", role="", pin=None)
     site.db.execute("DELETE FROM portraits WHERE holder = ?", [holder.number])
     site.db.execute("UPDATE cards SET code = NULL, source = NULL WHERE holder = ?", [holder.number])
+    _delete_files(site, holder)
+    if (site.path / PRINTS).exists():
+        shutil.rmtree(site.path / PRINTS)
+
+
+def give_up_id(site: Site, holder: Holder) -> None:
+    """For someone new, who must inherit no group, PIN or past. The log shows this holder by another id."""
+    revoke(site, holder)
+    former = f"{holder.id}~{holder.number}"
+    _update(site, holder, id=former, folded_id=folded(former))
+    _delete_files(site, holder)
+
+
+def _delete_files(site: Site, holder: Holder) -> None:
     for path in card_files(site, holder.id):
         path.unlink(missing_ok=True)
         path.with_name(f".{path.name}.draft").unlink(missing_ok=True)
-    if (site.path / PRINTS).exists():
-        shutil.rmtree(site.path / PRINTS)
 
 
 def _must_not_be_revoked(site: Site, holder: Holder) -> None:

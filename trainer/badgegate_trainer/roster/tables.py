@@ -1,0 +1,121 @@
+"""A CSV or xlsx file as rows of text."""
+
+import csv
+import io
+import itertools
+import json
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+from badgegate.errors import ConfigError
+from badgegate_door import files
+
+MOST_BYTES = 16 * 2**20
+MOST_ROWS = 50_000
+_MOST_COLUMNS = 200
+_MOST_UNPACKED = 8 * MOST_BYTES
+
+UNCALCULATED = "#UNCALCULATED"
+"""In place of a formula that was saved without its result."""
+
+_LEGACY = ["gb18030", "big5", "mac_roman", *(f"cp{page}" for page in (*range(1250, 1258), 874, 932, 949))]
+_WESTERN_ODDS = 1.5
+"""A few accents fit several code pages about equally well, and then the commonest is the best bet."""
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: Iterator[list[str]]
+    """The first is row 1."""
+    remark: str = ""
+    """What the user should know of how it was read."""
+    separator: str | None = None
+
+
+def tables_in(path: Path, encoding: str | None) -> Iterator[Table]:
+    """Each way to read the file: a workbook's sheets, or text with each separator. Raises ConfigError, FormatError."""
+    data = files.read_limited(path, MOST_BYTES)
+    if data.startswith(b"PK\x03\x04"):
+        yield from _sheets(data, path)
+    elif data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise ConfigError(f"{path} is an old .xls workbook, or has a password; save it as plain .xlsx or CSV")
+    else:
+        text, remark = _decoded(data, encoding, path)
+        yield from (Table(_split(text, separator, path), remark, separator) for separator in ",;\t|")
+
+
+def _decoded(data: bytes, encoding: str | None, path: Path) -> tuple[str, str]:
+    try:
+        return data.decode(encoding or json.detect_encoding(data)), ""
+    except LookupError:
+        raise ConfigError(f"{encoding!r} is not an encoding; examples are utf-8, cp1252 and cp1251") from None
+    except UnicodeError:
+        if encoding:
+            raise ConfigError(f"{path} is not in the encoding {encoding}; save it as CSV UTF-8") from None
+    import chardet
+
+    # Only the cells that differ between encodings: English headers and file names would outvote them.
+    telling = [cell for cell in re.split(rb"[,;\t\r\n]", data) if not cell.isascii()]
+    guesses = chardet.detect_all(b" ".join(telling), ignore_threshold=True, include_encodings=_LEGACY)
+    best = max(guesses, key=lambda each: each["confidence"] * (_WESTERN_ODDS if "1252" in str(each["encoding"]) else 1))
+    text = _decoded(data, guess := best["encoding"] or "cp1252", path)[0]
+    examples = ", ".join(dict.fromkeys(cell.decode(guess, "replace")[:40] for cell in telling[:4]))
+    return text, f"Read as {guess}: {examples}. If that is garbled, save it as CSV UTF-8, or give --encoding."
+
+
+def _split(text: str, separator: str, path: Path) -> Iterator[list[str]]:
+    reader = csv.reader(io.StringIO(text.lstrip("\ufeff"), newline=""), delimiter=separator, skipinitialspace=True)
+    try:
+        yield from reader
+    except csv.Error as error:
+        raise ConfigError(f'{path} cannot be read at line {reader.line_num}; look above for a stray "') from error
+
+
+def _sheets(data: bytes, path: Path) -> Iterator[Table]:
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as zipped, warnings.catch_warnings(action="ignore"):
+            if sum(each.file_size for each in zipped.infolist()) > _MOST_UNPACKED:
+                raise ConfigError(f"{path} is too large: it unpacks to over {_MOST_UNPACKED // 2**20} MB")
+            results, formulas = (openpyxl.load_workbook(io.BytesIO(data), True, data_only=way) for way in (True, False))
+    except ConfigError:
+        raise
+    except Exception as error:  # Damage is reported with almost every built-in exception.
+        raise ConfigError(f"{path} is damaged, or no Excel workbook; save it as .xlsx or CSV") from error
+    visible = [sheet for sheet in results.worksheets if sheet.sheet_state == "visible"]
+    for sheet in visible:
+        remark = f"Read only the sheet {sheet.title!r}." if len(visible) > 1 else ""
+        yield Table(_cells(sheet, formulas[sheet.title], path), remark)
+
+
+def _cells(results: Any, formulas: Any, path: Path) -> Iterator[list[str]]:
+    try:
+        for sheet in (results, formulas):
+            sheet.reset_dimensions()  # Some programs state a wrong size, and rows past it would be lost.
+        for row, written in zip(results.iter_rows(), formulas.iter_rows(), strict=True):
+            pairs = itertools.islice(zip(row, written, strict=True), _MOST_COLUMNS)
+            yield [_shown(cell, formula=other.data_type == "f") for cell, other in pairs]
+    except Exception as error:
+        raise ConfigError(f"{path} is damaged; open it in a spreadsheet and save it again") from error
+
+
+def _shown(cell: Any, formula: bool) -> str:
+    """As the spreadsheet shows it, where that matters: 7 in the format 0000 is the id 0007."""
+    value = cell.value
+    if value is None:
+        return UNCALCULATED if formula and cell.data_type == "n" else ""
+    if isinstance(value, date):
+        return f"{value:%Y-%m-%d}"
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return str(value)
+    if not (abs(value) < 1e15 and value == int(value)):
+        return f"{value:.15G}"
+    padded = re.fullmatch(r'(?:"([^"]*)")?(0+)', cell.number_format or "")
+    return f"{padded[1] or ''}{int(value):0{len(padded[2])}}" if padded else str(int(value))
