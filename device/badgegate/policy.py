@@ -34,7 +34,7 @@ Hours = tuple[Span, ...]
 class Access(Struct, frozen=True, forbid_unknown_fields=True):
     groups: Word
     hours: Hours | None = None
-    """None is round the clock, holidays too."""
+    """None is round the clock, holidays too. With no hours at all, this admits no one and only lengthens the strike."""
     strike_seconds: Annotated[float, Meta(ge=0, le=LONGEST_STRIKE_SECONDS)] = 0
     """Used where it is longer than the door's own."""
 
@@ -104,8 +104,8 @@ def rule(policy: Policy, claims: Claims, standing: Standing, now: float, situati
         return Ruling(dead)
     if (policy.lockdown or situation.lockdown) and not groups & policy.lockdown_groups:
         return Ruling(Reason.LOCKDOWN)
-    rights = [access for access in policy.access if access.groups & groups]
-    if not rights:
+    own = [access for access in policy.access if access.groups & groups]
+    if not (rights := [access for access in own if access.hours != ()]):
         return Ruling(Reason.WRONG_DOOR)
 
     visitor, trusted = bool(claims.groups & VISITORS), situation.clock_trusted
@@ -114,7 +114,7 @@ def rule(policy: Policy, claims: Claims, standing: Standing, now: float, situati
     if not any(access.hours is None or policy.span_start(access.hours, now) for access in rights):
         return Ruling(Reason.OUTSIDE_HOURS)
     pin_wanted = policy.pin_salt is not None and not (trusted and policy.span_start(policy.pin_free_hours, now))
-    return Ruling(Reason.OK, pin_wanted, max(access.strike_seconds for access in rights), trusted and not visitor)
+    return Ruling(Reason.OK, pin_wanted, max(access.strike_seconds for access in own), trusted and not visitor)
 
 
 def _dead(claims: Claims, standing: Standing, now: float, situation: Situation) -> Reason | None:

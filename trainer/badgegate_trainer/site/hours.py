@@ -6,6 +6,7 @@ from badgegate.policy import DAY_MINUTES, Hours, Span
 
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _FORM = re.compile(r"([a-z ,-]+?):? +(\d\d?)[:.](\d\d) *- *(\d\d?)[:.](\d\d)")
+_ONE_PM = 13 * 60
 _DASHES = str.maketrans("\u2013\u2014", "--")
 
 
@@ -16,6 +17,12 @@ def parse_hours(text: str) -> Hours:
     start, end = _minutes(parts[2], parts[3]), _minutes(parts[4], parts[5])
     if start in (end, DAY_MINUTES):
         raise ValueError(f"expected a start and a different end in {text!r}; a whole day is 00:00-24:00")
+    if end < start < _ONE_PM and len(parts[4]) == 1:
+        # Read as overnight, 9:00-5:00 would leave a door unlocked for twenty hours.
+        raise ValueError(
+            f"expected 24-hour times in {text!r}: end at {int(parts[4]) + 12}:{parts[5]} for the afternoon, or at "
+            f"{int(parts[4]):02}:{parts[5]} for the next morning"
+        )
     days = sorted({day for run in parts[1].split(",") for day in _run_of_days(run)})
     return tuple(Span(day, start, end if end > start else end + DAY_MINUTES) for day in days)
 

@@ -1,9 +1,10 @@
 """policy.toml: who may pass which door, and when. Each door's bundle gets only its own part."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from datetime import date
+from importlib import resources
 from typing import Annotated, Literal
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from msgspec import Meta, Struct
 
@@ -20,13 +21,19 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
     doors: _Some | None = None
     """None is every door."""
     hours: _Some | None = None
-    strike_seconds: Annotated[float, Meta(ge=0, le=LONGEST_STRIKE_SECONDS)] = 0
 
     def __post_init__(self) -> None:
         _hours(self.hours or (), "hours")
 
     def covers(self, door: str) -> bool:
         return self.doors is None or door.lower() in map(str.lower, self.doors)
+
+
+class Strike(Struct, frozen=True, forbid_unknown_fields=True):
+    """Apart from the rules, so that giving someone longer to open a door never lets them in."""
+
+    groups: _Some
+    seconds: Annotated[float, Meta(ge=0.1, le=LONGEST_STRIKE_SECONDS)]
 
 
 class DoorRules(Struct, frozen=True, forbid_unknown_fields=True):
@@ -48,15 +55,15 @@ class PolicyFile(Struct, frozen=True, forbid_unknown_fields=True):
     groups: tuple[str, ...] = ()
     lockdown_groups: tuple[str, ...] = ()
     allow: tuple[Rule, ...] = ()
+    strike: tuple[Strike, ...] = ()
     door: tuple[DoorRules, ...] = ()
 
     def __post_init__(self) -> None:
-        try:
-            ZoneInfo(self.timezone)
-        except (ZoneInfoNotFoundError, ValueError, OSError):
-            raise ValueError(f'timezone: expected a name such as "Europe/London", not {self.timezone!r}') from None
-        names = [each.name.lower() for each in self.door]
-        if twice := {name for name in names if names.count(name) > 1}:
+        # Not ZoneInfo's word for it: that also takes "localtime", and on a Mac "europe/london", which a door would not.
+        if self.timezone not in resources.files("tzdata").joinpath("zones").read_text("ascii").split():
+            raise ValueError(f'timezone: expected a name such as "Europe/London", not {self.timezone[:80]!r}')
+        names = Counter(each.name.lower() for each in self.door)
+        if twice := [name for name, count in names.items() if count > 1]:
             raise ValueError(f"door: expected one [[door]] table for {min(twice)}, not several")
 
     def check(self, doors: Collection[str], groups: Collection[str]) -> None:
@@ -66,6 +73,8 @@ class PolicyFile(Struct, frozen=True, forbid_unknown_fields=True):
         for number, rule in enumerate(self.allow):
             _expect(map(group_name, rule.groups), groups, f"allow[{number}].groups", "group")
             _expect(map(str.lower, rule.doors or ()), doors, f"allow[{number}].doors", "door")
+        for number, strike in enumerate(self.strike):
+            _expect(map(group_name, strike.groups), groups, f"strike[{number}].groups", "group")
         for number, each in enumerate(self.door):
             _expect([each.name.lower()], doors, f"door[{number}].name", "door")
 
@@ -81,10 +90,11 @@ class PolicyFile(Struct, frozen=True, forbid_unknown_fields=True):
             timezone=self.timezone,
             holidays=self.holidays,
             access=tuple(
-                Access(mask(rule.groups), _hours(rule.hours, "hours") if rule.hours else None, rule.strike_seconds)
+                Access(mask(rule.groups), _hours(rule.hours, "hours") if rule.hours else None)
                 for rule in self.allow
                 if rule.covers(door)
-            ),
+            )
+            + tuple(Access(mask(strike.groups), (), strike.seconds) for strike in self.strike),
             pin_salt=pin_salt if own.pin else None,
             pin_free_hours=_hours(own.pin_free_hours, "pin_free_hours"),
             unlocked_hours=_hours(own.unlocked_hours, "unlocked_hours"),
@@ -105,6 +115,6 @@ def _expect(names: Iterable[str], known: Collection[str], key: str, kind: str) -
         if name not in known:
             remedy = "list a new group under `groups`" if kind == "group" else "`badgegate add-door` makes a new one"
             raise ConfigError(
-                f"policy.toml: there is no {kind} {name!r} - at `{key}`; "
+                f"policy.toml: {key}: there is no {kind} {name!r}; "
                 f"expected one of {', '.join(sorted(known))} ({remedy})"
             )
