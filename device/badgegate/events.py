@@ -1,8 +1,9 @@
 """What a door records, and the report in which it sends that to its site."""
 
 from enum import StrEnum
+from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from badgegate import encoding, limits
 from badgegate.credential import Word
@@ -38,7 +39,7 @@ class Kind(StrEnum):
 
 class Event(Struct, frozen=True, array_like=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     kind: Kind
-    time: float
+    time: Annotated[float, Meta(ge=0, lt=2**34)]
     """Unix time by the door's clock."""
     clock_trusted: bool
     number: int = 0

@@ -1,6 +1,7 @@
 """badgegate-door. Each command imports what it needs when it is called, so that the relay is turned off early."""
 
 import json
+import os
 import signal
 import sys
 import time
@@ -79,6 +80,8 @@ def run(door: DoorFolder, frames: Path | None, webcam: int | None, mock_pins: bo
 
     if frames is not None and webcam is not None:
         raise click.UsageError("Give --frames or --webcam, not both.")
+    # A frame's work is too small to share out, and each idle pool of threads costs memory and time at the start.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
     config = door.config()
     with Pins(config, pin_factory(mock_pins)) as pins:
         for name in pins.inputs if mock_pins else ():
@@ -120,10 +123,10 @@ def log(door: DoorFolder, last: int | None, as_json: bool) -> None:
     from badgegate_door.log import last_number, read_log
 
     door.key()
-    previous = None
-    for event in read_log(door.log_file, after=last_number(door.log_file) - last if last else 0):
-        if previous and (lost := event.number - previous - 1):
-            print(json.dumps({"event": "gap", "lost": lost}) if as_json else f"... {lost} events were lost here")
+    previous = max(last_number(door.log_file) - last, 0) if last else 0
+    for event in read_log(door.log_file, after=previous):
+        if lost := event.number - previous - 1:
+            print(json.dumps({"event": "gap", "lost": lost}) if as_json else f"... events missing here: {lost}")
         print(event_json(event) if as_json else event_text(event))
         previous = event.number
 
@@ -153,7 +156,7 @@ def relay_off(door: DoorFolder) -> None:
     from badgegate_door.config import DoorConfig
     from badgegate_door.hardware.pins import Pins, pin_factory
 
-    with Pins(DoorConfig(door.config().relay), pin_factory(mock=False)):
+    with Pins(DoorConfig(door.relay()), pin_factory(mock=False)):
         pass
 
 
@@ -164,9 +167,9 @@ def event_json(event: Event) -> str:
 
 def event_text(event: Event) -> str:
     words = [
-        f"{datetime.fromtimestamp(event.time).astimezone():%Y-%m-%d %H:%M:%S}{' ' if event.clock_trusted else '?'}",
+        f"{datetime.fromtimestamp(event.time).astimezone():%Y-%m-%d %H:%M:%S %Z}{' ' if event.clock_trusted else '?'}",
         f"{event.kind:<8}",
-        event.holder and f"holder {event.holder}",
+        event.holder is not None and f"holder {event.holder}",
         event.distance is not None and f"distance {event.distance:.2f}",
         event.reason and HINTS[event.reason] and f"{event.reason}: {event.detail or HINTS[event.reason]}",
         not event.reason and event.detail,

@@ -41,7 +41,9 @@ class Clock:
             try:
                 subprocess.run(["hwclock", "--systohc", "--utc"], check=True, capture_output=True)
             except (OSError, subprocess.CalledProcessError) as error:
-                raise HardwareError(f"the time is set, but not in the battery clock: {error}") from error
+                raise HardwareError(
+                    f"the time is set, but not in the battery clock ({error}); hwclock is in util-linux-extra"
+                ) from error
 
     def _boot(self) -> str:
         return _read(self.root / "proc/sys/kernel/random/boot_id")
@@ -59,6 +61,8 @@ def parse_time(text: str, zone: ZoneInfo, not_before: float) -> datetime:
         moment = None
     if moment is None or ":" not in text:
         raise ConfigError(f"{text!r} is not a date and time such as 2030-05-17 14:05")
+    if not 1971 <= moment.year <= 2100:
+        raise ConfigError(f"{text} cannot be right: give a year up to 2100")
     moment = moment if moment.tzinfo else moment.replace(tzinfo=zone)
     if moment.utcoffset() != moment.replace(fold=1).utcoffset():
         raise ConfigError(f"the clocks change around {text} in {zone}; add the offset, such as {moment.isoformat()}")

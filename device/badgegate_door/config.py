@@ -54,7 +54,7 @@ class DoorConfig(Struct, frozen=True, forbid_unknown_fields=True):
         users: dict[int, str] = {}
         for name, pin in {"relay": self.relay.pin, **self.output_pins, **self.input_pins}.items():
             if users.setdefault(pin, name) != name:
-                raise ValueError(f"GPIO {pin} is given to both {users[pin]} and {name}")
+                raise ValueError(f"{name}: expected a pin of its own, but GPIO {pin} is also given to {users[pin]}")
 
     @property
     def output_pins(self) -> dict[str, int]:
@@ -63,6 +63,12 @@ class DoorConfig(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def input_pins(self) -> dict[str, int]:
         return _wired(self.inputs, "exit", "contact", "tamper", "lockdown")
+
+
+class RelayAlone(Struct, frozen=True):
+    """Enough of door.toml to turn the relay off, whatever mistakes the rest has."""
+
+    relay: RelayConfig
 
 
 def _wired(table: Struct, *names: str) -> dict[str, int]:

@@ -12,6 +12,9 @@ Schema = Sequence[Sequence[str]]
 """For each version, the statements that lead to it from the one before."""
 
 _PATIENCE_SECONDS = 60
+_DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
+"""The last two are how a garbled table's name, or a garbled row's number, shows."""
+_MOST_VERSIONS = 100
 
 
 def connect(path: Path, schema: Schema) -> sqlite3.Connection:
@@ -21,9 +24,10 @@ def connect(path: Path, schema: Schema) -> sqlite3.Connection:
         give_to_owner_of_folder(path)
     db = sqlite3.connect(path, timeout=_PATIENCE_SECONDS, isolation_level=None)
     try:
+        version = _version(db, path, schema)
         db.execute("PRAGMA synchronous = EXTRA")
         db.execute("PRAGMA secure_delete = ON")
-        if _version(db, path, schema) < len(schema):
+        if version < len(schema):
             with transaction(db):
                 for statements in schema[_version(db, path, schema) :]:
                     for statement in statements:
@@ -59,8 +63,8 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
 
 
 def is_damage(error: sqlite3.Error) -> bool:
-    """As opposed to a full disk or a lock, which pass."""
-    return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+    """As opposed to a full disk or a lock, which pass. An error without a code is about what was read."""
+    return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF in _DAMAGE
 
 
 def set_aside(path: Path) -> None:
@@ -70,7 +74,12 @@ def set_aside(path: Path) -> None:
 
 
 def _version(db: sqlite3.Connection, path: Path, schema: Schema) -> int:
-    version: int = db.execute("PRAGMA user_version").fetchone()[0]
+    try:
+        version: int = db.execute("SELECT * FROM pragma_user_version").fetchone()[0]
+    except UnicodeDecodeError as error:  # SQLite's complaint quotes the garbled schema.
+        raise sqlite3.DatabaseError("its schema is garbled") from error
+    if not 0 <= version <= _MOST_VERSIONS:
+        raise sqlite3.DatabaseError("its header is garbled")
     if version > len(schema):
         raise FormatError(f"{path} was written by a later Badgegate (schema {version}); update Badgegate")
     return version

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tomllib
 from pathlib import Path
 from typing import TypeVar
@@ -10,6 +11,7 @@ import msgspec
 
 from badgegate import limits
 from badgegate.errors import ConfigError, FormatError
+from badgegate_door.mistakes import describe
 
 T = TypeVar("T")
 
@@ -35,10 +37,18 @@ def read_text(path: Path) -> str:
 def parse_toml(text: str, kind: type[T], source: object) -> T:
     try:
         return msgspec.convert(tomllib.loads(text), kind)
-    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-        raise ConfigError(f"{source}: {str(error).replace('`$.', '`')}") from error
+    except msgspec.ValidationError as error:
+        raise ConfigError(f"{source}: {describe(error, kind)}") from error
+    except ValueError as error:
+        raise ConfigError(f"{source}: {error}{_line_of(error, text)}") from error
     except RecursionError as error:
         raise ConfigError(f"{source}: its brackets are nested too deeply") from error
+
+
+def _line_of(error: ValueError, text: str) -> str:
+    """tomllib gives only the line's number."""
+    found = re.search(r"at line (\d+)", str(error))
+    return f": {text.splitlines()[int(found[1]) - 1].strip()[:100]!r}" if found else ""
 
 
 def write_durably(path: Path, data: bytes, private: bool = False) -> None:

@@ -8,7 +8,7 @@ from badgegate.bundle import Bundle, open_bundle
 from badgegate.doorkey import DoorKey
 from badgegate.errors import BundleError, ConfigError
 from badgegate_door import files
-from badgegate_door.config import DoorConfig
+from badgegate_door.config import DoorConfig, RelayAlone, RelayConfig
 
 BUNDLE_SUFFIX, REPORT_SUFFIX = ".cbor", ".report"
 """On a stick, after the door's name."""
@@ -43,7 +43,13 @@ class DoorFolder:
         return self.path / "clock-set"
 
     def config(self) -> DoorConfig:
-        return files.parse_toml(files.read_text(self._present(self.config_file)), DoorConfig, self.config_file)
+        return files.parse_toml(self.config_text(), DoorConfig, self.config_file)
+
+    def relay(self) -> RelayConfig:
+        return files.parse_toml(self.config_text(), RelayAlone, self.config_file).relay
+
+    def config_text(self) -> str:
+        return files.read_text(self._present(self.config_file))
 
     def key(self) -> DoorKey:
         return DoorKey.decode(files.read_limited(self._present(self.key_file), limits.KEY_FILE_BYTES))

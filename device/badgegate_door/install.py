@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from badgegate.bundle import Bundle, open_bundle
-from badgegate.errors import BadgegateError, BundleError
+from badgegate.errors import BadgegateError
 from badgegate.verifier import Verifier
 from badgegate_door import files, memory
 from badgegate_door.folder import DoorFolder
@@ -16,15 +16,13 @@ def install(folder: DoorFolder, data: bytes) -> Bundle | None:
     with memory.remembering(folder) as db:
         current = None
         # A missing or damaged bundle must not stand in the way of its own replacement.
-        with suppress(BadgegateError):
+        with suppress(BadgegateError, OSError):
             current = folder.bundle()
-            if current.sequence == bundle.sequence:
-                return None
+        if current:
             memory.remember(db, current)
-        if bundle.sequence < (highest := memory.highest_sequence(db)):
-            raise BundleError(
-                f"the bundle is refused: it is older ({bundle.sequence}) than the door's ({highest}); export it again"
-            )
+        memory.refuse_older(bundle, memory.highest_sequence(db))
+        if current and current.sequence == bundle.sequence:
+            return None
         Verifier(bundle)
         memory.remember(db, bundle, current)
         files.write_durably(folder.bundle_file, data, private=True)

@@ -1,17 +1,18 @@
 """The thread for slow chores: keeping the newest bundle in force, serving USB sticks and watching the clock."""
 
-import sqlite3
 import threading
 from collections.abc import Callable
 from pathlib import Path
 
-from badgegate.errors import BadgegateError
+from badgegate.errors import BundleError
 from badgegate.events import Kind
 from badgegate.verifier import Verifier
+from badgegate_door import memory
 from badgegate_door.clock import Clock
 from badgegate_door.folder import DoorFolder
 from badgegate_door.messages import Input, Loaded, Notice, Signal
 from badgegate_door.sticks import Sticks, exchange
+from badgegate_door.terminal import TROUBLE, explain
 
 _POLL_SECONDS = 0.25
 _CLOCK_POLLS = 20
@@ -25,43 +26,57 @@ class Keeper:
         self.clock_trusted = clock.source() is not None
 
     def load(self) -> Loaded:
-        self._stamp = self._read_stamp()
-        loaded = Loaded(self._folder.key(), Verifier(self._folder.bundle()))
-        self._sequence = loaded.verifier.bundle.sequence
-        return loaded
+        """The first bundle. A door that has none fit to use looks to its sticks before it gives up."""
+        try:
+            return self._load()
+        except TROUBLE:
+            for stick in self._sticks.arrived():
+                self._post(self._serve(stick))
+            return self._load()
 
     def run(self, stop: threading.Event) -> None:
         polls = 0
         while not stop.wait(_POLL_SECONDS):
-            for stick in self._sticks.arrived():
-                self._serve(stick)
+            outcomes = [self._serve(stick) for stick in self._sticks.arrived()]
             if self._read_stamp() != self._stamp:
                 self._reload()
+            for outcome in outcomes:  # Only now, so that success means that the bundle is in force.
+                self._post(outcome)
             if (polls := polls + 1) % _CLOCK_POLLS == 0:
                 self.clock_trusted = self._clock.source() is not None
 
-    def _serve(self, stick: Path) -> None:
+    def _serve(self, stick: Path) -> Signal:
         try:
             exchange(self._folder, stick)
-        except (BadgegateError, OSError, sqlite3.Error) as error:
-            self._post(Notice(Kind.BUNDLE_REFUSED, str(error)))
-            self._post(Signal.STICK_FAILED)
-        else:
-            self._post(Signal.STICK_DONE)
+        except TROUBLE as error:
+            self._post(Notice(Kind.BUNDLE_REFUSED if isinstance(error, BundleError) else Kind.FAULT, explain(error)))
+            return Signal.STICK_FAILED
+        return Signal.STICK_DONE
 
     def _reload(self) -> None:
         """Whoever installs a bundle only replaces the file. If that cannot be used, the one in force stays."""
         in_force = self._sequence
         try:
-            loaded = self.load()
-        except (BadgegateError, OSError) as error:
-            self._post(Notice(Kind.FAULT, str(error)))
+            loaded = self._load()
+        except TROUBLE as error:
+            self._post(Notice(Kind.FAULT, explain(error)))
             return
-        if in_force is not None and loaded.verifier.bundle.sequence <= in_force:
-            self._sequence = in_force
-            return
-        self._post(loaded)
-        self._post(Notice(Kind.BUNDLE_INSTALLED, f"sequence {self._sequence}"))
+        if self._sequence != in_force:
+            self._post(loaded)
+            self._post(Notice(Kind.BUNDLE_INSTALLED, f"sequence {self._sequence}"))
+
+    def _load(self) -> Loaded:
+        self._stamp = self._read_stamp()
+        # The memory first. An install in between then makes the bundle newer than it, and never older.
+        try:
+            remembered = memory.repair(self._folder)
+        except TROUBLE:
+            remembered = memory.recall(self._folder)
+        bundle = self._folder.bundle()
+        memory.refuse_older(bundle, max(remembered.sequence, self._sequence or 0))
+        loaded = Loaded(self._folder.key(), Verifier(bundle), remembered)
+        self._sequence = bundle.sequence
+        return loaded
 
     def _read_stamp(self) -> object:
         try:

@@ -32,6 +32,7 @@ class Lock:
 
     def relock(self, now: float) -> None:
         self._released_until, self._hours = min(self._released_until, now), None
+        self._excused_until = min(self._excused_until, now + _GRACE_SECONDS)
 
     def start_unlocked_hours(self, span: datetime, now: float) -> None:
         if self._hours != span:

@@ -3,7 +3,7 @@
 import secrets
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 import msgspec
@@ -22,6 +22,9 @@ _SCHEMA = [
         "CREATE TABLE identity (name TEXT NOT NULL)",
     ]
 ]
+_COLUMNS = ", ".join(Event.__struct_fields__)
+"""Named in every query, so that a garbled name in the file counts as damage."""
+_NUMBER = Event.__struct_fields__.index("number")
 
 
 class LogWriter:
@@ -30,14 +33,15 @@ class LogWriter:
     def __init__(self, path: Path, capacity: int = CAPACITY) -> None:
         self._path, self._capacity = path, capacity
         self._db: sqlite3.Connection | None = None
-        self._lost = 0
+        self.lost = 0
+        """How many numbers the next event is to skip."""
 
     def append(self, events: Sequence[Event]) -> list[Event]:
         """The events with their numbers, once they are on the disk. Raises sqlite3.Error or OSError."""
         try:
             return self._append_or_restart(events)
         except (sqlite3.Error, OSError):
-            self._lost += len(events)
+            self.lost += len(events)
             self.close()
             raise
 
@@ -68,10 +72,12 @@ class LogWriter:
             last = db.execute("SELECT max(number) FROM events").fetchone()[0] or 0
             if not last:
                 db.execute("INSERT INTO identity VALUES (?)", [secrets.token_hex(8)])
-            numbered = [replace(event, number=number) for number, event in enumerate(events, last + self._lost + 1)]
-            db.executemany("INSERT INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", map(astuple, numbered))
+            numbered = [replace(event, number=number) for number, event in enumerate(events, last + self.lost + 1)]
+            db.executemany(
+                f"INSERT INTO events ({_COLUMNS}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", map(astuple, numbered)
+            )
             db.execute("DELETE FROM events WHERE number <= ?", [numbered[-1].number - self._capacity])
-        self._lost = 0
+        self.lost = 0
         return numbered
 
 
@@ -80,11 +86,13 @@ def read_log(path: Path, after: int = 0, most: int = CAPACITY) -> Iterator[Event
     if (db := database.connect_to_read(path, _SCHEMA)) is None:
         return
     with closing(db):
-        query = "SELECT * FROM events WHERE number > ? ORDER BY number LIMIT ?"
+        db.text_factory = lambda data: data.decode(errors="replace")
+        query = f"SELECT {_COLUMNS} FROM events WHERE number > ? ORDER BY number LIMIT ?"
         while rows := db.execute(query, [after, min(most, 2000)]).fetchall():
-            events = msgspec.convert(rows, list[Event], strict=False)
-            yield from events
-            after, most = events[-1].number, most - len(events)
+            for row in rows:
+                with suppress(msgspec.ValidationError):  # A garbled row shows as a gap.
+                    yield msgspec.convert(row, Event, strict=False)
+            after, most = rows[-1][_NUMBER], most - len(rows)
 
 
 def log_name(path: Path) -> str:

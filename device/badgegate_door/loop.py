@@ -1,8 +1,6 @@
 """A running door: threads feed one queue, the machine reads it, and its actions go to the pins and the recorder."""
 
-import logging
 import queue
-import sqlite3
 import threading
 import time
 from collections.abc import Callable, Sequence
@@ -10,9 +8,7 @@ from pathlib import Path
 
 from sdnotify import SystemdNotifier
 
-from badgegate.errors import BadgegateError
 from badgegate.events import Kind
-from badgegate_door import memory
 from badgegate_door.clock import Clock
 from badgegate_door.config import DoorConfig
 from badgegate_door.folder import DoorFolder
@@ -24,6 +20,7 @@ from badgegate_door.keeper import Keeper
 from badgegate_door.machine import Machine
 from badgegate_door.messages import Action, FramesEnded, Input, Levels, Loaded, Moment, Notice, Seen, Signal, Tick
 from badgegate_door.recorder import Listener, Recorder
+from badgegate_door.terminal import TROUBLE, explain
 from badgegate_door.watcher import Watcher
 
 TICK_SECONDS = 0.02
@@ -34,6 +31,8 @@ _PARTING_SECONDS = 5
 
 
 class Door:
+    """A link hears of events as one of the `listeners`, and speaks through `post` from a thread made by `spawn`."""
+
     def __init__(
         self,
         folder: DoorFolder,
@@ -51,24 +50,24 @@ class Door:
         self._keeper = Keeper(folder, Path(config.usb.sticks), Clock(folder), self.post)
         self._loaded = self._load()
         self._recorder = Recorder(folder, listeners)
-        self._machine = Machine(config, _recall(folder), self._now())
+        self._machine = Machine(config, self._now())
         self._watcher = Watcher(open_camera, self._machine, self.post, self.stop, self._persist)
         self._systemd, self._fed = SystemdNotifier(), float("-inf")
 
     def run(self, terminal: bool = False) -> None:
         """Until stopped, or until a recording has ended and the lock has closed. `terminal` replaces the keypad."""
-        recorder = self._spawn(self._recorder.run)
+        recorder = self.spawn(self._recorder.run)
         watcher = None
         try:
             self._handle(self._loaded)
             self._handle(Notice(Kind.STARTED))
             self._settle()
-            watcher = self._spawn(self._watcher.run)
-            self._spawn(lambda: self._keeper.run(self.stop))
+            watcher = self.spawn(self._watcher.run)
+            self.spawn(lambda: self._keeper.run(self.stop))
             if not terminal:
-                self._spawn(lambda: keypad.read_keypad(self._config.usb.keypad, self.post, self._wants_pins, self.stop))
+                self.spawn(lambda: keypad.read_keypad(self._config.usb.keypad, self.post, self._wants_pins, self.stop))
             elif self._pins.inputs or self._wants_pins():
-                self._spawn(lambda: keypad.read_terminal(self._pins, self.post, self.stop))
+                self.spawn(lambda: keypad.read_terminal(self._pins, self.post, self.stop))
             self._systemd.notify("READY=1")
             self._serve()
         finally:
@@ -125,10 +124,10 @@ class Door:
     def _load(self) -> Loaded | Notice:
         try:
             return self._keeper.load()
-        except (BadgegateError, OSError) as error:
+        except TROUBLE as error:
             if not self._persist:
                 raise
-            return Notice(Kind.FAULT, f"{error}. Only the exit button works")
+            return Notice(Kind.FAULT, f"{explain(error)}. Only the exit button works")
 
     def _now(self) -> Moment:
         return Moment(time.monotonic(), time.time(), self._keeper.clock_trusted)
@@ -136,7 +135,7 @@ class Door:
     def _wants_pins(self) -> bool:
         return bool(self._machine.loaded and self._machine.loaded.verifier.bundle.policy.pin_salt)
 
-    def _spawn(self, work: Callable[[], None]) -> threading.Thread:
+    def spawn(self, work: Callable[[], None]) -> threading.Thread:
         """A thread that fails takes the door down with it, relay off, for systemd to start afresh."""
 
         def guarded() -> None:
@@ -148,11 +147,3 @@ class Door:
         thread = threading.Thread(target=guarded, daemon=True)
         thread.start()
         return thread
-
-
-def _recall(folder: DoorFolder) -> memory.Memory:
-    try:
-        memory.repair(folder)
-    except (sqlite3.Error, OSError) as error:
-        logging.getLogger(__name__).error("Cannot write in %s (%s). The door works on.", folder.path, error)
-    return memory.recall(folder)

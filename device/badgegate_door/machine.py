@@ -1,13 +1,15 @@
 """The door's state machine: an input and the time go in, actions come out. It touches no hardware and no file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import chain
 
 from msgspec.structs import replace
 
 from badgegate import pin
+from badgegate.credential import Claims
 from badgegate.events import Event, Kind
-from badgegate.policy import Situation
+from badgegate.policy import Ruling, Situation
 from badgegate.quality import Fault
 from badgegate.reasons import Reason
 from badgegate.verifier import Verdict
@@ -15,13 +17,15 @@ from badgegate_door import messages
 from badgegate_door.attempts import Mismatches, PinTries
 from badgegate_door.config import DoorConfig
 from badgegate_door.lock import Lock
-from badgegate_door.memory import Cutoff, Memory
+from badgegate_door.memory import Cutoff
 from badgegate_door.messages import Action, Input, Levels, Loaded, Moment, Signal
 from badgegate_door.presentation import Presentations
 
 PIN_SECONDS = 15
 LAMP_SECONDS = 300
 """A lit lamp hides the dawn from the camera, so it goes out after this long without a card, to look again."""
+STALE_SECONDS = 3
+"""A card that was half judged when the camera stalled must not open the door after its holder has gone."""
 _DARK = 60
 _WORTH_ANOTHER_TRY = {Reason.POOR_IMAGE, Reason.SEVERAL_CARDS, Reason.PIN_TIMEOUT}
 
@@ -30,16 +34,17 @@ _WORTH_ANOTHER_TRY = {Reason.POOR_IMAGE, Reason.SEVERAL_CARDS, Reason.PIN_TIMEOU
 class _PinEntry:
     verdict: Verdict
     deadline: float
-    digits: str = ""
+    digits: str = field(default="", repr=False)
 
 
 class Machine:
-    def __init__(self, config: DoorConfig, memory: Memory, at: Moment) -> None:
-        self._config, self._cutoffs, self._at = config, memory.cutoffs, at
+    def __init__(self, config: DoorConfig, at: Moment) -> None:
+        self._config, self._at, self._last_frame = config, at, at.steady
+        self._cutoffs: dict[int, int] = {}
         self.loaded: Loaded | None = None
         self.levels = Levels()
         self._presentations, self._lock = Presentations(), Lock(config.inputs)
-        self._mismatches, self._pin_tries = Mismatches(), PinTries(memory.wrong_pins, at.steady)
+        self._mismatches, self._pin_tries = Mismatches(), PinTries([], at.steady)
         self._entry: _PinEntry | None = None
         self._active: set[str] = set()
         self._lamp_until = float("-inf")
@@ -113,13 +118,18 @@ class Machine:
 
     def _load(self, loaded: Loaded) -> None:
         previous = self.loaded.verifier.bundle if self.loaded else None
-        for holder, cutoff in loaded.verifier.bundle.cutoffs(previous).items():
+        for holder, cutoff in chain(loaded.memory.cutoffs.items(), loaded.verifier.bundle.cutoffs(previous).items()):
             self._cutoffs[holder] = max(cutoff, self._cutoffs.get(holder, 0))
+        if not previous:
+            self._pin_tries = PinTries(loaded.memory.wrong_pins, self._at.steady)
         self.loaded = loaded
         self._presentations.forget_frames()
 
     def _see(self, seen: messages.Seen) -> None:
         verdict, now = seen.verdict, self._at.steady
+        if now - self._last_frame > STALE_SECONDS:
+            self._presentations.forget_frames()
+        self._last_frame = now
         if seen.brightness < _DARK or verdict.fault is Fault.TOO_DARK or (verdict.code and self.levels.lamp):
             self._lamp_until = now + LAMP_SECONDS
         if verdict.claims and self._mismatches.paused(verdict.claims, now):
@@ -136,23 +146,28 @@ class Machine:
         # The frame was judged a moment ago, and a lockdown or a bundle may have come since.
         ruling = self.loaded.verifier.ruling(verdict.claims, self._at.wall, self.situation)
         self._mismatches.clear(verdict.claims)
+        if self._entry and self._entry.verdict.claims == verdict.claims and ruling.pin_wanted:
+            return  # The card has strayed back into view while its holder types.
         self._give_up_on_pin()
         if ruling.reason is not Reason.OK:
             self._refuse(verdict, ruling.reason)
         elif ruling.pin_wanted and not pin_given:
             self._ask_for_pin(verdict, verdict.claims.holder)
         else:
-            self._record(Kind.GRANTED, verdict)
-            self._release(ruling.strike_seconds, verdict)
-            if ruling.starts_unlocked_hours and (span := self._unlocked_hours()):
-                self._lock.start_unlocked_hours(span, self._at.steady)
-            if verdict.claims.issued > self._cutoffs.get(verdict.claims.holder, 0):
-                self._cutoffs[verdict.claims.holder] = verdict.claims.issued
-                self._actions.append(Cutoff(verdict.claims.holder, verdict.claims.issued))
+            self._grant(verdict, verdict.claims, ruling)
 
-    def _release(self, seconds: float = 0, verdict: Verdict | None = None) -> None:
+    def _grant(self, verdict: Verdict, card: Claims, ruling: Ruling) -> None:
+        if card.issued > self._cutoffs.get(card.holder, 0):
+            self._cutoffs[card.holder] = card.issued
+            self._actions.append(Cutoff(card.holder, card.issued))
+        self._record(Kind.GRANTED, verdict)
+        if span := self._unlocked_hours() if ruling.starts_unlocked_hours else None:
+            self._lock.start_unlocked_hours(span, self._at.steady)
+        self._release(ruling.strike_seconds, verdict, "until the unlocked hours end" if span else None)
+
+    def _release(self, seconds: float = 0, verdict: Verdict | None = None, detail: str | None = None) -> None:
         self._lock.release(max(seconds, self._config.relay.strike_seconds), self._at.steady)
-        self._record(Kind.UNLOCK, verdict)
+        self._record(Kind.UNLOCK, verdict, detail)
         self._actions.append(Signal.GRANTED)
 
     def _refuse(self, verdict: Verdict, reason: Reason) -> None:

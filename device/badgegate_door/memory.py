@@ -9,7 +9,11 @@ from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, field
 
+import msgspec
+
 from badgegate.bundle import Bundle
+from badgegate.credential import Word
+from badgegate.errors import BundleError
 from badgegate.events import Kind
 from badgegate_door import database
 from badgegate_door.folder import DoorFolder
@@ -19,10 +23,13 @@ _SCHEMA = [
     [
         "CREATE TABLE bundle (sequence INTEGER NOT NULL)",
         "INSERT INTO bundle VALUES (0)",
+        "CREATE TABLE lost_events (count INTEGER NOT NULL)",
+        "INSERT INTO lost_events VALUES (0)",
         "CREATE TABLE cutoffs (holder INTEGER PRIMARY KEY, cutoff INTEGER NOT NULL)",
         "CREATE TABLE wrong_pins (holder INTEGER PRIMARY KEY, count INTEGER NOT NULL, locked INTEGER NOT NULL)",
     ]
 ]
+_Tries = tuple[Word, Word, Word]
 
 
 @dataclass(frozen=True)
@@ -38,7 +45,17 @@ class WrongPins:
     locked: bool
 
 
-@dataclass
+@dataclass(frozen=True)
+class LostEvents:
+    """How many the log has failed to take since its last, so that the gap shows even after a restart."""
+
+    count: int
+
+
+Fact = Bundle | Cutoff | WrongPins | LostEvents
+
+
+@dataclass(frozen=True)
 class Memory:
     sequence: int = 0
     cutoffs: dict[int, int] = field(default_factory=dict)
@@ -46,45 +63,54 @@ class Memory:
 
 
 def recall(folder: DoorFolder) -> Memory:
-    """Writes nothing. If the file is damaged, the cut-offs that came from cards are taken from the log."""
-    try:
-        if (db := database.connect_to_read(folder.memory_file, _SCHEMA)) is None:
-            return Memory()
-        with closing(db):
-            return _read(db)
-    except sqlite3.Error as error:
-        if not database.is_damage(error):
-            raise
-        return Memory(cutoffs=_cutoffs_in_log(folder))
+    """Writes nothing. If the file is missing or damaged, the cut-offs that came from cards are taken from the log."""
+    return _intact(folder) or Memory(cutoffs=_cutoffs_in_log(folder))
 
 
-def repair(folder: DoorFolder) -> None:
-    """Replaces a damaged file with what the log knows. The bundle in force supplies the rest."""
-    try:
-        with closing(database.connect(folder.memory_file, _SCHEMA)) as db:
-            if db.execute("PRAGMA quick_check").fetchone() == ("ok",):
-                return
-    except sqlite3.Error as error:
-        if not database.is_damage(error):
-            raise
-    logging.getLogger(__name__).warning("%s was damaged; it is rebuilt from the log.", folder.memory_file)
-    database.set_aside(folder.memory_file)
+def repair(folder: DoorFolder) -> Memory:
+    """Replaces a missing or damaged file with what the log knows. The bundle in force supplies the rest."""
+    memory = _intact(folder)
+    if memory and memory.sequence:
+        return memory
+    if not memory:
+        logging.getLogger(__name__).warning("%s was damaged; it is rebuilt from the log.", folder.memory_file)
+        database.set_aside(folder.memory_file)
+    # Until a bundle is remembered this is done every time, so that a repair which was cut short is finished.
     with remembering(folder) as db:
         _keep_cutoffs(db, _cutoffs_in_log(folder).items())
+        return _read(db)
 
 
 @contextmanager
 def remembering(folder: DoorFolder) -> Iterator[sqlite3.Connection]:
     """A transaction, which is also the lock under which a bundle is swapped."""
-    with closing(database.connect(folder.memory_file, _SCHEMA)) as db, database.transaction(db):
-        yield db
+    with closing(database.connect(folder.memory_file, _SCHEMA)) as db:
+        # The journal keeps its place on the disk, so that a wrong PIN can still be counted when the disk is full.
+        db.execute("PRAGMA journal_mode = PERSIST")
+        with database.transaction(db):
+            yield db
+
+
+def lost_events(folder: DoorFolder) -> int:
+    if (db := database.connect_to_read(folder.memory_file, _SCHEMA)) is None:
+        return 0
+    with closing(db):
+        return int(db.execute("SELECT total(count) FROM lost_events WHERE count BETWEEN 0 AND 1e9").fetchone()[0])
+
+
+def refuse_older(bundle: Bundle, highest: int) -> None:
+    if bundle.sequence < highest:
+        raise BundleError(
+            f"the bundle is refused: it is older ({bundle.sequence}) than one that the door has had ({highest}); "
+            "export it again"
+        )
 
 
 def highest_sequence(db: sqlite3.Connection) -> int:
     return int(db.execute("SELECT sequence FROM bundle").fetchone()[0])
 
 
-def remember(db: sqlite3.Connection, fact: Bundle | Cutoff | WrongPins, previous: Bundle | None = None) -> None:
+def remember(db: sqlite3.Connection, fact: Fact, previous: Bundle | None = None) -> None:
     """`previous` is the bundle that a new one replaces."""
     match fact:
         case Bundle() if fact.sequence > highest_sequence(db):
@@ -92,17 +118,37 @@ def remember(db: sqlite3.Connection, fact: Bundle | Cutoff | WrongPins, previous
             _keep_cutoffs(db, fact.cutoffs(previous).items())
         case Cutoff():
             _keep_cutoffs(db, [(fact.holder, fact.issued)])
+        case LostEvents():
+            db.execute("UPDATE lost_events SET count = ?", [fact.count])
         case WrongPins(count=0):
             db.execute("DELETE FROM wrong_pins WHERE holder = ?", [fact.holder])
         case WrongPins():
             db.execute("REPLACE INTO wrong_pins VALUES (?, ?, ?)", [fact.holder, fact.count, fact.locked])
 
 
+def _intact(folder: DoorFolder) -> Memory | None:
+    try:
+        if (db := database.connect_to_read(folder.memory_file, _SCHEMA)) is None:
+            # Empty, if it is there at all: another process may be making it at this moment.
+            return Memory(cutoffs=_cutoffs_in_log(folder))
+        with closing(db):
+            return _read(db) if db.execute("PRAGMA quick_check").fetchone() == ("ok",) else None
+    except msgspec.ValidationError:
+        return None
+    except sqlite3.Error as error:
+        if not database.is_damage(error):
+            raise
+        return None
+
+
 def _read(db: sqlite3.Connection) -> Memory:
-    wrong_pins = [
-        WrongPins(holder, count, bool(locked)) for holder, count, locked in db.execute("SELECT * FROM wrong_pins")
-    ]
-    return Memory(highest_sequence(db), dict(db.execute("SELECT * FROM cutoffs")), wrong_pins)
+    """SQLite has no checksums, and a garbled row may hold anything."""
+    sequence, _ = msgspec.convert(
+        db.execute("SELECT sequence, count FROM bundle, lost_events").fetchone(), tuple[int, Word]
+    )
+    cutoffs = msgspec.convert(dict(db.execute("SELECT holder, cutoff FROM cutoffs")), dict[Word, Word])
+    tries = msgspec.convert(db.execute("SELECT holder, count, locked FROM wrong_pins").fetchall(), list[_Tries])
+    return Memory(sequence, cutoffs, [WrongPins(holder, count, bool(locked)) for holder, count, locked in tries])
 
 
 def _keep_cutoffs(db: sqlite3.Connection, cutoffs: Iterable[tuple[int, int]]) -> None:
@@ -116,6 +162,6 @@ def _cutoffs_in_log(folder: DoorFolder) -> dict[int, int]:
     cutoffs: dict[int, int] = {}
     with suppress(sqlite3.Error):  # Whatever can be read is better than nothing.
         for event in read_log(folder.log_file):
-            if event.kind is Kind.GRANTED and event.holder and event.issued:
+            if event.kind is Kind.GRANTED and event.holder is not None and event.issued:
                 cutoffs[event.holder] = max(event.issued, cutoffs.get(event.holder, 0))
     return cutoffs

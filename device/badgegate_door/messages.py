@@ -6,7 +6,7 @@ from enum import Enum, auto
 from badgegate.doorkey import DoorKey
 from badgegate.events import Event, Kind
 from badgegate.verifier import Verdict, Verifier
-from badgegate_door.memory import Cutoff, WrongPins
+from badgegate_door.memory import Cutoff, Memory, WrongPins
 
 
 @dataclass(frozen=True)
@@ -56,6 +56,7 @@ class Loaded:
 
     key: DoorKey
     verifier: Verifier
+    memory: Memory
 
 
 @dataclass(frozen=True)

@@ -4,20 +4,21 @@ import logging
 import queue
 import sqlite3
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 
 from badgegate.bundle import Bundle
-from badgegate.errors import FormatError
 from badgegate.events import Event
-from badgegate_door import memory
+from badgegate_door import database, memory
 from badgegate_door.folder import DoorFolder
 from badgegate_door.log import LogWriter
-from badgegate_door.memory import Cutoff, WrongPins
+from badgegate_door.memory import Cutoff, Fact, LostEvents, WrongPins
+from badgegate_door.terminal import TROUBLE
 
-Fact = Bundle | Cutoff | WrongPins
 Listener = Callable[[Event], None]
-"""Hears of each event once it is on the disk. One that could not be stored has the number 0."""
+"""Hears of each event once it is on the disk. One that could not be stored has the number 0.
 
-_DISK_ERRORS = (sqlite3.Error, OSError, FormatError)
+It is called on the disk's thread, so it must not wait.
+"""
 
 
 class Recorder:
@@ -26,6 +27,7 @@ class Recorder:
         self._queue: queue.SimpleQueue[Event | Fact | None] = queue.SimpleQueue()
         self._log = LogWriter(folder.log_file)
         self._unsaved: dict[tuple[type, int], Fact] = {}
+        self._bundle: Bundle | None = None
         self._failing = False
 
     def add(self, item: Event | Fact) -> None:
@@ -35,6 +37,8 @@ class Recorder:
         self._queue.put(None)
 
     def run(self) -> None:
+        with suppress(*TROUBLE):
+            self._log.lost = memory.lost_events(self._folder)
         batch: list[Event | Fact | None] = []
         while None not in batch:
             batch = [self._queue.get()]
@@ -48,24 +52,42 @@ class Recorder:
     def _remember(self, facts: list[Fact]) -> None:
         """What cannot be written now is tried again with the next batch."""
         for fact in facts:
-            self._unsaved[type(fact), fact.sequence if isinstance(fact, Bundle) else fact.holder] = fact
-        if not self._unsaved:
-            return
+            self._unsaved[type(fact), fact.holder if isinstance(fact, Cutoff | WrongPins) else 0] = fact
+            self._bundle = fact if isinstance(fact, Bundle) else self._bundle
         try:
-            with memory.remembering(self._folder) as db:
-                for fact in self._unsaved.values():
-                    memory.remember(db, fact)
-            self._unsaved.clear()
-        except _DISK_ERRORS as error:
+            if self._unsaved:
+                self._save_or_repair()
+        except TROUBLE as error:
             self._complain(error)
 
+    def _save_or_repair(self) -> None:
+        try:
+            self._save()
+        except sqlite3.Error as error:
+            if not database.is_damage(error):
+                raise
+            memory.repair(self._folder)
+            if self._bundle:
+                self._unsaved[Bundle, 0] = self._bundle
+            self._save()
+
+    def _save(self) -> None:
+        """One at a time: on a full disk, the journal has room for no more."""
+        for subject, fact in list(self._unsaved.items()):
+            with memory.remembering(self._folder) as db:
+                memory.remember(db, fact)
+            del self._unsaved[subject]
+
     def _store(self, events: list[Event]) -> list[Event]:
+        lost = self._log.lost
         try:
             if events:
                 events = self._log.append(events)
                 self._failing = bool(self._unsaved)
-        except _DISK_ERRORS as error:
+        except TROUBLE as error:
             self._complain(error)
+        if self._log.lost != lost:
+            self._remember([LostEvents(self._log.lost)])
         return events
 
     def _complain(self, error: Exception) -> None:

@@ -1,11 +1,12 @@
 """USB sticks: a bundle comes in, and a report that only the site can read goes out."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
 from badgegate import limits
 from badgegate.bundle import Bundle, open_bundle
-from badgegate.errors import BadgegateError, BundleError
+from badgegate.errors import BadgegateError, BundleError, HardwareError
 from badgegate.events import seal_report
 from badgegate_door import files
 from badgegate_door.folder import BUNDLE_SUFFIX, REPORT_SUFFIX, DoorFolder
@@ -19,12 +20,18 @@ class Sticks:
         self._known: set[Path] = set()
 
     def arrived(self) -> list[Path]:
-        """A mount point counts once something is in it, since it is made before the stick is mounted on it."""
         present = set()
         with suppress(OSError):
-            present = {stick for stick in self._mounts.iterdir() if stick.is_dir() and any(stick.iterdir())}
+            present = set(filter(_is_stick, self._mounts.iterdir()))
         new, self._known = present - self._known, present
         return sorted(new)
+
+
+def _is_stick(path: Path) -> bool:
+    """A mount point is made a moment before the stick is mounted on it. One that cannot be read hides no other."""
+    with suppress(OSError):
+        return os.path.ismount(path) or any(path.iterdir())
+    return False
 
 
 def find_bundle(folder: DoorFolder, stick: Path) -> tuple[Path, bytes]:
@@ -49,4 +56,12 @@ def exchange(folder: DoorFolder, stick: Path) -> Bundle | None:
     try:
         return install(folder, data)
     finally:
-        files.write_durably(path.with_suffix(REPORT_SUFFIX), seal_report(full_report(folder), folder.key()))
+        _leave_report(folder, path.with_suffix(REPORT_SUFFIX))
+
+
+def _leave_report(folder: DoorFolder, path: Path) -> None:
+    report = seal_report(full_report(folder), folder.key())
+    try:
+        files.write_durably(path, report)
+    except OSError as error:
+        raise HardwareError(f"the stick cannot take the door's report: {error.strerror}") from error

@@ -10,6 +10,8 @@ import click
 from badgegate.errors import BadgegateError
 
 SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
+TROUBLE = (BadgegateError, OSError, sqlite3.Error)
+"""What bad input or a bad disk may raise. Anything else is a bug."""
 
 
 class Failure(click.ClickException):
@@ -29,7 +31,7 @@ class Commands(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise
-        except (BadgegateError, OSError, sqlite3.Error) as error:
+        except TROUBLE as error:
             raise Failure(explain(error)) from error
 
 

@@ -14,6 +14,8 @@ from badgegate_door.messages import FramesEnded, Input, Notice, Seen
 
 RETRY_SECONDS = 2.0
 _FRAMES_IN_FLIGHT = 2
+_LONGEST_GAP_SECONDS = 0.25
+"""Time without frames does not count as time without the card, or one left in view would open after every stall."""
 
 
 class Watcher:
@@ -30,7 +32,7 @@ class Watcher:
         self._persist, self._failing = persist, False
         self.room = threading.Semaphore(_FRAMES_IN_FLIGHT)
         """Released as each verdict is handled, so that a recording cannot pile them up."""
-        self.last_frame = time.monotonic()
+        self.last_frame, self._watched = time.monotonic(), 0.0
 
     def run(self) -> None:
         while not self._stop.is_set():
@@ -48,19 +50,21 @@ class Watcher:
                 self._stop.wait(RETRY_SECONDS)
 
     def _watch(self, camera: Camera) -> None:
-        count = 0
         while not self._stop.is_set():
             if (frame := camera.read()) is None:
                 self._post(FramesEnded())
                 return
-            count, self.last_frame = count + 1, time.monotonic()
-            self._judge(frame, self.last_frame if camera.live else count / camera.frame_rate)
+            now = time.monotonic()
+            self._watched += min(now - self.last_frame, _LONGEST_GAP_SECONDS) if camera.live else 1 / camera.frame_rate
+            self._judge(frame)
+            self.last_frame = now
+            del frame  # so that the next one takes its place in memory
             if self._failing:
                 self._failing = False
                 self._post(Notice(Kind.RECOVERED, "the camera works again"))
 
-    def _judge(self, frame: Grey, frame_time: float) -> None:
+    def _judge(self, frame: Grey) -> None:
         if loaded := self._machine.loaded:
             verdict = loaded.verifier.verify(frame, time.time(), self._machine.situation)
             self.room.acquire()
-            self._post(Seen(verdict, loaded.verifier, frame_time, float(frame[::16, ::16].mean())))
+            self._post(Seen(verdict, loaded.verifier, self._watched, float(frame[::16, ::16].mean())))
