@@ -14,20 +14,24 @@ from PIL import Image
 
 from badgegate import geometry
 from badgegate.errors import FormatError, PhotoError, SiteError
-from badgegate.geometry import LANDSCAPE
-from badgegate_trainer.cards import render
+from badgegate.geometry import LANDSCAPE, UPRIGHT
+from badgegate_trainer.cards import typesetting
 from badgegate_trainer.cards.qr import CAPACITY, qr_modules
 from badgegate_trainer.cards.render import Lettering, render_card
 
 TEXT = ("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ $%*+-./:" * 6)[:CAPACITY]
-PORTRAIT = np.random.default_rng(0).integers(60, 200, (470, 376, 3), np.uint8)
+PORTRAIT = np.random.default_rng(0).integers(60, 200, (470, 376, 1), np.uint8).repeat(3, 2)
+JPEG_ERROR = 4
 PLAIN = Lettering("Northfield Academy", "Amara Okonkwo", "Teacher", date(2031, 3, 14))
-QUIET_ZONE = LANDSCAPE.code.grown(32)
 CLEARANCE = LANDSCAPE.portrait.grown(geometry.KEYLINE_GAP + geometry.KEYLINE + geometry.KEYLINE_CLEARANCE)
 
 
-def card(**changes):
-    return render_card(LANDSCAPE, PORTRAIT, qr_modules(TEXT), replace(PLAIN, **changes))
+def portrait_for(layout):
+    return PORTRAIT[: layout.portrait.height, : layout.portrait.width]
+
+
+def card(layout=LANDSCAPE, **changes):
+    return render_card(layout, portrait_for(layout), qr_modules(TEXT), replace(PLAIN, **changes))
 
 
 def pixels(png):
@@ -38,25 +42,22 @@ def printed_text(files):
     return pypdf.PdfReader(io.BytesIO(files.pdf)).pages[0].extract_text()
 
 
-def bare_block():
-    """The card as geometry.py describes it, with no lettering."""
-    page = np.full((638, 1011, 3), 255, np.uint8)
-    page[LANDSCAPE.portrait.grown(geometry.KEYLINE_GAP + geometry.KEYLINE).slices] = 0
-    page[LANDSCAPE.portrait.grown(geometry.KEYLINE_GAP).slices] = 255
-    page[LANDSCAPE.portrait.slices] = PORTRAIT
-    page[LANDSCAPE.code.slices][qr_modules(TEXT).repeat(8, 0).repeat(8, 1)] = 0
-    return page
-
-
-def assert_block_is_exact(page):
-    for box in (QUIET_ZONE, CLEARANCE):
-        assert np.array_equal(page[box.slices], bare_block()[box.slices])
+def assert_block_is_exact(page, layout=LANDSCAPE):
+    """As geometry.py describes it. The portrait is noise, which no resampling or shift would leave alike."""
+    bare, module = np.full_like(page, 255), layout.code.width // geometry.CODE_MODULES
+    bare[layout.portrait.grown(geometry.KEYLINE_GAP + geometry.KEYLINE).slices] = 0
+    bare[layout.portrait.grown(geometry.KEYLINE_GAP).slices] = 255
+    bare[layout.portrait.slices] = page[layout.portrait.slices]
+    bare[layout.code.slices][qr_modules(TEXT).repeat(module, 0).repeat(module, 1)] = 0
+    for box in (layout.code.grown(4 * module), layout.keyline.grown(geometry.KEYLINE / 2 + geometry.KEYLINE_CLEARANCE)):
+        assert np.array_equal(page[box.slices], bare[box.slices])
+    assert np.abs(page[layout.portrait.slices].astype(int) - portrait_for(layout)).mean() < JPEG_ERROR
 
 
 @pytest.fixture
 def no_system_fonts(monkeypatch):
-    fonts = typst.Fonts(False, False, [fontpkg.path(render.FONT).parent])
-    monkeypatch.setattr(render, "_fonts", lambda: fonts)
+    fonts = typst.Fonts(False, False, [fontpkg.path(typesetting.FONT).parent])
+    monkeypatch.setattr(typesetting, "_fonts", lambda: fonts)
 
 
 @pytest.mark.parametrize("text", ["A", "123456", TEXT, "A1" * 131, "A1234567" * 32])
@@ -82,13 +83,13 @@ def test_the_png_has_the_block_dot_for_dot():
     assert_block_is_exact(pixels(png))
 
 
-def test_the_pdf_is_true_size_unscaled_and_lossless():
+def test_the_pdf_is_true_size_and_unscaled():
     reader = pypdf.PdfReader(io.BytesIO(card().pdf))
     (page,) = reader.pages
     assert [side / 72 * 25.4 for side in page.mediabox[2:]] == pytest.approx(geometry.CARD_MM, abs=0.01)
     assert reader.viewer_preferences.print_scaling == "/None"
     (portrait,) = page.images
-    assert np.array_equal(portrait.image, PORTRAIT)
+    assert np.abs(np.asarray(portrait.image, int) - PORTRAIT).mean() < JPEG_ERROR
 
 
 @pytest.mark.skipif(not shutil.which("pdftoppm"), reason="needs pdftoppm, from poppler")
@@ -114,6 +115,17 @@ def test_lettering_keeps_off_the_block_the_edges_and_the_slot(words):
     ink = page.min(axis=2) < 128
     assert ink[562:602, 492:].any() and ink[:74, :429].any() and ink[:74, 582:].any()
     assert not ink[:74, 429:582].any()
+    assert ink[35:-35, 35:-35].sum() == ink.sum()
+
+
+@pytest.mark.parametrize("words", ["W" * 120, "Ẫjgy Ễ"])
+def test_upright_lettering_keeps_off_the_block_the_edges_and_the_slot(words):
+    page = pixels(card(UPRIGHT, organisation=words, name=words, role=words, colour="#ffffff").png)
+    assert_block_is_exact(page, UPRIGHT)
+    ink = page.min(axis=2) < 128
+    assert page.shape[1::-1] == UPRIGHT.size
+    assert ink[518:572].any() and ink[:660, :116].any() and ink[690:, :116].any()
+    assert not ink[:74, 242:396].any()
     assert ink[35:-35, 35:-35].sum() == ink.sum()
 
 

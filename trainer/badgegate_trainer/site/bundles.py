@@ -32,9 +32,10 @@ def changing(site: Site, renew: bool = False) -> Iterator[None]:
     _ = site.vault, site.policy  # The passphrase is asked for before the lock is taken.
     with site.transaction():
         yield
-        _number_bundles(site, renew)
+        contents, version = _number_bundles(site, renew), site.value("PRAGMA data_version")
     with site.transaction():
-        _write_folders(site)
+        # The version differs only if another command has got in between the two transactions.
+        _write_folders(site, contents if site.value("PRAGMA data_version") == version else _Contents(site))
 
 
 def publish(site: Site, renew: bool = False) -> None:
@@ -101,7 +102,7 @@ def _check_policy(site: Site) -> None:
     site.policy.check([door.name for door in all_doors(site)], groups.group_bits(site))
 
 
-def _number_bundles(site: Site, renew: bool) -> None:
+def _number_bundles(site: Site, renew: bool) -> _Contents:
     _check_policy(site)
     generations.switch(site)
     contents, sequence = _Contents(site), max(site.next_sequence, site.now())
@@ -114,14 +115,11 @@ def _number_bundles(site: Site, renew: bool) -> None:
                 "UPDATE doors SET sequence = ?, changed = ?, confirmed = ?, digest = ?, written = 0 WHERE name = ?", row
             )
             site.db.execute("UPDATE site SET sequence = ?", [sequence])
+    return contents
 
 
-def _write_folders(site: Site) -> None:
-    doors = [door for door in all_doors(site) if not (door.written and _complete(site, door))]
-    if not doors:
-        return
-    contents = _Contents(site)
-    for door in doors:
+def _write_folders(site: Site, contents: _Contents) -> None:
+    for door in [door for door in all_doors(site) if not (door.written and _complete(site, door))]:
         folder = site.door_folder(door.name)
         folder.path.mkdir(0o700, parents=True, exist_ok=True)
         if not folder.config_file.exists():

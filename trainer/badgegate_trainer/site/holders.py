@@ -1,10 +1,11 @@
 """Reading who holds which card."""
 
-from dataclasses import dataclass
 from datetime import date
 from enum import StrEnum
 from pathlib import Path
 from typing import Any
+
+from msgspec import Struct
 
 from badgegate.errors import SiteError
 from badgegate.policy import VISITORS, Standing
@@ -28,8 +29,7 @@ class State(StrEnum):
     """Doors know of a later card or revocation than this registry does, as happens after a restore."""
 
 
-@dataclass(frozen=True, slots=True)
-class Card:
+class Card(Struct, frozen=True, gc=False):
     issued: int
     expires: int
     last_day: date
@@ -45,8 +45,7 @@ class Card:
     retired: bool
 
 
-@dataclass(frozen=True, slots=True)
-class Holder:
+class Holder(Struct, frozen=True, gc=False):
     number: int
     id: str
     name: str

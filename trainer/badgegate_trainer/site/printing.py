@@ -32,6 +32,7 @@ T = TypeVar("T")
 CARDS_PER_FILE = 520
 """About 40 MB. It bounds the memory used, here and in the printer's queue; and it fills whole sheets of any paper."""
 _TEST_CARD_DAYS = 7
+_TEST_FACE, _FORGED_FACE = 7001, 7002
 
 
 def stale(site: Site, holders: Sequence[Holder]) -> list[Holder]:
@@ -66,7 +67,7 @@ def trial_holders(site: Site) -> list[Holder]:
         week = site.today() + timedelta(_TEST_CARD_DAYS)
         if (taken := look_up(site, TEST_CARD)) and taken.suspended:
             raise SiteError(f"{taken} is suspended; `badgegate resume` ends that")
-        return [issue(site, Request(TEST_CARD, "Test Card", _drawn(0), role="Test", last_day=week))]
+        return [issue(site, Request(TEST_CARD, "Test Card", _drawn(_TEST_FACE), role="Test", last_day=week))]
     sample = holders[:: 1 + len(holders) // 300]
     sample.sort(key=lambda each: cv2.resize(_portrait(site, each), PORTRAIT_SIZE)[FACE.slices].mean())
     return [sample[at] for at in sorted(set(np.linspace(0, len(sample) - 1, sheets.TRIAL_ROWS, dtype=int).tolist()))]
@@ -78,7 +79,7 @@ def print_trial(site: Site, holders: Sequence[Holder], paper: str, path: Path) -
     for holder in holders:
         real = artwork_of(site, holder)
         lettering = replace(real.lettering, name="Must be refused", role="Test")
-        pdfs += [_pdf(site, holder), draw(real.code, face_swap(_portrait(site, holder), _drawn(1)), lettering).pdf]
+        pdfs += [_pdf(site, holder), draw(real.code, face_swap(_portrait(site, holder), _drawn(_FORGED_FACE)), lettering).pdf]
     return _write(path, _lay_out(pdfs, paper, trial=True))
 
 

@@ -1,0 +1,80 @@
+import time
+
+import pytest
+
+from badgegate.verifier import Verifier
+from badgegate_door import memory
+from badgegate_door.sticks import exchange
+from badgegate_trainer.cli import asking
+from badgegate_trainer.site.holders import card_files, find
+from badgegate_trainer.site.site import Site
+
+
+@pytest.fixture
+def visit(command, door, tmp_path):
+    """A function that takes a site's stick to the door and back."""
+
+    def visit(path):
+        command("export", path, tmp_path / "stick")
+        exchange(door, tmp_path / "stick")
+        return command("log", path, tmp_path / "stick")
+
+    return visit
+
+
+@pytest.mark.parametrize(("kind", "rotate"), [("key", "rotate-key"), ("model", "train")])
+def test_rotation_keeps_old_cards_until_they_are_retired(
+    site, door, command, card, reason, visit, quick_training, kind, rotate
+):
+    command(rotate, site.path)
+    command("reissue", site.path, "ann")
+    assert Verifier(door.bundle()).verify(card("ann"), time.time()).granted, "it works before the door is visited"
+    visit(site.path)
+    command("reissue", site.path, "ann")
+    assert getattr(find(site, "ann").card, kind) == 2 and reason(card("bob")) == "ok"
+    command("retire", site.path, kind, 2, status=2)
+    command("retire", site.path, kind, 1, input="n", status=1)
+    command("retire", site.path, kind, 1, input="y")
+    assert reason(card("bob")) != "ok" and reason(card("ann")) == "ok"
+    assert find(site, "bob").state(site.now()) == "retired"
+    assert "Issued 1 card" in command("reissue", site.path, "--outdated", "--yes")
+    assert reason(card("bob")) == "ok"
+
+
+def test_a_stolen_door_is_cut_off(site, door, command):
+    said = command("stolen", site.path, "main", "--yes")
+    assert "2 cards to reprint" in said and "hash keys" in said
+    assert site.door_folder("main").key().secret != door.key().secret
+    assert "exposed" in command("keys", site.path)
+
+
+def test_a_passphrase_leaves_no_bare_key_and_guards_signing(site, command):
+    root = site.vault.root
+    command("passphrase", site.path, input="three blind mice")
+    assert root not in (site.path / "registry.db").read_bytes()
+    assert asking.PASSPHRASE in command("revoke", site.path, "ann", input="", status=2)
+    assert "live" in command("show", site.path, "ann")
+    command("revoke", site.path, "ann", input="three blind mice")
+
+
+def test_an_old_backup_revives_nothing(site, door, command, card, visit, tmp_path):
+    ann, bob, backup, restored = card("ann"), card("bob"), tmp_path / "site.backup", tmp_path / "restored"
+    command("backup", site.path, backup, input="three blind mice")
+    assert b"Ann Example" not in backup.read_bytes()
+    command("revoke", site.path, "ann")
+    site.db.execute("UPDATE site SET sequence = sequence + 1000000")  # The dead laptop's clock ran fast.
+    visit(site.path)
+    (tmp_path / "stick" / "main.report").unlink()
+
+    command("restore", backup, site.path, status=2)
+    command("restore", backup, restored, input="three blind mice")
+    with pytest.raises(Exception, match="older"):
+        visit(restored)
+    before = memory.recall(door).sequence
+    visit(restored)
+    verifier = Verifier(door.bundle())
+    assert verifier.bundle.sequence > before
+    assert [verifier.verify(each, time.time()).reason for each in (ann, bob)] == ["revoked", "ok"]
+    with Site.open(restored) as new:
+        assert not find(new, "ann").in_use(new.now())
+        assert card_files(new, "bob")[0].read_bytes() == card_files(site, "bob")[0].read_bytes()
