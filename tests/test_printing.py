@@ -97,8 +97,10 @@ def test_the_test_sheet_has_a_card_that_opens_and_one_that_does_not(site, comman
 
 def test_a_contact_sheet_shows_a_roster_and_issues_nothing(site, printed, tmp_path, portrait):
     Image.fromarray(portrait(3)).save(tmp_path / "3.jpg")
-    (tmp_path / "r.csv").write_text("id,name,photo,frame\nc,#panic() Cy,3.jpg,0 0 376 470\nd,Di,gone.jpg")
+    (tmp_path / "r.csv").write_text(
+        "id,name,photo,frame\nc,#panic() Cy,3.jpg,0 0 376 470\nd,Di,gone.jpg\ne,\U0010fffd,3.jpg"
+    )
     (path,) = printed("contact-sheet", "--roster", tmp_path / "r.csv", status=1)
-    assert "#panic() Cy" in text(path) and "gone.jpg" in text(path)
+    assert "#panic() Cy" in text(path) and "gone.jpg" in text(path) and "10FFFD" in text(path)
     assert len(pypdf.PdfReader(path).pages[0].images) == 1 and len(all_holders(site)) == 2
     assert "Bob Sample" in text(*printed("contact-sheet"))

@@ -1,14 +1,16 @@
 """The contact sheet: every portrait over its name, to catch a wrong photo or a bad crop before it is printed."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 
 from badgegate.arrays import Colour
+from badgegate.errors import SiteError
 from badgegate.geometry import PORTRAIT_SIZE
 from badgegate_trainer.cards.portrait import to_jpeg
-from badgegate_trainer.cards.typesetting import typesetting
+from badgegate_trainer.cards.typesetting import at_actual_size, pdf_of, typesetting
 
 
 @dataclass(frozen=True)
@@ -23,8 +25,19 @@ def thumbnail(portrait: Colour) -> bytes:
     return to_jpeg(cv2.resize(portrait, PORTRAIT_SIZE, interpolation=cv2.INTER_AREA), quality=70)
 
 
+def printable(entry: Entry) -> Entry:
+    """As it is, unless no font has one of its letters: then it says so, in letters that every font has."""
+    words = " ".join([entry.name, entry.details, entry.picture if isinstance(entry.picture, str) else ""])
+    try:
+        if not (words.isascii() and words.replace("\n", "").isprintable()):
+            contact_sheet("", [Entry("", words, "")])
+    except SiteError as error:
+        return Entry(*(re.sub(r"[^\n -~]", "?", each) for each in (entry.name, entry.details, str(error))))
+    return entry
+
+
 def contact_sheet(title: str, entries: Sequence[Entry]) -> bytes:
-    """A PDF. A name that no font can print does not stop it, since it has to show the faulty rows too."""
+    """A PDF. Raises SiteError unless the entries are `printable`."""
     pictures = {f"{n}.jpg": each.picture for n, each in enumerate(entries) if isinstance(each.picture, bytes)}
     described = [
         {"name": each.name, "details": each.details}
@@ -32,6 +45,4 @@ def contact_sheet(title: str, entries: Sequence[Entry]) -> bytes:
         for n, each in enumerate(entries)
     ]
     with typesetting("contact.typ", {"title": title, "entries": described}, pictures, "the contact sheet") as compiler:
-        pdf = compiler.compile(format="pdf", pdf_tags=False)
-    assert isinstance(pdf, bytes)
-    return pdf
+        return at_actual_size(pdf_of(compiler))

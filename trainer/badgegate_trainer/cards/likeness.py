@@ -4,6 +4,7 @@ A copy of another size is framed a few pixels differently, so a thumbnail alone 
 laid exactly over each other and compared in detail.
 """
 
+from collections.abc import Sequence
 from itertools import product
 
 import cv2
@@ -12,7 +13,7 @@ import numpy as np
 from badgegate.arrays import Colour, Floats
 from badgegate.geometry import CROP_SIZE, FACE, PORTRAIT_SIZE, Box
 
-SUSPECT = 0.85
+_SUSPECT = 0.85
 """The correlation of two likenesses above which `is_same_photo` is worth asking."""
 _SAME = 0.972
 """Copies agree to 0.979 or more; two shots of one sitter in one pose, to 0.966 at most."""
@@ -21,6 +22,25 @@ _SIZE = (16, 18)
 _SCALE = CROP_SIZE[0] / PORTRAIT_SIZE[0]
 _FACE = Box(*(_SCALE * length for length in (FACE.x, FACE.y, FACE.width, FACE.height))).grown(8)
 _STEPS = (0, -2, 2)
+
+
+class Likenesses:
+    """Those of many portraits, each under a number."""
+
+    def __init__(self) -> None:
+        self._numbers: list[int] = []
+        self._table = np.zeros((1, _SIZE[0] * _SIZE[1]), np.float32)
+
+    def add(self, number: int, likeness: bytes) -> None:
+        if len(self._table) == len(self._numbers):
+            self._table = np.concatenate([self._table, np.zeros_like(self._table)])
+        self._table[len(self._numbers)] = _unit(likeness)
+        self._numbers.append(number)
+
+    def suspects(self, of_one: Sequence[bytes]) -> set[int]:
+        # Not `@`: its threads would spin on the cores that are making cards.
+        scores = np.einsum("rf,lf->rl", self._table[: len(self._numbers)], np.array([_unit(each) for each in of_one]))
+        return {self._numbers[row] for row in np.flatnonzero(scores.max(axis=1) > _SUSPECT)}
 
 
 def likenesses(portrait: Colour) -> list[bytes]:
@@ -32,10 +52,10 @@ def likenesses(portrait: Colour) -> list[bytes]:
 
 
 def is_same_photo(one: Colour, other: Colour) -> bool:
-    return agreement(one, other) > _SAME
+    return _agreement(one, other) > _SAME
 
 
-def agreement(one: Colour, other: Colour) -> float:
+def _agreement(one: Colour, other: Colour) -> float:
     """The correlation of two faces' detail, once they are aligned."""
     face, whole = (_detail(_grey(each), 2) for each in (one, other))
     start = np.array([[1, 0, _FACE.x], [0, 1, _FACE.y]], np.float32)
@@ -44,6 +64,12 @@ def agreement(one: Colour, other: Colour) -> float:
         return float(cv2.findTransformECC(face[_FACE.slices], whole, start, cv2.MOTION_AFFINE, until)[0])
     except cv2.error:  # How it says that the two have nothing in common.
         return 0
+
+
+def _unit(likeness: bytes) -> Floats:
+    values = np.frombuffer(likeness, np.int8).astype(np.float32)
+    unit: Floats = values / max(float(np.linalg.norm(values)), 1)
+    return unit
 
 
 def _grey(portrait: Colour) -> Floats:

@@ -15,6 +15,7 @@ from badgegate_trainer.site.holders import all_holders, cards_in_use
 from badgegate_trainer.site.site import Site
 
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+_BACK_UP = "Make a new backup: restoring an older one would undo this."
 
 
 @click.command()
@@ -88,7 +89,7 @@ def retire(site: Site, kind: Kind, number: int, yes: bool) -> None:
         asking.confirm(f"{some(holders)}\nStop {count(len(holders), 'working card')} for good?", yes)
     with changing(site):
         generations.retire(site, kind, number)
-    click.echo(f"Retired {kind} {number}.")
+    click.echo(f"Retired {kind} {number}. {_BACK_UP}")
     stopped = {holder.number for holder in holders}
     tell_doors(site, [holder for holder in all_holders(site) if holder.number in stopped])
 
@@ -114,8 +115,9 @@ def stolen(site: Site, door: str, yes: bool) -> None:
         f"\n{count(len(holders), 'card')} to reprint:\n{some(holders, most=50)}",
         f"\n1. badgegate train {site.path}",
         f"2. badgegate export {site.path} STICK, take it to every door, then badgegate log {site.path} STICK",
-        f"3. badgegate reissue {site.path} --outdated; print the cards and hand them out",
+        f"3. badgegate reissue {site.path} --outdated, then badgegate print {site.path} --new, and hand them out",
         f"4. badgegate retire {site.path} model NUMBER, for each that `badgegate keys` calls exposed, and export again",
+        f"\n{_BACK_UP}",
     ]
     click.echo("\n".join(lines))
 
@@ -123,4 +125,5 @@ def stolen(site: Site, door: str, yes: bool) -> None:
 def _tell_new(site: Site, kind: Kind, number: int) -> None:
     waiting = " once every door has confirmed it, or after `badgegate switch`"
     click.echo(f"New cards use {kind} {number}{'' if generations.current(site, kind) == number else waiting}.")
+    click.echo(_BACK_UP)
     tell_doors(site)

@@ -53,7 +53,9 @@ def _summarise(found: Differences, outcome: Outcome, replaced: list[Holder]) -> 
     if replaced:
         click.echo(f"Their earlier cards are dead, so hand out the new ones:\n{some(replaced)}")
     if found.revoked:
-        click.echo(f"Passed over, since they are revoked (`badgegate reissue` undoes that):\n{some(found.revoked)}")
+        click.echo(
+            f"Passed over, since their cards are revoked (`badgegate reissue` makes a new one):\n{some(found.revoked)}"
+        )
 
 
 def _offer_to_revoke(site: Site, absent: list[Holder], yes: bool) -> list[Holder]:

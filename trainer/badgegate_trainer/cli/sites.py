@@ -117,7 +117,7 @@ def restore(file: Path, site: Path) -> None:
         click.echo(
             f"To bring back later revocations, take a stick from `badgegate export {site} STICK` to every door, and "
             f"then run `badgegate log {site} STICK`.\n"
-            "Set again any suspension, PIN, group or future leaving date that is newer than the backup."
+            "First set again any suspension, PIN, group, future leaving date or retired key newer than the backup."
         )
         redraw_cards(restored, [holder for holder, _ in cards_in_use(restored)])
 

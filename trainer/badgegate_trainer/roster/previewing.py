@@ -5,7 +5,8 @@ from pathlib import Path
 
 from badgegate.errors import BadgegateError
 from badgegate.images import decode_colour
-from badgegate_trainer.cards.contact import Entry, thumbnail
+from badgegate.limits import NAME_CHARACTERS
+from badgegate_trainer.cards.contact import Entry, printable, thumbnail
 from badgegate_trainer.cards.portrait import portrait_from
 from badgegate_trainer.parallel import in_parallel
 from badgegate_trainer.roster.reading import Row
@@ -16,7 +17,7 @@ from badgegate_trainer.site.site import Site
 
 def preview(site: Site, rows: Sequence[Row]) -> Iterator[Entry]:
     """One for each row."""
-    return in_parallel(_entry, ((row, _on_card(site, row)) for row in rows))
+    return in_parallel(_printable_entry, ((row, _on_card(site, row)) for row in rows))
 
 
 def _on_card(site: Site, row: Row) -> bytes | None:
@@ -24,15 +25,19 @@ def _on_card(site: Site, row: Row) -> bytes | None:
     return stored_jpeg(site, holder.number) if holder else None
 
 
-def _entry(job: tuple[Row, bytes | None]) -> Entry:
-    row, jpeg = job
-    heading = f"{row.id or '?'} · row {row.number}"
+def _printable_entry(job: tuple[Row, bytes | None]) -> Entry:
+    return printable(_entry(*job))
+
+
+def _entry(row: Row, jpeg: bytes | None) -> Entry:
+    heading = f"{row.id or '?'}, row {row.number}"
     if isinstance(wanted := row.wanted, BadgegateError):
         return Entry(row.name, heading, str(wanted))
-    details = "\n".join(str(each)[:120] for each in (heading, wanted.role, wanted.last_day) if each)
+    name = (wanted.name or "")[:NAME_CHARACTERS]
+    details = "\n".join(str(each)[:NAME_CHARACTERS] for each in (heading, wanted.role, wanted.last_day) if each)
     if not isinstance(wanted.photo, Path):
-        return Entry(row.name, details, thumbnail(decode_colour(jpeg)) if jpeg else f"there is no photo for {row.id}")
+        return Entry(name, details, thumbnail(decode_colour(jpeg)) if jpeg else f"there is no photo for {row.id}")
     try:
-        return Entry(row.name, details, thumbnail(portrait_from(wanted.photo, wanted.frame)))
+        return Entry(name, details, thumbnail(portrait_from(wanted.photo, wanted.frame)))
     except BadgegateError as error:
-        return Entry(row.name, details, str(error).replace(str(wanted.photo), wanted.photo.name))
+        return Entry(name, details, str(error).replace(str(wanted.photo), wanted.photo.name))

@@ -16,7 +16,7 @@ from badgegate.geometry import FACE, PORTRAIT_SIZE
 from badgegate.images import decode_colour
 from badgegate_door import files
 from badgegate_trainer.cards import sheets
-from badgegate_trainer.cards.contact import Entry, contact_sheet, thumbnail
+from badgegate_trainer.cards.contact import Entry, contact_sheet, printable, thumbnail
 from badgegate_trainer.cards.framing import PRINT_SIZE
 from badgegate_trainer.cards.making import draw
 from badgegate_trainer.cards.portrait import tone_for_print
@@ -79,12 +79,15 @@ def print_trial(site: Site, holders: Sequence[Holder], paper: str, path: Path) -
     for holder in holders:
         real = artwork_of(site, holder)
         lettering = replace(real.lettering, name="Must be refused", role="Test")
-        pdfs += [_pdf(site, holder), draw(real.code, face_swap(_portrait(site, holder), _drawn(_FORGED_FACE)), lettering).pdf]
+        pdfs += [
+            _pdf(site, holder),
+            draw(real.code, face_swap(_portrait(site, holder), _drawn(_FORGED_FACE)), lettering).pdf,
+        ]
     return _write(path, _lay_out(pdfs, paper, trial=True))
 
 
 def entry_of(site: Site, holder: Holder) -> Entry:
-    return Entry(holder.name, f"{holder.id}\n{holder.role}", thumbnail(_portrait(site, holder)))
+    return printable(Entry(holder.name, f"{holder.id}\n{holder.role}", thumbnail(_portrait(site, holder))))
 
 
 def print_contacts(site: Site, entries: Iterable[Entry], paths: Iterator[Path]) -> Iterator[Path]:

@@ -1,0 +1,103 @@
+"""Two measurements of the card office, on a folder of portraits of different people.
+
+tools/dev run python tools/check_cards.py layouts SITE PHOTOS    how often a door opens to each layout
+tools/dev run python tools/check_cards.py lookalikes PHOTOS      false alarms of the same-photo check
+tools/dev run python tools/check_cards.py copies PHOTOS          the copies that it catches
+"""
+
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+
+import click
+import numpy as np
+from PIL import Image, ImageOps
+
+from badgegate import cose
+from badgegate.arrays import Colour
+from badgegate.errors import PhotoError
+from badgegate.geometry import LAYOUTS
+from badgegate.images import decode_colour
+from badgegate.policy import EVERYONE
+from badgegate_trainer.cards.likeness import Likenesses, is_same_photo, likenesses
+from badgegate_trainer.cards.making import Press
+from badgegate_trainer.cards.photo import load_photo, photos_in
+from badgegate_trainer.cards.portrait import portrait_from
+from badgegate_trainer.cards.render import Lettering
+from badgegate_trainer.simulate.capture import frames
+from badgegate_trainer.simulate.conditions import HARD, NORMAL
+from badgegate_trainer.site import generations
+from badgegate_trainer.site.site import Site
+
+_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
+_COPIES = ((1, 60), (0.6, 80), (1.7, 85))
+"""Scale and JPEG quality."""
+
+main = click.Group()
+people_option = click.option("--people", default=50, show_default=True, help="The last so many in the folder.")
+
+
+def portraits(photos: Path, people: int) -> Iterator[tuple[Path, Colour]]:
+    for path in photos_in(photos)[-people:]:
+        with suppress(PhotoError):
+            yield path, portrait_from(path)
+
+
+@main.command()
+@click.argument("site", type=_FOLDER)
+@click.argument("photos", type=_FOLDER)
+@people_option
+def layouts(site: Path, photos: Path, people: int) -> None:
+    """Four single frames of each card in each condition, each of a new print."""
+    with Site.open(site) as opened:
+        press = Press(generations.trained(opened, generations.current(opened, "model")), cose.new_key())
+    door, lettering = press.verifier(), Lettering("Example School", "Alex Example", "Teacher", date(2030, 1, 1))
+    reasons: dict[str, Counter[str]] = {}
+    for number, (_, portrait) in enumerate(portraits(photos, people), 1):
+        for layout in LAYOUTS.values():
+            files = press.make(press.claims(layout.number, number, 1, 2**31, EVERYONE), portrait, lettering)[1]
+            for name, conditions in {"normal": NORMAL, "hard": HARD}.items():
+                rngs = (np.random.default_rng([number, name == "hard", each]) for each in range(4))
+                shots = (next(frames(decode_colour(files.png), conditions, rng)) for rng in rngs)
+                tally = reasons.setdefault(f"{layout.name}, {name}", Counter())
+                tally.update(door.verify(shot, 2).reason.value for shot in shots)
+    for title, tally in reasons.items():
+        click.echo(f"{title}: {dict(tally.most_common())}")
+
+
+@main.command()
+@click.argument("photos", nargs=-1, type=_FOLDER)
+def lookalikes(photos: tuple[Path, ...]) -> None:
+    """The photos must be framed already."""
+    paths, table, suspects, alarms = [path for folder in photos for path in photos_in(folder)], Likenesses(), 0, 0
+    for number, path in enumerate(paths):
+        own = likenesses(portrait := load_photo(path))
+        for other in table.suspects(own):
+            suspects += 1
+            alarms += is_same_photo(portrait, load_photo(paths[other]))
+        table.add(number, own[0])
+    click.echo(f"{len(paths)} photos: {suspects} pairs compared in detail, {alarms} taken for the same")
+
+
+@main.command()
+@click.argument("photos", type=_FOLDER)
+@people_option
+def copies(photos: Path, people: int) -> None:
+    caught: list[bool] = []
+    with tempfile.TemporaryDirectory() as folder:
+        for path, portrait in portraits(photos, people):
+            (table := Likenesses()).add(0, likenesses(portrait)[0])
+            for scale, quality in _COPIES:
+                file = Path(folder, "copy.jpg")
+                ImageOps.scale(Image.fromarray(load_photo(path)), scale).save(file, quality=quality)
+                with suppress(PhotoError):
+                    copy = portrait_from(file)
+                    caught.append(bool(table.suspects(likenesses(copy))) and is_same_photo(copy, portrait))
+    click.echo(f"{sum(caught)} of {len(caught)} copies caught")
+
+
+if __name__ == "__main__":
+    main()
