@@ -115,9 +115,9 @@ def restore(file: Path, site: Path) -> None:
     with asking.open_site(site) as restored:
         publish(restored, renew=True)
         click.echo(
-            f"To bring back later revocations, take a stick from `badgegate export {site} STICK` to every door, and "
-            f"then run `badgegate log {site} STICK`.\n"
-            "First set again any suspension, PIN, group, future leaving date or retired key newer than the backup."
+            "1. Set again any suspension, PIN, group, future leaving date or retired key that is newer than that.\n"
+            f"2. To bring back later revocations: badgegate export {site} STICK, take the stick to every door, "
+            f"then badgegate log {site} STICK"
         )
         redraw_cards(restored, [holder for holder, _ in cards_in_use(restored)])
 
