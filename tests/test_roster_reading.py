@@ -120,6 +120,7 @@ def test_a_bad_row_has_its_cause_and_spoils_no_other(read, lines, cause):
         ("id,name,photo,Name\n1,Ann,a.jpg,Bob", "two columns"),
         ("id,name,photo\n\n", "no one"),
         (b"\xd0\xcf\x11\xe0" + bytes(99), "xls"),
+        ("id,name,photo\n1,Zoë,a\n2,José,b\n".encode() + b"3,Ren\xe9,c", "mixes UTF-8.*Ren"),
         (b"PK\x03\x04junk", "damaged"),
         pytest.param("id,name,photo\n" + "x" * tables.MOST_BYTES, "too large", id="large"),
     ],

@@ -62,6 +62,9 @@ def _decoded(data: bytes, encoding: str | None, path: Path) -> tuple[str, str]:
 
     # Only the cells that differ between encodings: English headers and file names would outvote them.
     telling = [cell for cell in re.split(rb"[,;\t\r\n]", data) if not cell.isascii()]
+    if 2 * len(broken := [cell for cell in telling if "\ufffd" in cell.decode(errors="replace")]) < len(telling):
+        where = repr(broken[0].decode(errors="replace")[:40]) if broken else "its end"
+        raise ConfigError(f"{path} mixes UTF-8 with another encoding, at {where}; type that again, and save it")
     guesses = chardet.detect_all(b" ".join(telling), ignore_threshold=True, include_encodings=_LEGACY)
     best = max(guesses, key=lambda each: each["confidence"] * (_WESTERN_ODDS if "1252" in str(each["encoding"]) else 1))
     text = _decoded(data, guess := best["encoding"] or "cp1252", path)[0]
