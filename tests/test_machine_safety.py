@@ -104,6 +104,23 @@ class Door(RuleBasedStateMachine):
                 self.bench.shown[name] = self.bench.steady
             self.bench.film(CARDS[name], 1, distance)
 
+    @rule(
+        name=st.sampled_from(["staff", "daytime", "visitor"]),
+        distance=st.sampled_from([0.1, 0.95]),
+        upset=st.sampled_from(["stall", "lockdown", "evening"]),
+    )
+    def upset_the_door_as_it_judges_a_card_at_noon(self, name, distance, upset):
+        self.jump(0, trusted=True)
+        self.show(name, 1, distance)
+        if upset == "stall":
+            self.bench.wait(60)
+        elif upset == "lockdown":
+            self.flip("lockdown")
+        else:
+            self.jump(6 * 3600, trusted=True)
+        self.bench.film(None, 10)
+        self.bench.wait(STRIKE)
+
     @rule(frames=st.integers(1, 12))
     def show_nothing(self, frames):
         self.bench.film(None, frames)

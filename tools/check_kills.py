@@ -11,6 +11,7 @@ import signal
 import tempfile
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +23,7 @@ from badgegate_door.cli import event_json
 from badgegate_door.log import read_log
 from demo_door import DemoDoor, play_list
 
-STICKS = 4
-KILLS_WHILE_STARTING = 0.1
+DOORS, STICKS, MOST_EVENTS = 4, 4, 10
 
 
 def busy_frames(demo: Path, scratch: Path) -> Path:
@@ -45,8 +45,9 @@ def plug_in_sticks(door: DemoDoor) -> None:
 def run_and_kill(door: DemoDoor, frames: Path, rng: random.Random) -> list[dict[str, Any]]:
     with door.start(frames) as process:
         assert process.stdout
-        lines = [] if rng.random() < KILLS_WHILE_STARTING else [process.stdout.readline()]
-        time.sleep(rng.uniform(0, 0.6))
+        # Timed from an event, so that the door is well into its work however slow the machine.
+        lines = [process.stdout.readline() for _ in range(rng.randrange(MOST_EVENTS))]
+        time.sleep(rng.uniform(0, 0.3))
         process.kill()
         lines += process.stdout
     assert process.returncode == -signal.SIGKILL, "the door ended by itself"
@@ -65,7 +66,7 @@ def interrupted(door: DemoDoor) -> list[str]:
     return [name for name, found in signs.items() if found]
 
 
-def check_nothing_is_lost(door: DemoDoor, reported: list[dict[str, Any]]) -> None:
+def check_nothing_is_lost(door: DemoDoor, reported: list[dict[str, Any]]) -> Counter[str]:
     logged = {event.number: json.loads(event_json(event)) for event in read_log(door.folder.log_file)}
     assert all(logged.get(event["number"]) == event for event in reported), "a reported event is not in the log"
     assert list(logged) == list(range(1, len(logged) + 1)), "the log has a gap"
@@ -73,25 +74,31 @@ def check_nothing_is_lost(door: DemoDoor, reported: list[dict[str, Any]]) -> Non
     assert not list(door.folder.path.glob("*.damaged"))
     installed = door.folder.bundle().sequence - door.first.sequence
     assert memory.recall(door.folder).cutoffs.keys() >= set(range(1, installed)), "a cut-off was forgotten"
-    click.echo(f"{len(reported)} events reported and none lost; {installed} bundles installed.")
+    return Counter({"events reported, and none lost": len(reported), "bundles installed": installed})
+
+
+def kill_one_door(demo: Path, kills: int, seed: int) -> Counter[str]:
+    with tempfile.TemporaryDirectory() as scratch:
+        door, frames, rng = DemoDoor(demo, Path(scratch)), busy_frames(demo, Path(scratch)), random.Random(seed)
+        reported, tally, newest = [], Counter(kills=kills), 0
+        for _ in range(kills):
+            plug_in_sticks(door)
+            reported += (events := run_and_kill(door, frames, rng))
+            tally.update(f"left signs of cutting short {each}" for each in interrupted(door))
+            told = [int(each["detail"].split()[1]) for each in events if each["event"] == "bundle-installed"]
+            assert door.folder.bundle().sequence >= max([newest, *told]), "the door went back to an older bundle"
+            newest = door.folder.bundle().sequence
+        return tally + check_nothing_is_lost(door, reported)
 
 
 @click.command(help=__doc__)
 @click.argument("demo", type=click.Path(exists=True, path_type=Path))
-@click.option("--kills", default=500)
+@click.option("--kills", default=500, help=f"Shared among {DOORS} doors.")
 def main(demo: Path, kills: int) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        door, frames, rng = DemoDoor(demo, Path(scratch)), busy_frames(demo, Path(scratch)), random.Random(1)
-        reported, moments, newest = [], Counter[str](), 0
-        for _ in range(kills):
-            plug_in_sticks(door)
-            reported += (events := run_and_kill(door, frames, rng))
-            moments.update(interrupted(door))
-            told = [int(each["detail"].split()[1]) for each in events if each["event"] == "bundle-installed"]
-            assert door.folder.bundle().sequence >= max([newest, *told]), "the door went back to an older bundle"
-            newest = door.folder.bundle().sequence
-        check_nothing_is_lost(door, reported)
-    click.echo(f"{kills} kills; signs of one during {', '.join(f'{name}: {n}' for name, n in moments.items())}.")
+    with ThreadPoolExecutor(DOORS) as pool:
+        tallies = pool.map(lambda seed: kill_one_door(demo, len(range(seed, kills, DOORS)), seed), range(DOORS))
+    for name, count in sum(tallies, Counter[str]()).items():
+        click.echo(f"{count:6} {name}")
 
 
 if __name__ == "__main__":
