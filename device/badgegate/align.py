@@ -12,7 +12,7 @@ from badgegate.arrays import Floats, Grey
 from badgegate.credential import Claims
 from badgegate.hashing import Hasher
 
-WORTH_A_LOOK = (0.4, 2.3)
+WORTH_A_LOOK = (0.55, 2.3)
 """Distances. Under the first the match is clear anyway; over the second, the card's cells give no direction."""
 MOST_SHIFT = 1.5
 """In a crop's pixels, of a quarter of a millimetre each."""

@@ -6,6 +6,7 @@ view, so that is sought on a reduced frame, and only there is anything decoded.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import Enum, auto
 
 import cv2
 import numpy as np
@@ -18,13 +19,14 @@ _CELL = 16
 _MARGIN_CELLS = 2
 _LEAST_CELLS = 6
 """Across a code: fewer would leave under two pixels for a module."""
-_LEAST_CONTRAST = 12
-_SHARE_OF_DENSEST = 0.5
+_LEAST_TEXTURE = 5
+"""In grey levels. A noisy, empty scene has about 3, and a faint, blurred code 15."""
+_SQUARISH = 1.3
+_SHARE_OF_DENSEST = 0.4
 _MOST_PLACES = 6
 _SMALL_FRAME = 640 * 480
 _LARGE_FRAME = 1920 * 1200
 _QR = zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.QRCodeModel2)
-_SQUARE = np.ones((3, 3), np.uint8)
 
 
 @dataclass(frozen=True)
@@ -38,36 +40,44 @@ class Code:
         return cv2.contourArea(self.corners, oriented=True) < 0
 
 
+class _Effort(Enum):
+    QUICK = auto()
+    """One threshold for the whole place."""
+    LOCAL = auto()
+    SHARPENED = auto()
+
+
 def find_codes(frame: Grey) -> list[Code]:
     """A large picture is tried at half its size first, where the card most likely still has pixels enough."""
     if frame.size > _LARGE_FRAME and min(frame.shape) > 1 and (codes := find_codes(halve(frame))):
         return [Code(code.text, 2 * code.corners) for code in codes]
-    for places, sharpen in _attempts(frame):
-        if codes := _distinct([code for place in places for code in _decode(frame, place, sharpen)]):
+    for places, effort in _attempts(frame):
+        if codes := _distinct([code for place in places for code in _decode(frame, place, effort)]):
             return codes
     return []
 
 
-def _attempts(frame: Grey) -> Iterator[tuple[list[Box], bool]]:
-    """Where to decode, and whether to sharpen first: the cheapest way first."""
+def _attempts(frame: Grey) -> Iterator[tuple[list[Box], _Effort]]:
+    """Where to decode, and how: the cheapest way first."""
     if frame.size <= _SMALL_FRAME or min(frame.shape) < _CELL:
         everywhere = [Box(0, 0, frame.shape[1], frame.shape[0])]
     else:
         texture = _texture(frame)
-        if not (densest := int(texture.max())):
+        if (densest := int(texture.max())) <= _LEAST_TEXTURE:
             return
-        yield _places(texture, _SHARE_OF_DENSEST * densest), False
-        everywhere = _places(texture, 0)
-    yield everywhere, False
-    yield everywhere, True
+        likely = _places(texture, max(_SHARE_OF_DENSEST * densest, _LEAST_TEXTURE))
+        # Where there may be two cards, both have to be read.
+        alone = len(likely) == 1 and likely[0].width < _SQUARISH * likely[0].height < _SQUARISH**2 * likely[0].width
+        yield likely, _Effort.QUICK if alone else _Effort.LOCAL
+        everywhere = _places(texture, _LEAST_TEXTURE)
+    yield everywhere, _Effort.LOCAL
+    yield everywhere, _Effort.SHARPENED
 
 
 def _texture(frame: Grey) -> Grey:
-    """For each cell, the contrast around it relative to its brightness, or 0 if that is only noise or an edge."""
+    """For each cell, how much fine detail is around it. Noise averages out, and the median drops lone edges."""
     small = halve(halve(frame))
-    lightest, darkest = halve(halve(cv2.dilate(small, _SQUARE))), halve(halve(cv2.erode(small, _SQUARE)))
-    contrast = cv2.addWeighted(lightest, 0.95, darkest, -1, -_LEAST_CONTRAST)
-    return cv2.medianBlur(cv2.divide(contrast, lightest, scale=255), 5)
+    return cv2.medianBlur(halve(halve(cv2.absdiff(small, cv2.blur(small, (3, 3))))), 5)
 
 
 def _places(texture: Grey, least: float) -> list[Box]:
@@ -82,15 +92,18 @@ def _places(texture: Grey, least: float) -> list[Box]:
     return places[:_MOST_PLACES]
 
 
-def _decode(frame: Grey, place: Box, sharpen: bool) -> list[Code]:
+def _decode(frame: Grey, place: Box, effort: _Effort) -> list[Code]:
     image, zoom = np.ascontiguousarray(frame[place.slices]), 1.0
-    if sharpen:
+    if effort is _Effort.SHARPENED:
         # Recovers soft and distant codes, whose lone modules otherwise fall on the wrong side of the threshold.
         image = cv2.addWeighted(cv2.GaussianBlur(image, (3, 3), 0.7), 3, cv2.GaussianBlur(image, (0, 0), 2.5), -2, 0)
         if image.size <= _SMALL_FRAME:
             zoom = 1.5
             image = cv2.resize(image, None, fx=zoom, fy=zoom)
-    symbols = zxingcpp.read_barcodes(image, _QR, try_rotate=False, try_downscale=False, try_invert=False)
+    binarizer = zxingcpp.Binarizer.GlobalHistogram if effort is _Effort.QUICK else zxingcpp.Binarizer.LocalAverage
+    symbols = zxingcpp.read_barcodes(
+        image, _QR, try_rotate=False, try_downscale=False, try_invert=False, binarizer=binarizer
+    )
     origin = np.array([place.x, place.y], np.float32)
     return [Code(symbol.text, _corners(symbol.position) / zoom + origin) for symbol in symbols]
 

@@ -11,6 +11,7 @@ _TO_CROP = CROP_SIZE[0] / PORTRAIT_SIZE[0]
 _ANTI_ALIAS = 0.4
 _SWING = 0.4
 _CLIP = 2
+_HAIRLINE = np.ones((3, 3), np.uint8)
 
 
 class Atlas:
@@ -32,6 +33,8 @@ class Atlas:
         """Positive values around 1, from a portrait of any size."""
         if portrait.shape != CROP_SIZE[::-1]:
             portrait = cv2.resize(portrait, CROP_SIZE, interpolation=cv2.INTER_AREA)
+        # A scratch is a light hairline, and would otherwise be the strongest detail on a smooth face.
+        portrait = cv2.morphologyEx(portrait, cv2.MORPH_OPEN, _HAIRLINE)
         detail = np.concatenate([view(portrait) for view in self._views], axis=None)
         return 1 + _SWING * np.maximum(np.minimum(detail, _CLIP), -_CLIP)  # type: ignore[no-any-return]
 

@@ -38,6 +38,6 @@ def training_cost(trained: Trained, photos: list[Path]) -> Cost:
                 busy |= {each.pid: sum(each.cpu_times()[:2]) for each in family}
             time.sleep(0.2)
         if process.returncode:
-            raise subprocess.CalledProcessError(process.returncode, command)
+            raise subprocess.CalledProcessError(process.returncode, "badgegate train")
         seconds = time.monotonic() - began
     return Cost(seconds, sum(busy.values()) / seconds, peak / 2**20)

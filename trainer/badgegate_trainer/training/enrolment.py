@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import cv2
 import numpy as np
 from msgspec.structs import replace
 from numpy.random import Generator
@@ -17,6 +18,8 @@ from badgegate_trainer.training.trained import Calibration
 
 CAPTURES = 14
 """Twice as many gave no fewer errors of either kind, and they are most of the cost of a card."""
+_FLAWLESS_ROOM = 1.4
+"""A limit is at least this many times the distance of the portrait itself, as a perfect printer and camera show it."""
 _LEAST_ROOM = 2.5
 """A limit under this many times the spread would turn the holder away on ordinary days."""
 
@@ -27,6 +30,8 @@ class Enrolment:
     """The mean vector of the captures, which is nearer to what a door sees than that of the photo itself."""
     spread: Floats
     """For each zone, the geometric mean of their squared distances from it."""
+    flawless: Floats
+    """For each zone, the squared distance of the portrait itself."""
 
     def limits(self, calibration: Calibration) -> Floats:
         """Raises PhotoError if the portrait needs more tolerance than is safe."""
@@ -34,7 +39,8 @@ class Enrolment:
             raise PhotoError(
                 "the face has too little detail to be checked on a printed card; use a sharper, better lit photo"
             )
-        limits: Floats = np.minimum(calibration.factors * self.spread**calibration.exponent, calibration.widest)
+        wanted = np.maximum(calibration.factors * self.spread**calibration.exponent, _FLAWLESS_ROOM * self.flawless)
+        limits: Floats = np.minimum(wanted, calibration.widest)
         return limits
 
     def completed(self, claims: Claims, hasher: Hasher, calibration: Calibration) -> Claims:
@@ -46,8 +52,10 @@ class Enrolment:
 def enrol(portrait: Colour, hasher: Hasher, rng: Generator, layout: Layout = LANDSCAPE) -> Enrolment:
     each = [NORMAL, HARD] * (CAPTURES // 2)
     vectors = np.array([hasher.vector(next(crops(portrait, conditions, rng, layout))) for conditions in each])
+    flawless = hasher.vector(cv2.cvtColor(portrait, cv2.COLOR_RGB2GRAY))
     centre = hasher.mean(vectors)
-    return Enrolment(centre, np.exp(np.log(squared_distances(vectors, centre, hasher)).mean(axis=0)))
+    spread = np.exp(np.log(squared_distances(vectors, centre, hasher)).mean(axis=0))
+    return Enrolment(centre, spread, squared_distances(flawless, centre, hasher))
 
 
 def squared_distances(vectors: Floats, centre: Floats, hasher: Hasher) -> Floats:

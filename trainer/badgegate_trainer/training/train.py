@@ -24,7 +24,7 @@ from badgegate_trainer.simulate.portraits import draw_portrait
 from badgegate_trainer.training.enrolment import enrol, squared_distances
 from badgegate_trainer.training.graph import projection_graph
 from badgegate_trainer.training.opca import Scatter, oriented_components
-from badgegate_trainer.training.recipe import MARGINS, RECIPE, SHRINKAGE, WIDEST
+from badgegate_trainer.training.recipe import MARGINS, RECIPE, SHRINKAGE, TYPICAL_SPREAD, WIDEST
 from badgegate_trainer.training.trained import Calibration, Trained
 
 PICTURES = 2000
@@ -32,7 +32,7 @@ PICTURES = 2000
 _HELD_OUT_ONE_IN = 20
 _TRIALS = 20
 _EXPONENT = 0.5
-"""Below 1, a card's limit leans towards that of a typical card, since a few captures measure its spread only roughly."""
+"""Below 1, a card's limit leans towards a typical card's, since a few captures measure its spread only roughly."""
 
 _Picture = tuple[int, Path | None]
 """The seed of its simulation, and its photo unless it is drawn."""
@@ -64,7 +64,7 @@ def train(key: bytes, photos: Sequence[Path] = (), pictures: int = PICTURES, pro
 
     model = _learn(key, gather(partial(_features, key), everything, 40, "Learning the projection"))
     ratios = np.concatenate(list(gather(partial(_trials, model), held_out, 4, "Setting the threshold  ")))
-    factors = np.array(MARGINS) * np.quantile(ratios, 0.95, axis=(0, 1))
+    factors = np.array(MARGINS) * np.quantile(ratios, 0.95, axis=(0, 1)) * np.array(TYPICAL_SPREAD) ** (1 - _EXPONENT)
     return Training(Trained(model, Calibration(tuple(factors.tolist()), _EXPONENT, WIDEST)), unusable)
 
 
@@ -115,11 +115,11 @@ def _features(key: bytes, portrait: Colour, rng: Generator) -> Floats:
 
 
 def _trials(model: Model, portrait: Colour, rng: Generator) -> Floats:
-    """Trials x zones: the distances of fresh normal captures, relative to what enrolment would expect."""
+    """Trials x zones: the distances of fresh normal captures, as multiples of the spread that enrolment found."""
     hasher = hasher_for(model)
     enrolment = enrol(portrait, hasher, rng)
     vectors = np.array([hasher.vector(next(crops(portrait, NORMAL, rng))) for _ in range(_TRIALS)])
-    return squared_distances(vectors, enrolment.centre, hasher) / enrolment.spread**_EXPONENT
+    return squared_distances(vectors, enrolment.centre, hasher) / enrolment.spread
 
 
 @lru_cache(maxsize=1)
