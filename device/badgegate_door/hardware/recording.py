@@ -61,14 +61,15 @@ def _natural_order(name: str) -> str:
     return re.sub(r"[0-9]+", lambda number: number[0].zfill(20), name.casefold())
 
 
-def _picture_names(folder: Path) -> list[str]:
+def _picture_names(folder: Path) -> Iterable[str]:
     with os.scandir(folder) as entries:
         names = [e.name for e in entries if _is_picture(e.name) and not e.name.startswith(".") and not e.is_dir()]
     if not names:
         raise PhotoError(f"{folder} holds no pictures. Frames are files ending in {', '.join(PICTURE_SUFFIXES)}.")
     names.sort()  # settles ties, such as 1.png and 01.png, the same way on every file system
     names.sort(key=_natural_order)
-    return names
+    # As one string, an hour's names take 1 MB for as long as they play, and not 7.
+    return (name[0] for name in re.finditer("[^/]+", "/".join(names)))
 
 
 def _pictures(folder: Path, names: Iterable[str]) -> Frames:
