@@ -124,7 +124,7 @@ def test_upright_lettering_keeps_off_the_block_the_edges_and_the_slot(words):
     assert_block_is_exact(page, UPRIGHT)
     ink = page.min(axis=2) < 128
     assert page.shape[1::-1] == UPRIGHT.size
-    assert ink[518:572].any() and ink[:660, :116].any() and ink[690:, :116].any()
+    assert ink[478:519].any() and ink[:660, :116].any() and ink[690:, :116].any()
     assert not ink[:74, 242:396].any()
     assert ink[35:-35, 35:-35].sum() == ink.sum()
 

@@ -86,8 +86,8 @@ FACE = Box(80, 116, 96, 116)
 """Brows to lips, in a framed portrait."""
 
 LANDSCAPE = Layout(1, "landscape", (1011, 638), portrait=Box(56, 114, 376, 470), code=Box(492, 106, 424, 424))
-UPRIGHT = Layout(2, "upright", (638, 1011), portrait=Box(221, 106, 304, 380), code=Box(187, 600, 371, 371))
-"""One above the other, the portrait and the code fit only if both are smaller: here a module is 7 dots, not 8."""
+UPRIGHT = Layout(2, "upright", (638, 1011), portrait=Box(237, 106, 272, 340), code=Box(161, 551, 424, 424))
+"""The portrait is smaller, to fit above the code. A smaller code instead would not read from as far away."""
 LAYOUTS = {layout.number: layout for layout in (LANDSCAPE, UPRIGHT)}
 
 

@@ -44,7 +44,7 @@ def decode_colour(data: bytes, longest: int | None = None, *, formats: tuple[str
         if longest is not None and max(file.size) > longest:
             # A JPEG can be decoded at a half, a quarter or an eighth of its size, for that much less work. Falling a
             # little short of `longest` is allowed: half of a phone's 12 megapixels then needs no further reduction.
-            file.draft(None, _reduced(file.size, math.ceil(0.9 * longest)))
+            file.draft(None, _reduced(file.size, math.ceil(0.75 * longest)))
         image = _opaque(file)
         if longest is not None and max(image.size) > longest:
             image = image.resize(_reduced(image.size, longest), Image.Resampling.BICUBIC, reducing_gap=2)

@@ -10,7 +10,7 @@ from badgegate.errors import PhotoError
 from badgegate_door.hardware.recording import PICTURE_SUFFIXES
 
 LONGEST_SIDE = 2048
-"""A face a tenth as tall as the photo still fills the printed portrait dot for dot, or nearly."""
+"""A face a tenth as tall as the photo still nearly fills the printed portrait dot for dot."""
 
 _SUFFIXES = (*PICTURE_SUFFIXES, ".heic", ".heif")
 
