@@ -33,11 +33,7 @@ _QR = zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.QRCodeModel2)
 class Code:
     text: str
     corners: Floats
-    """4 x 2 frame pixels, from the symbol's own top left corner to its top right and on."""
-
-    @property
-    def mirrored(self) -> bool:
-        return cv2.contourArea(self.corners, oriented=True) < 0
+    """4 x 2 frame pixels, from the symbol's own top left corner and on clockwise, even if it is seen in a mirror."""
 
 
 class _Effort(Enum):

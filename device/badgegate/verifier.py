@@ -137,11 +137,11 @@ def _grey(frame: Grey | Colour) -> Grey:
 
 def _cut_out(frame: Grey, code: Code, layout: Layout, verdict: Verdict) -> Verdict:
     """Adds the portrait and its quality, or the fault that hides it."""
-    if code.mirrored:
-        return replace(verdict, fault=Fault.MIRRORED)
     rough = locate.rough_placement(code.corners, layout)
     placement = locate.register(frame, rough, layout)
     if placement is None:
+        if locate.register(frame, locate.rough_placement(code.corners[[0, 3, 2, 1]], layout), layout):
+            return replace(verdict, fault=Fault.MIRRORED)
         return replace(
             verdict, fault=Fault.CUT_OFF if quality.cut_off(frame, rough, layout.keyline) else Fault.NO_KEYLINE
         )

@@ -1,0 +1,104 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from msgspec.structs import replace
+
+from badgegate import keystream
+from badgegate.align import aligned_vector
+from badgegate.credential import Claims
+from badgegate.errors import BundleError
+from badgegate.hashing import Features, Hasher, hasher_for
+from badgegate.nmf import factorise
+from badgegate.quantizer import Quantizer
+from badgegate_trainer.cards.making import Press
+from badgegate_trainer.training.opca import Scatter, oriented_components
+from badgegate_trainer.training.recipe import RECIPE
+
+KEY = bytes(range(32))
+BLANK = Claims(1, 1, 1, 7, 1000, 2000, 1, b"", b"")
+LENGTH = sum(zone.directions for zone in RECIPE.zones)
+quick = settings(max_examples=25, derandomize=True, deadline=None)
+
+
+def card_for(quantizer, vector, holder=7):
+    claims = replace(BLANK, holder=holder, tolerances=quantizer.tolerances(np.full(len(RECIPE.zones), 0.1)))
+    return replace(claims, hash=quantizer.quantize(vector, claims))
+
+
+def test_the_keystream_never_changes():
+    assert (keystream.uniform(KEY, "golden", 3) * 2**23 - 0.5).tolist() == [2797361, 1185004, 3701360]
+    assert keystream.permutation(KEY, "golden", 6).tolist() == [1, 5, 3, 0, 2, 4]
+
+
+@quick
+@given(st.integers(0, 2**32), st.integers(1, 3))
+def test_nmf_stays_positive_and_its_cost_never_rises(seed, rank):
+    rng = np.random.default_rng(seed)
+    V, W, H = (0.1 + rng.random(shape) for shape in ((6, 9), (6, rank), (rank, 9)))
+    costs = []
+    for _ in range(8):
+        costs.append(np.linalg.norm(V - W @ H))
+        W, H = factorise(V, W, H, 1)
+        assert W.min() > 0 and H.min() > 0
+    assert np.diff(costs).max() < 1e-9 and costs[-1] < costs[0]
+
+
+@pytest.mark.parametrize("level", [0, 128, 255])
+def test_a_blank_picture_has_finite_features(level):
+    assert np.isfinite(Features(RECIPE, KEY)(np.full((160, 128), level, np.uint8))).all()
+
+
+def test_features_depend_on_the_key(portrait):
+    one, other = (Features(RECIPE, key)(portrait(1)[..., 1]) for key in (KEY, bytes(32)))
+    assert np.corrcoef(one[0, 8:], other[0, 8:])[0, 1] < 0.5
+
+
+@quick
+@given(st.integers(0, 2**32))
+def test_distance_from_a_code_follows_distance_from_its_vector(seed):
+    rng, quantizer = np.random.default_rng(seed), Quantizer(RECIPE, KEY)
+    vector, noise = rng.normal(0, 0.1, LENGTH), rng.normal(size=LENGTH)
+    noise /= quantizer.by_zone @ np.sqrt(noise**2 @ quantizer.by_zone)
+    claims = card_for(quantizer, vector)
+    assert quantizer.distances(vector, claims).max() < 0.1
+    assert quantizer.distances(vector + noise * 0.06**0.5, claims).max() < 1
+    assert quantizer.distances(vector + noise * 0.16**0.5, claims).min() > 1
+
+
+def test_one_portrait_gives_unrelated_codes_on_different_cards():
+    quantizer, vector = Quantizer(RECIPE, KEY), np.zeros(LENGTH)
+    codes = b"".join(card_for(quantizer, vector, holder).hash for holder in range(400))
+    ones = np.unpackbits(np.frombuffer(codes, np.uint8)).reshape(400, -1)[:, : LENGTH * RECIPE.bits].mean(axis=0)
+    assert np.abs(ones - 0.5).max() < 0.11
+
+
+def test_opca_prefers_the_quiet_direction_to_the_large_one():
+    rng, signal, noise = np.random.default_rng(0), Scatter(3), Scatter(3)
+    for _ in range(10):
+        signal.add(5 + rng.normal(0, (10, 2, 1), (300, 3)))
+        noise.add(rng.normal(0, (10, 0.1, 1), (300, 3)))
+    ratios, directions = oriented_components(signal.covariance, noise.correlation, 1, 0)
+    assert ratios[0] == pytest.approx(400, rel=0.15)
+    assert np.abs(directions[:, 0]) == pytest.approx([0, 10, 0], abs=0.5)
+
+
+def test_a_model_that_computes_differently_fails_its_known_answer(trained):
+    hasher_for(trained.model).check_known_answer()
+    other = replace(trained.model.recipe, nmf=replace(trained.model.recipe.nmf, iterations=(3, 9)))
+    with pytest.raises(BundleError, match="known-answer"):
+        Hasher(replace(trained.model, recipe=other)).check_known_answer()
+
+
+def test_a_second_look_finds_a_shifted_portrait_but_not_another(trained, portrait):
+    hasher, claims = hasher_for(trained.model), Press(trained, KEY).complete(BLANK, portrait(1))
+    shifted, other = (
+        cv2.resize(
+            np.roll(cv2.cvtColor(portrait(seed), cv2.COLOR_RGB2GRAY), 3, 0), (128, 160), interpolation=cv2.INTER_AREA
+        )
+        for seed in (1, 2)
+    )
+    assert hasher.quantizer.distances(hasher.vector(shifted), claims).max() > 1
+    assert hasher.quantizer.distances(aligned_vector(shifted, hasher, claims), claims).max() < 1
+    assert hasher.quantizer.distances(aligned_vector(other, hasher, claims), claims).max() > 2
