@@ -14,8 +14,10 @@ LEAST_PAPER = 40
 LEAST_DEPTH = 0.2
 MOST_CLIPPED = 0.25
 
-_WHITE = 250
-_FACE = Box(*(length * CROP_SIZE[0] / PORTRAIT_SIZE[0] for length in (FACE.x, FACE.y, FACE.width, FACE.height))).slices
+WHITE = 250
+FACE_IN_CROP = Box(
+    *(length * CROP_SIZE[0] / PORTRAIT_SIZE[0] for length in (FACE.x, FACE.y, FACE.width, FACE.height))
+).slices
 
 
 class Fault(Enum):
@@ -26,6 +28,11 @@ class Fault(Enum):
     TOO_DARK = "it is too dark; light the card"
     GLARE = "there is glare on the portrait; tilt the card a little"
     BLURRED = "the card is blurred; hold it still, at the distance that the camera is focused for"
+    # Only a closer look gives these.
+    SHAKEN = "the card was moving; hold it still, or add light so that the exposure is shorter"
+    OUT_OF_FOCUS = "the card is out of focus; hold it at the distance that the camera is focused for"
+    UNREADABLE = "the code is in view but cannot be read; wipe it, uncover it, or tilt it out of any glare"
+    PRINTED_SMALL = "the card is printed too small; print it again at its actual size, 85.6 mm long"
 
 
 @dataclass(frozen=True)
@@ -50,8 +57,8 @@ class Quality:
 
 
 def measure(code_corners: Floats, placement: Placement, crop: Grey) -> Quality:
-    face = crop[_FACE]
-    clipped = cv2.countNonZero(cv2.threshold(face, _WHITE, 1, cv2.THRESH_BINARY)[1]) / face.size
+    face = crop[FACE_IN_CROP]
+    clipped = cv2.countNonZero(cv2.threshold(face, WHITE, 1, cv2.THRESH_BINARY)[1]) / face.size
     return Quality(cv2.contourArea(code_corners) ** 0.5 / CODE_MODULES, placement.paper, placement.depth, clipped)
 
 

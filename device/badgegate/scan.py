@@ -21,6 +21,7 @@ _LEAST_CELLS = 6
 """Across a code: fewer would leave under two pixels for a module."""
 _LEAST_TEXTURE = 5
 """In grey levels. A noisy, empty scene has about 3, and a faint, blurred code 15."""
+_CRISP_TEXTURE = 24
 _SQUARISH = 1.3
 _SHARE_OF_DENSEST = 0.4
 _MOST_PLACES = 6
@@ -51,6 +52,14 @@ def find_codes(frame: Grey) -> list[Code]:
         if codes := _distinct([code for place in places for code in _decode(frame, place, effort)]):
             return codes
     return []
+
+
+def code_at_edge(frame: Grey) -> bool:
+    """Whether something as crisp and dense as a code runs out of the frame."""
+    if min(frame.shape) < _CELL:
+        return False
+    texture = _texture(frame)
+    return bool(max(texture[[0, -1]].max(), texture[:, [0, -1]].max()) >= _CRISP_TEXTURE)
 
 
 def _attempts(frame: Grey) -> Iterator[tuple[list[Box], _Effort]]:

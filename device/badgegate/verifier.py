@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from badgegate import credential, locate, quality
+from badgegate import credential, locate, optics, quality
 from badgegate.align import aligned_vector
 from badgegate.arrays import Colour, Floats, Grey
 from badgegate.bundle import Bundle, open_bundle
@@ -26,6 +26,12 @@ from badgegate.scan import Code, find_codes
 
 THRESHOLD = 1.0
 """Distances are given as a share of the limit that is signed into the card."""
+
+_CLEAR = THRESHOLD / 2
+"""Past this, a poor picture is refused whether it matches or not.
+
+Were only mismatches set aside as poor, a door would average just a forgery's luckiest frames.
+"""
 
 _ORDINARY, _UNCHANGED = Situation(), Standing()
 
@@ -100,9 +106,11 @@ class Verifier:
         if hasher is None or claims.layout not in LAYOUTS or not hasher.quantizer.fits(claims):
             return replace(verdict, reason=Reason.UNKNOWN_MODEL)
         verdict = _cut_out(frame, cards[0], LAYOUTS[claims.layout], verdict)
-        if verdict.fault:
-            return replace(verdict, reason=Reason.POOR_IMAGE)
-        return self.judge(verdict)
+        if not verdict.fault:
+            verdict = self.judge(verdict)
+        if verdict.fault in (Fault.NO_KEYLINE, Fault.BLURRED) or (verdict.distance or 0) > _CLEAR:
+            verdict = _look_closer(frame, cards[0], LAYOUTS[claims.layout], verdict)
+        return replace(verdict, reason=Reason.POOR_IMAGE, vector=None, zones={}) if verdict.fault else verdict
 
     def judge(self, verdict: Verdict) -> Verdict:
         """Hash the crop of `verdict`, and compare it with the card's hash."""
@@ -133,6 +141,16 @@ def _grey(frame: Grey | Colour) -> Grey:
     if frame.dtype != np.uint8 or not frame.size or frame.ndim < 2 or frame.shape[2:] not in ((), (3,)):
         raise PhotoError(f"a frame must be grey or RGB uint8, not {frame.dtype} of shape {frame.shape}")
     return frame if frame.ndim == 2 else cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
+
+
+def _look_closer(frame: Grey, code: Code, layout: Layout, verdict: Verdict) -> Verdict:
+    """Adds a fault that the quick measures cannot see, or names theirs more exactly."""
+    fault = optics.measure_focus(frame, code.corners).fault
+    if not fault:
+        to_frame = verdict.placement.to_frame if verdict.placement else locate.rough_placement(code.corners, layout)
+        crop = locate.rectify(frame, to_frame, layout.portrait) if verdict.crop is None else verdict.crop
+        fault = glare.fault if (glare := optics.measure_glare(frame, to_frame, layout, crop)) else None
+    return replace(verdict, fault=fault or verdict.fault)
 
 
 def _cut_out(frame: Grey, code: Code, layout: Layout, verdict: Verdict) -> Verdict:
