@@ -39,16 +39,20 @@ def keys(site: Site) -> None:
 @click.command()
 @site_argument
 @click.option("--photos", type=_FOLDER, help="Portraits of many people, to learn from in place of drawn ones.")
-def train(site: Site, photos: Path | None) -> None:
+@click.option("--captures", type=_FOLDER, help="From `badgegate-doctor record`, to learn this site's printer and camera.")
+def train(site: Site, photos: Path | None, captures: Path | None) -> None:
     """Train a new model, under a new hash key. Old cards keep working."""
     from badgegate import cose
     from badgegate_trainer import progress
     from badgegate_trainer.cards.photo import photos_in
+    from badgegate_trainer.training.captures import read_grains
     from badgegate_trainer.training.train import train
 
     found = photos_in(photos) if photos else []
+    if recorded := read_grains(site, captures) if captures else None:
+        click.echo(recorded)
     publish(site)  # Whatever would stop the model being published is found before the wait.
-    training = train(cose.new_key(), found, progress=progress.bar)
+    training = train(cose.new_key(), found, progress=progress.bar, grains=recorded.grains if recorded else ())
     for problem in training.unusable:
         click.echo(f"Left out {problem}", err=True)
     if found and len(training.unusable) == len(found):

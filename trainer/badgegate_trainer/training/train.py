@@ -11,8 +11,9 @@ from msgspec.structs import replace
 from numpy.random import Generator
 
 from badgegate import keystream
-from badgegate.arrays import Colour, Floats
+from badgegate.arrays import Colour, Floats, Grey
 from badgegate.errors import PhotoError
+from badgegate.geometry import CROP_SIZE
 from badgegate.hashing import Features, Hasher, hasher_for
 from badgegate.model import Model
 from badgegate_trainer.cards.portrait import portrait_from, tone_for_print
@@ -29,6 +30,9 @@ from badgegate_trainer.training.trained import Calibration, Trained
 
 PICTURES = 2000
 """Drawn portraits make up the number if there are fewer photos."""
+NO_GRAIN = 128
+"""The value of a grain's pixel that leaves a picture as it is."""
+_GRAIN_SHIFT = 12
 _HELD_OUT_ONE_IN = 20
 _TRIALS = 20
 _EXPONENT = 0.5
@@ -45,8 +49,14 @@ class Training:
     """Why each photo that was left out was."""
 
 
-def train(key: bytes, photos: Sequence[Path] = (), pictures: int = PICTURES, progress: Progress = silent) -> Training:
-    """The same key and photos give the same model."""
+def train(
+    key: bytes,
+    photos: Sequence[Path] = (),
+    pictures: int = PICTURES,
+    progress: Progress = silent,
+    grains: Sequence[Grey] = (),
+) -> Training:
+    """The same key, photos and grains give the same model. `captures.read_grains` says what a grain is."""
     sources = [*photos, *[None] * (pictures - len(photos))]
     seed = int(keystream.uniform(key, "simulation", 1)[0] * 2**23) << 32
     everything = [(seed + number, source) for number, source in enumerate(sources)]
@@ -62,7 +72,7 @@ def train(key: bytes, photos: Sequence[Path] = (), pictures: int = PICTURES, pro
             unusable.extend(problems)
             yield rows
 
-    model = _learn(key, gather(partial(_features, key), everything, 40, "Learning the projection"))
+    model = _learn(key, gather(partial(_features, key, grains), everything, 40, "Learning the projection"))
     ratios = np.concatenate(list(gather(partial(_trials, model), held_out, 4, "Setting the threshold  ")))
     factors = np.array(MARGINS) * np.quantile(ratios, 0.95, axis=(0, 1)) * np.array(TYPICAL_SPREAD) ** (1 - _EXPONENT)
     return Training(Trained(model, Calibration(tuple(factors.tolist()), _EXPONENT, WIDEST)), unusable)
@@ -107,11 +117,20 @@ def _batch(work: Callable[[Colour, Generator], Floats], pictures: list[_Picture]
     return np.array(rows), problems
 
 
-def _features(key: bytes, portrait: Colour, rng: Generator) -> Floats:
+def _features(key: bytes, grains: Sequence[Grey], portrait: Colour, rng: Generator) -> Floats:
     """Captures x zones x features. The picture itself stands for the best printer and camera that there are."""
     captures = [next(crops(portrait, conditions, rng)) for conditions in (NORMAL, HARD, HARD)]
+    captures.insert(0, cv2.cvtColor(portrait, cv2.COLOR_RGB2GRAY))
+    if grains:
+        captures += [_grained(each, grains[rng.integers(len(grains))], rng) for each in (captures[0], *captures[:2])]
     features = _features_under(key)
-    return np.array([features(capture) for capture in [cv2.cvtColor(portrait, cv2.COLOR_RGB2GRAY), *captures]])
+    return np.array([features(capture) for capture in captures])
+
+
+def _grained(picture: Grey, grain: Grey, rng: Generator) -> Grey:
+    """Shifted, since a halftone falls elsewhere on every print; never turned, since a printer keeps its angles."""
+    shifted = np.roll(grain, rng.integers(-_GRAIN_SHIFT, _GRAIN_SHIFT + 1, 2), axis=(0, 1))
+    return cv2.multiply(cv2.resize(picture, CROP_SIZE, interpolation=cv2.INTER_AREA), shifted, scale=1 / NO_GRAIN)
 
 
 def _trials(model: Model, portrait: Colour, rng: Generator) -> Floats:
