@@ -17,6 +17,7 @@ from badgegate.policy import EVERYONE
 from badgegate.verifier import THRESHOLD
 from badgegate.zones import Atlas
 from badgegate_trainer.cards.making import Press
+from badgegate_trainer.evaluation import trials
 from badgegate_trainer.evaluation.findings import Claim, Figure, Outcome, Plot, Section, Table, roc, roc_plot, series
 from badgegate_trainer.evaluation.rates import rate, threshold_missing
 from badgegate_trainer.evaluation.trials import NOW, prints
@@ -45,6 +46,8 @@ class Card:
     centre: Floats
     limits: Floats
     vectors: Floats
+    judged: Floats
+    """The distance that the verifier gives each print."""
     views: Floats
     """The photo and then each print x what `_views` gives."""
 
@@ -65,8 +68,9 @@ def try_card(press: Press, side: int, job: tuple[int, Photo, Photo]) -> Card | N
     for forge in FORGERIES.values():
         shown += prints(forge(portrait, donor), NORMAL, rng, _FORGED)
     vectors = np.array([hasher.vector(each) for each in shown])
+    judged = trials.Trial(press, claims).distances(shown).max(axis=1)
     views = _views([grey(portrait), *shown], hasher.model.recipe, side)
-    return Card(claims, enrolment.centre, enrolment.limits(calibration), vectors, views)
+    return Card(claims, enrolment.centre, enrolment.limits(calibration), vectors, judged, views)
 
 
 def training_views(recipe: Recipe, side: int, job: tuple[int, Photo]) -> Floats:
@@ -108,8 +112,10 @@ def departures(cards: Sequence[Card], training: Floats, press: Press, plan: Plan
         f"{len(cards):,} cards, each with {_GENUINE} genuine prints in each condition and {_FORGED} of each forgery in "
         f"normal conditions, one crop of each. Each step keeps those before it, but for 4a. Steps 1 to 4 are {OPCA} at "
         f"length {LENGTH}, trained on prints of {len(training):,} photos. From step 5 on it is the door's own model, "
-        f"which learnt from drawn portraits, with {recipe.zones[0].directions} directions in the "
-        f"{recipe.zones[0].name} zone: {BITS} bits each under the letter's quantizer, {recipe.bits} under the door's.",
+        "which learnt from drawn portraits and stores the mean of simulated prints, not the photo. It has "
+        f"{recipe.zones[0].directions} directions in the "
+        f"{recipe.zones[0].name} zone: {BITS} bits each under the letter's quantizer, {recipe.bits} under the door's. "
+        "Step 8 is the verifier itself, with its second look at a shifted portrait.",
         tables=tables,
         figures=[Figure("ROC curves, with genuine prints in hard conditions", plots)],
     )
@@ -150,7 +156,7 @@ def _door_steps(cards: Sequence[Card], press: Press) -> dict[str, Floats]:
         "5. The door's model, the letter's quantizer": hamming(hashes[:, :1], hashes[:, 1:]),
         "6. The door's quantizer": zones[..., 0] * np.array([card.limits[:1] for card in cards]),
         "7. A tolerance for each card": zones[..., 0],
-        "8. Every zone: the door": zones.max(axis=-1),
+        "8. Every zone: the door": np.array([card.judged for card in cards]),
     }
 
 
@@ -170,7 +176,7 @@ def properties(cards: Sequence[Card], refused: int, press: Press) -> Section:
     }
     printed, deviation = list(bits), 0.5 / np.sqrt(length * width)
     error = deviation / np.sqrt(len(apart[printed[0]]))
-    missed = rate([hasher.quantizer.distances(c.vectors[:_GENUINE], c.claims).max(axis=1) > THRESHOLD for c in cards])
+    missed = rate([card.judged[:_GENUINE] > THRESHOLD for card in cards])
     rows: dict[str, dict[str, float | str]] = {
         name: {
             "Share of ones": float(bits[name].mean()),

@@ -45,7 +45,7 @@ _BATCH = 10
 
 
 def evaluate_photos(folder: Path, plan: Plan = FULL, progress: Progress = silent) -> Report:
-    """The same photos give the same figures. Raises PhotoError if there are too few."""
+    """Every draw but the RSA keys is seeded. Raises PhotoError if there are too few photos."""
     corpus, left_out = read_corpus(folder, plan, progress)
     press = Press(train.train(key_for("door"), (), plan.pictures or train.PICTURES, progress).trained, key_for("cards"))
     run = _Run(corpus, plan, press, progress)
@@ -70,10 +70,10 @@ class _Run:
             "Photos": f"{len(corpus.photos):,}, by name: {corpus.training:,} to train and {corpus.testing:,} to test",
             "NMF-NMF": f"{plan.nmf.patches} rectangles of size {plan.nmf.patch_size}; ranks {plan.nmf.ranks} and "
             f"iterations {plan.nmf.iterations}, which the thesis does not give",
-            "The door's model": f"trained on {plan.pictures or train.PICTURES:,} drawn portraits, and on none of these photos",
+            "The door's model": f"trained on {plan.pictures or train.PICTURES:,} drawn portraits, not on these",
             "Prints and cameras": "simulated",
         }
-        if len(corpus.photos) < FULL.photos:
+        if len(corpus.photos) < 0.99 * FULL.photos:
             facts["Scaled down"] = (
                 f"The thesis has {FULL.photos:,} photos. With fewer, the learnt hashes do worse, small error rates are "
                 "rough, and a claim may come out otherwise than at full size."

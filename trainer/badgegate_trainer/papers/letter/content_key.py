@@ -60,8 +60,8 @@ def keys(features: Floats, changes: Sequence[Floats]) -> Section:
         for name, kept, one, other in zip(CHANGES, *(each.mean(axis=1) for each in (survives, own, fixed)), strict=True)
     }
     edges = np.arange(-0.5, 120, 4) / 160
-    bars = [
-        series(name, edges[:-1] + 2 / 160, np.histogram(values, edges)[0] / len(values), "filled")
+    lines = [
+        series(name, edges[:-1] + 2 / 160, np.histogram(values, edges)[0] / len(values))
         for name, values in (("another key", apart), ("tampered", own[0]), ("print-scan", own[-1]))
     ]
     return Section(
@@ -87,5 +87,5 @@ def keys(features: Floats, changes: Sequence[Floats]) -> Section:
             ),
         ],
         [Table("The key from Harris corners", "Change", rows, ".2f", {"Key survives": ".1%"})],
-        [Figure("Distances", [Plot("Under another key, and under Harris keys", "NHD", "Share of trials", bars)])],
+        [Figure("Distances", [Plot("Under another key, and under Harris keys", "NHD", "Share of trials", lines)])],
     )

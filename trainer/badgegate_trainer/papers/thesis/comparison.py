@@ -71,8 +71,9 @@ def comparison(corpus: Corpus, plan: Plan, results: Results) -> Section:
         error_table(title, "Attack", {attack: {name: row[name] for name in names} for attack, row in results.items()})
         for title, names in (("of each hash", hashes), (f"of {OPCA} under other norms", variants))
     ]
-    separate = [attack for attack, row in results.items() if row[OPCA].error == 0]
-    shown = dict.fromkeys(["AWGN", "print-scan", *separate])
+    # The last hash that makes no error under each attack, after the two cases that the thesis shows.
+    apart = {attack: name for attack, row in results.items() for name in hashes if row[name].error == 0}
+    shown = dict.fromkeys([("AWGN", OPCA), ("print-scan", OPCA), *apart.items()])
     return Section(
         "Every hash under every attack",
         f"Images of {plan.side} x {plan.side}, hashes of length {LENGTH}, Euclidean distance, and {plan.pairs:,} pairs "
@@ -87,8 +88,8 @@ def comparison(corpus: Corpus, plan: Plan, results: Results) -> Section:
                 "ROC curves (figures 3.2-3.6, 3.8)", [curves(attack, row, hashes) for attack, row in results.items()]
             ),
             Figure(
-                f"Distances under {OPCA}, where the thesis or this run finds the classes apart (figure 3.7)",
-                [_classes(attack, results[attack][OPCA]) for attack in shown],
+                "Distances, where the thesis or this run finds the classes apart (figure 3.7)",
+                [_classes(f"{name}, {attack}", results[attack][name]) for attack, name in shown],
             ),
         ],
     )

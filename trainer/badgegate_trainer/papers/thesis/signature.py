@@ -88,7 +88,7 @@ def signatures(cards: Sequence[Specimen], results: Sequence[Floats]) -> Section:
                 "Thesis, figure 2.1",
                 "RSA serves to sign the card: here, its code reads as often as one with Ed25519.",
                 f"{cards[1].signature} against {_OURS}: "
-                + "; ".join(f"{theirs[name].share:.0%} and {ours[name].share:.0%} of {name} frames" for name in ours)
+                + "; ".join(f"{theirs[name].share:.1%} and {ours[name].share:.1%} of {name} frames" for name in ours)
                 + ".",
                 Outcome.of(_as_often(theirs[name], ours[name]) for name in ours),
             )

@@ -145,7 +145,7 @@ def monte_carlo(corpus: Corpus, plan: Plan) -> Section:
                 "Thesis, appendix A",
                 "The Gaussian model's ROC is consistent with the measured one.",
                 "Equal error rate predicted and measured: "
-                + "; ".join(f"{attack} {one:.2%} and {other:.2%}" for attack, (one, other) in errors.items())
+                + "; ".join(f"{one:.2%} and {other:.2%} ({attack})" for attack, (one, other) in errors.items())
                 + ".",
                 Outcome.of(_agree(*pair, plan.pairs) for pair in errors.values()),
             )
@@ -201,7 +201,7 @@ def chi_squared(corpus: Corpus, plan: Plan) -> Section:
                 source,
                 "The error rates follow the chi-squared distribution.",
                 "Misses and false alarms together, predicted and measured: "
-                + "; ".join(f"{attack} {each[0]:.2%} and {each[1]:.2%}" for attack, each in sums.items())
+                + "; ".join(f"{each[0]:.2%} and {each[1]:.2%} ({attack})" for attack, each in sums.items())
                 + ".",
                 Outcome.of(_agree(predicted, measured, plan.pairs) for predicted, measured, _ in sums.values()),
             ),
@@ -209,7 +209,7 @@ def chi_squared(corpus: Corpus, plan: Plan) -> Section:
                 source,
                 "Equation C.12 gives the best threshold.",
                 "Errors there and at the best: "
-                + "; ".join(f"{attack} {each[1]:.2%} and {each[2]:.2%}" for attack, each in sums.items())
+                + "; ".join(f"{each[1]:.2%} and {each[2]:.2%} ({attack})" for attack, each in sums.items())
                 + ".",
                 Outcome.of(measured <= 1.1 * least for _, measured, least in sums.values()),
             ),
