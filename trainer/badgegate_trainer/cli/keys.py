@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from badgegate.errors import SiteError
-from badgegate_trainer.cli import asking
+from badgegate_trainer.cli import asking, links
 from badgegate_trainer.cli.asking import site_argument, yes_option
 from badgegate_trainer.cli.telling import count, some, table, tell_doors
 from badgegate_trainer.site import doors, generations
@@ -39,7 +39,9 @@ def keys(site: Site) -> None:
 @click.command()
 @site_argument
 @click.option("--photos", type=_FOLDER, help="Portraits of many people, to learn from in place of drawn ones.")
-@click.option("--captures", type=_FOLDER, help="From `badgegate-doctor record`, to learn this site's printer and camera.")
+@click.option(
+    "--captures", type=_FOLDER, help="From `badgegate-doctor record`, to learn your printer and camera."
+)
 def train(site: Site, photos: Path | None, captures: Path | None) -> None:
     """Train a new model, under a new hash key. Old cards keep working."""
     from badgegate import cose
@@ -124,6 +126,7 @@ def stolen(site: Site, door: str, yes: bool) -> None:
         f"\n{_BACK_UP}",
     ]
     click.echo("\n".join(lines))
+    links.update_logins(site)
 
 
 def _tell_new(site: Site, kind: Kind, number: int) -> None:
