@@ -85,7 +85,9 @@ def test_the_keypad_is_seized_and_gives_each_press_once(tmp_path, monkeypatch):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_the_template_works_uncommented_and_as_notepad_saves_it(tmp_path, encoding):
     folder = door_folder(tmp_path / "door")
-    folder.config_file.write_text(re.sub(r"(?m)^# (?=\w+ = )", "", template("door.toml")), encoding, newline="\r\n")
+    folder.config_file.write_text(
+        re.sub(r"(?m)^# (?=\w+ = )", "", template("door.toml").partition("# [osdp]")[0]), encoding, newline="\r\n"
+    )
     assert folder.config().input_pins == {"exit": 5, "contact": 6, "tamper": 13, "lockdown": 16}
 
 

@@ -4,7 +4,6 @@ import errno
 import sqlite3
 import threading
 import time
-from contextlib import contextmanager
 
 import numpy as np
 import pytest
@@ -20,65 +19,7 @@ from badgegate_door.log import read_log
 from badgegate_door.machine import Machine
 from badgegate_door.messages import Signal, Switch
 from rig import KEY, door_folder, sealed
-
-EMPTY = np.full((480, 640), 128, np.uint8)
-
-
-class Camera:
-    live, frame_rate = True, 30.0
-
-    def __init__(self, give=lambda: EMPTY):
-        self._give = give
-
-    def read(self):
-        time.sleep(0.01)
-        return self._give()
-
-    def close(self):
-        pass
-
-
-def until(condition):
-    deadline = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
-
-
-class Running:
-    def __init__(self, folder, open_camera):
-        self.events, self.errors, config = [], [], folder.config()
-        self.pins = Pins(config, factory := MockFactory())
-        self.relay = factory.pin(17)
-        self.door = loop.Door(folder, config, self.pins, open_camera, [self.events.append])
-
-    def run(self):
-        try:
-            with self.pins:
-                self.door.run()
-        except ZeroDivisionError as error:
-            self.errors.append(error)
-
-    def heard(self, kind):
-        until(lambda: any(event.kind == kind for event in self.events))
-        return next(event for event in self.events if event.kind == kind)
-
-    def leave(self):
-        self.pins.imitate("exit", True)
-        self.heard("lock")
-        assert [each.state for each in self.relay.states] == [False, True, False]
-
-
-@contextmanager
-def running(folder, open_camera=Camera):
-    door = Running(folder, open_camera)
-    (thread := threading.Thread(target=door.run)).start()
-    try:
-        door.heard("started")
-        yield door
-    finally:
-        door.door.stop.set()
-        thread.join()
+from running import EMPTY, Camera, Running, running, until
 
 
 @pytest.fixture(autouse=True)
@@ -184,7 +125,7 @@ def test_the_exit_button_works_when_the_memory_cannot_be_read(folder):
     sqlite3.connect(folder.memory_file).execute("PRAGMA user_version = 9").connection.close()
     with running(folder) as door:
         door.leave()
-    assert "Only the exit button works" in door.heard("fault").detail
+    assert "No card works" in door.heard("fault").detail
 
 
 @pytest.mark.parametrize("active_high", [True, False])

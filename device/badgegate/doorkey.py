@@ -12,7 +12,7 @@ from badgegate.errors import FormatError
 FORMAT = 1
 
 DoorId = Annotated[bytes, Meta(min_length=8, max_length=8)]
-Use = Literal["to door", "from door", "pins", "captures"]
+Use = Literal["to door", "from door", "pins", "captures", "calls", "mqtt", "osdp"]
 
 
 class DoorKey(Struct, frozen=True, forbid_unknown_fields=True):

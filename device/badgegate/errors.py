@@ -29,5 +29,9 @@ class HardwareError(BadgegateError):
     """A camera, pin or other device is missing or has failed."""
 
 
+class LinkError(BadgegateError):
+    """The broker cannot be reached, or has broken off."""
+
+
 class SiteError(BadgegateError):
     """The workstation cannot do what was asked with this site."""

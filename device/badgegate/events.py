@@ -1,4 +1,4 @@
-"""What a door records, and the report in which it sends that to its site."""
+"""What a door records, the report in which it sends that to its site, and the call that asks for one."""
 
 from enum import StrEnum
 from typing import Annotated
@@ -18,6 +18,8 @@ class Kind(StrEnum):
     STARTED = "started"
     STOPPED = "stopped"
     GRANTED = "granted"
+    VERIFIED = "verified"
+    """In place of `granted`, where a panel has the last word."""
     REFUSED = "refused"
     PIN_WANTED = "pin-wanted"
     EXIT_REQUEST = "exit-request"
@@ -52,6 +54,25 @@ class Event(Struct, frozen=True, array_like=True, omit_defaults=True, forbid_unk
     detail: str | None = None
 
 
+class Call(Struct, frozen=True, forbid_unknown_fields=True):
+    """From the site, over a link."""
+
+    nonce: bytes
+    """Comes back in the answer, which a recording of an earlier one cannot do."""
+    received: dict[str, int]
+    """By log, the number up to which the site has stored every event."""
+    wants_cutoffs: bool = False
+
+
+class Answer(Struct, frozen=True, forbid_unknown_fields=True):
+    """What only a running door can add to its report."""
+
+    nonce: bytes
+    more: bool
+    """Whether later events are waiting."""
+    troubles: Annotated[tuple[Annotated[str, Meta(max_length=80)], ...], Meta(max_length=20)]
+
+
 class Report(Struct, frozen=True, forbid_unknown_fields=True):
     time: float
     sequence: int
@@ -62,6 +83,9 @@ class Report(Struct, frozen=True, forbid_unknown_fields=True):
     cutoffs: dict[Word, Word] = {}
     config: str | None = None
     """The text of door.toml."""
+    after: int = 0
+    """The events are all that the log has from this number, exclusive, to the last of them."""
+    answer: Answer | None = None
 
 
 def seal_report(report: Report, key: DoorKey) -> bytes:
@@ -73,3 +97,12 @@ def open_report(data: bytes, key: DoorKey) -> Report:
     if len(data) > limits.REPORT_BYTES:
         raise FormatError(f"it is larger than {limits.REPORT_BYTES // 2**20} MB")
     return encoding.unpack(key.open(data, "from door"), FORMAT, Report, "it")
+
+
+def seal_call(call: Call, key: DoorKey) -> bytes:
+    return key.seal(encoding.pack(FORMAT, call), "calls")
+
+
+def open_call(data: bytes, key: DoorKey) -> Call:
+    """Raises FormatError or SignatureError."""
+    return encoding.unpack(key.open(data, "calls"), FORMAT, Call, "the call")

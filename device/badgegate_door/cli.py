@@ -156,8 +156,9 @@ def relay_off(door: DoorFolder) -> None:
     from badgegate_door.config import DoorConfig
     from badgegate_door.hardware.pins import Pins, pin_factory
 
-    with Pins(DoorConfig(door.relay()), pin_factory(mock=False)):
-        pass
+    if relay := door.relay():
+        with Pins(DoorConfig(relay), pin_factory(mock=False)):
+            pass
 
 
 def event_json(event: Event) -> str:

@@ -41,18 +41,36 @@ class UsbConfig(Struct, frozen=True, forbid_unknown_fields=True):
     keypad: str = "/dev/input/badgegate-keypad"
 
 
+class MqttConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    host: Annotated[str, Meta(pattern=r"^[A-Za-z0-9.:-]+$", max_length=253)]
+    port: Annotated[int, Meta(ge=1, le=65535)] = 8883
+
+
+class OsdpConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    port: str
+    address: Annotated[int, Meta(ge=0, le=126)] = 0
+    baud: Literal[9600, 19200, 38400, 57600, 115200, 230400] = 9600
+
+
 class DoorConfig(Struct, frozen=True, forbid_unknown_fields=True):
-    relay: RelayConfig
-    """Required, so that an empty or truncated file never drives a relay by guesswork."""
+    relay: RelayConfig | None = None
+    """Required unless a panel drives the lock, so that a truncated file never drives a relay by guesswork."""
     format: Literal[1] = 1
     outputs: OutputsConfig = OutputsConfig()
     inputs: InputsConfig = InputsConfig()
     camera: CameraConfig = CameraConfig()
     usb: UsbConfig = UsbConfig()
+    mqtt: MqttConfig | None = None
+    osdp: OsdpConfig | None = None
 
     def __post_init__(self) -> None:
+        if not (self.relay or self.osdp):
+            raise ValueError("relay: missing; expected a table with pin and active_high, or else an [osdp] table")
+        pins = ({"relay": self.relay.pin} if self.relay else {}) | self.output_pins | self.input_pins
+        if self.osdp and (own := [name for name in ("relay", "exit", "contact") if name in pins]):
+            raise ValueError(f"{own[0]}: expected none with [osdp], where the panel works the lock; wire it there")
         users: dict[int, str] = {}
-        for name, pin in {"relay": self.relay.pin, **self.output_pins, **self.input_pins}.items():
+        for name, pin in pins.items():
             if users.setdefault(pin, name) != name:
                 raise ValueError(f"{name}: expected a pin of its own, but GPIO {pin} is also given to {users[pin]}")
 
@@ -68,7 +86,7 @@ class DoorConfig(Struct, frozen=True, forbid_unknown_fields=True):
 class RelayAlone(Struct, frozen=True):
     """Enough of door.toml to turn the relay off, whatever mistakes the rest has."""
 
-    relay: RelayConfig
+    relay: RelayConfig | None = None
 
 
 def _wired(table: Struct, *names: str) -> dict[str, int]:

@@ -42,14 +42,21 @@ class DoorFolder:
     def clock_file(self) -> Path:
         return self.path / "clock-set"
 
+    @property
+    def certificate_file(self) -> Path:
+        return self.path / "broker.crt"
+
     def config(self) -> DoorConfig:
         return files.parse_toml(self.config_text(), DoorConfig, self.config_file)
 
-    def relay(self) -> RelayConfig:
+    def relay(self) -> RelayConfig | None:
         return files.parse_toml(self.config_text(), RelayAlone, self.config_file).relay
 
     def config_text(self) -> str:
         return files.read_text(self._present(self.config_file))
+
+    def certificate(self) -> str:
+        return files.read_text(self._present(self.certificate_file))
 
     def key(self) -> DoorKey:
         return DoorKey.decode(files.read_limited(self._present(self.key_file), limits.KEY_FILE_BYTES))

@@ -4,7 +4,9 @@ import queue
 import threading
 import time
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sdnotify import SystemdNotifier
 
@@ -17,11 +19,30 @@ from badgegate_door.hardware.camera import Camera
 from badgegate_door.hardware.panel import Panel
 from badgegate_door.hardware.pins import Pins
 from badgegate_door.keeper import Keeper
+from badgegate_door.links import needing
 from badgegate_door.machine import Machine
-from badgegate_door.messages import Action, FramesEnded, Input, Levels, Loaded, Moment, Notice, Seen, Signal, Tick
+from badgegate_door.messages import (
+    Action,
+    FramesEnded,
+    Health,
+    Input,
+    Levels,
+    Loaded,
+    Moment,
+    Notice,
+    Order,
+    Seen,
+    Signal,
+    Tick,
+    Verified,
+)
 from badgegate_door.recorder import Listener, Recorder
 from badgegate_door.terminal import TROUBLE, explain
 from badgegate_door.watcher import Watcher
+
+if TYPE_CHECKING:
+    from badgegate_door.links.mqtt import MqttLink
+    from badgegate_door.links.osdp import OsdpLink
 
 TICK_SECONDS = 0.02
 BLIND_SECONDS = 300
@@ -31,7 +52,7 @@ _PARTING_SECONDS = 5
 
 
 class Door:
-    """A link hears of events as one of the `listeners`, and speaks through `post` from a thread made by `spawn`."""
+    """A link hears of events as the `listeners` do, and speaks through `post` from a thread made by `spawn`."""
 
     def __init__(
         self,
@@ -45,11 +66,13 @@ class Door:
         self._inbox: queue.SimpleQueue[Input | BaseException] = queue.SimpleQueue()
         self.post: Callable[[Input], None] = self._inbox.put
         self.stop = threading.Event()
-        # For the sake of an exit button, a door runs on without its camera or its bundle.
-        self._persist = config.inputs.exit is not None
+        # A door runs on without its camera or its bundle for the sake of an exit button, or to tell its site.
+        self._persist = config.inputs.exit is not None or config.mqtt is not None
         self._keeper = Keeper(folder, Path(config.usb.sticks), Clock(folder), self.post)
         self._loaded = self._load()
-        self._recorder = Recorder(folder, listeners)
+        self._osdp = self._open_osdp(folder)
+        self._links = [link for link in (self._open_mqtt(folder), self._osdp) if link]
+        self._recorder = Recorder(folder, [*listeners, *(link.hear for link in self._links)])
         self._machine = Machine(config, self._now())
         self._watcher = Watcher(open_camera, self._machine, self.post, self.stop, self._persist)
         self._systemd, self._fed = SystemdNotifier(), float("-inf")
@@ -64,6 +87,8 @@ class Door:
             self._settle()
             watcher = self.spawn(self._watcher.run)
             self.spawn(lambda: self._keeper.run(self.stop))
+            for link in self._links:
+                self.spawn(partial(link.run, self.stop))
             if not terminal:
                 self.spawn(lambda: keypad.read_keypad(self._config.usb.keypad, self.post, self._wants_pins, self.stop))
             elif self._pins.inputs or self._wants_pins():
@@ -77,6 +102,15 @@ class Door:
             self._recorder.finish()
             for thread in filter(None, [recorder, watcher]):
                 thread.join(_PARTING_SECONDS)
+
+    def health(self) -> Health:
+        troubles = self._machine.troubles | {
+            "camera failing": self._watcher.failing,
+            "disk failing": self._recorder.failing,
+            "no secure channel to the panel": bool(self._osdp and not self._osdp.secure),
+        }
+        loaded = self._machine.loaded
+        return Health(loaded.verifier.bundle.sequence if loaded else 0, tuple(filter(troubles.get, troubles)))
 
     def _serve(self) -> None:
         ended = False
@@ -112,6 +146,11 @@ class Door:
                 self._panel.set(action)
             elif isinstance(action, Signal):
                 self._panel.play(action, time.monotonic())
+            elif isinstance(action, Order):
+                self._panel.obey(action, time.monotonic())
+            elif isinstance(action, Verified):
+                assert self._osdp
+                self._osdp.offer(action.holder)
             else:
                 self._recorder.add(action)
 
@@ -127,7 +166,27 @@ class Door:
         except TROUBLE as error:
             if not self._persist:
                 raise
-            return Notice(Kind.FAULT, f"{explain(error)}. Only the exit button works")
+            return Notice(Kind.FAULT, f"{explain(error)}. No card works")
+
+    def _open_mqtt(self, folder: DoorFolder) -> "MqttLink | None":
+        if not self._config.mqtt:
+            return None
+        try:
+            with needing("mqtt"):
+                from badgegate_door.links.mqtt import MqttLink
+            return MqttLink(folder, self._config.mqtt, self.post, self.health)
+        except TROUBLE as error:
+            if self._config.inputs.exit is None:
+                raise
+            self.post(Notice(Kind.FAULT, f"{explain(error)}. The door runs without MQTT"))
+            return None
+
+    def _open_osdp(self, folder: DoorFolder) -> "OsdpLink | None":
+        if not self._config.osdp:
+            return None
+        with needing("osdp"):
+            from badgegate_door.links.osdp import OsdpLink
+        return OsdpLink(folder.key(), self._config.osdp, self.post)
 
     def _now(self) -> Moment:
         return Moment(time.monotonic(), time.time(), self._keeper.clock_trusted)

@@ -59,6 +59,18 @@ class Machine:
         """Whether someone is being let in, or asked for a PIN."""
         return self._entry is not None or self._lock.is_pulsing(self._at.steady)
 
+    @property
+    def troubles(self) -> dict[str, bool]:
+        """Safe to read from another thread."""
+        return {
+            "no usable bundle": not self.loaded,
+            "forced open": Kind.FORCED_OPEN in self._lock.alarms,
+            "held open": Kind.HELD_OPEN in self._lock.alarms,
+            "case open": "tamper" in self._active,
+            "lockdown switch on": "lockdown" in self._active,
+            "clock not trusted": not self._clock_trusted(),
+        }
+
     def handle(self, message: Input, at: Moment) -> list[Action]:
         """Any change of levels comes first, so that the relay never waits for the log."""
         self._at, self._actions = at, []
@@ -78,7 +90,7 @@ class Machine:
                 self._load(message)
             case messages.Notice():
                 self._record(message.kind, detail=message.detail)
-            case Signal():
+            case Signal() | messages.Order():
                 self._actions.append(message)
         if self._locked_down() != locked_down:
             self._record(Kind.LOCKDOWN_ENDED if locked_down else Kind.LOCKDOWN)
@@ -160,12 +172,17 @@ class Machine:
         if card.issued > self._cutoffs.get(card.holder, 0):
             self._cutoffs[card.holder] = card.issued
             self._actions.append(Cutoff(card.holder, card.issued))
+        if self._config.osdp:
+            self._record(Kind.VERIFIED, verdict)
+            self._actions += [Signal.KEY, messages.Verified(card.holder)]
+            return
         self._record(Kind.GRANTED, verdict)
         if span := self._unlocked_hours() if ruling.starts_unlocked_hours else None:
             self._lock.start_unlocked_hours(span, self._at.steady)
         self._release(ruling.strike_seconds, verdict, "until the unlocked hours end" if span else None)
 
     def _release(self, seconds: float = 0, verdict: Verdict | None = None, detail: str | None = None) -> None:
+        assert self._config.relay
         self._lock.release(max(seconds, self._config.relay.strike_seconds), self._at.steady)
         self._record(Kind.UNLOCK, verdict, detail)
         self._actions.append(Signal.GRANTED)

@@ -162,6 +162,6 @@ def _cutoffs_in_log(folder: DoorFolder) -> dict[int, int]:
     cutoffs: dict[int, int] = {}
     with suppress(sqlite3.Error):  # Whatever can be read is better than nothing.
         for event in read_log(folder.log_file):
-            if event.kind is Kind.GRANTED and event.holder is not None and event.issued:
+            if event.kind in (Kind.GRANTED, Kind.VERIFIED) and event.holder is not None and event.issued:
                 cutoffs[event.holder] = max(event.issued, cutoffs.get(event.holder, 0))
     return cutoffs

@@ -82,7 +82,37 @@ class Notice:
     detail: str | None = None
 
 
-Input = Seen | FramesEnded | Switch | Keypress | Loaded | Notice | Signal | Tick
+@dataclass(frozen=True)
+class Rhythm:
+    """Two sets of outputs by turns."""
+
+    on: tuple[str, ...]
+    off: tuple[str, ...]
+    on_seconds: float
+    off_seconds: float
+    seconds: float
+
+    def at(self, elapsed: float) -> tuple[str, ...]:
+        period = self.on_seconds + self.off_seconds
+        return self.on if period and elapsed % period < self.on_seconds else self.off
+
+
+class Layer(Enum):
+    LIGHT = auto()
+    FLASH = auto()
+    """Hides LIGHT while it lasts."""
+    SOUND = auto()
+
+
+@dataclass(frozen=True)
+class Order:
+    """From an access panel. It replaces the last in its layer."""
+
+    layer: Layer
+    rhythm: Rhythm | None
+
+
+Input = Seen | FramesEnded | Switch | Keypress | Loaded | Notice | Signal | Order | Tick
 
 
 @dataclass(frozen=True)
@@ -94,4 +124,18 @@ class Levels:
     alarm: bool = False
 
 
-Action = Levels | Signal | Event | Cutoff | WrongPins
+@dataclass(frozen=True)
+class Verified:
+    """For the access panel to decide."""
+
+    holder: int
+
+
+Action = Levels | Signal | Order | Verified | Event | Cutoff | WrongPins
+
+
+@dataclass(frozen=True)
+class Health:
+    sequence: int
+    """That of the bundle by which cards are being judged, or 0."""
+    troubles: tuple[str, ...]

@@ -28,7 +28,7 @@ class Recorder:
         self._log = LogWriter(folder.log_file)
         self._unsaved: dict[tuple[type, int], Fact] = {}
         self._bundle: Bundle | None = None
-        self._failing = False
+        self.failing = False
 
     def add(self, item: Event | Fact) -> None:
         self._queue.put(item)
@@ -83,7 +83,7 @@ class Recorder:
         try:
             if events:
                 events = self._log.append(events)
-                self._failing = bool(self._unsaved)
+                self.failing = bool(self._unsaved)
         except TROUBLE as error:
             self._complain(error)
         if self._log.lost != lost:
@@ -91,6 +91,6 @@ class Recorder:
         return events
 
     def _complain(self, error: Exception) -> None:
-        if not self._failing:
+        if not self.failing:
             logging.getLogger(__name__).error("Cannot write in %s (%s). The door works on.", self._folder.path, error)
-        self._failing = True
+        self.failing = True

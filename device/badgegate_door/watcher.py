@@ -29,7 +29,7 @@ class Watcher:
     ) -> None:
         """Unless told to `persist`, a camera that is missing from the start ends the run."""
         self._open_camera, self._machine, self._post, self._stop = open_camera, machine, post, stop
-        self._persist, self._failing = persist, False
+        self._persist, self.failing = persist, False
         self.room = threading.Semaphore(_FRAMES_IN_FLIGHT)
         """Released as each verdict is handled, so that a recording cannot pile them up."""
         self.last_frame, self._watched = time.monotonic(), 0.0
@@ -44,9 +44,9 @@ class Watcher:
             except BadgegateError as error:
                 if not self._persist:
                     raise
-                if not self._failing:
+                if not self.failing:
                     self._post(Notice(Kind.FAULT, str(error)))
-                self._failing = True
+                self.failing = True
                 self._stop.wait(RETRY_SECONDS)
 
     def _watch(self, camera: Camera) -> None:
@@ -59,8 +59,8 @@ class Watcher:
             self._judge(frame)
             self.last_frame = now
             del frame  # so that the next one takes its place in memory
-            if self._failing:
-                self._failing = False
+            if self.failing:
+                self.failing = False
                 self._post(Notice(Kind.RECOVERED, "the camera works again"))
 
     def _judge(self, frame: Grey) -> None:

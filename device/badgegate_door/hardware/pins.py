@@ -36,7 +36,8 @@ class Pins:
         self._closing = ExitStack()
         self._outputs: dict[str, OutputDevice] = {}
         try:
-            self._add_output("relay", config.relay.pin, config.relay.active_high, factory)
+            if config.relay:
+                self._add_output("relay", config.relay.pin, config.relay.active_high, factory)
             for name, pin in config.output_pins.items():
                 self._add_output(name, pin, True, factory)
             with warnings.catch_warnings(action="ignore"):  # GPIO 2 and 3 have pull-ups of their own, which is fine.

@@ -3,7 +3,7 @@
 import click
 
 from badgegate_door.terminal import SETTINGS, Commands
-from badgegate_trainer.cli import cards, doors, evaluate, keys, people, printing, sites
+from badgegate_trainer.cli import cards, doors, evaluate, keys, links, people, printing, sites
 
 SECTIONS: dict[str, list[click.Command]] = {
     "Start": [sites.demo, sites.init, sites.status],
@@ -13,6 +13,7 @@ SECTIONS: dict[str, list[click.Command]] = {
         *(people.groups, people.pin, people.forget),
     ],
     "Doors": [doors.add_door, doors.remove_door, doors.policy, doors.lockdown, doors.export, doors.log],
+    "Links": [links.mqtt, links.osdp],
     "Keys and models": [keys.keys, keys.train, keys.rotate_key, keys.switch, keys.retire, keys.stolen],
     "Measuring": [evaluate.evaluate],
     "Safekeeping": [sites.passphrase, sites.backup, sites.restore],

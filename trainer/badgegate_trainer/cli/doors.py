@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from badgegate_door.terminal import explain
-from badgegate_trainer.cli import asking
+from badgegate_trainer.cli import asking, links
 from badgegate_trainer.cli.asking import DAY, PATH, site_argument, yes_option
 from badgegate_trainer.cli.telling import count, table, tell_doors
 from badgegate_trainer.site import bundles, doors, passages, reports
@@ -26,6 +26,7 @@ def add_door(site: Site, name: str, replace: bool) -> None:
     name = doors.find_door(site, name).name
     click.echo(f"Set up its hardware in {site.door_folder(name).config_file}, and copy that folder to the door.")
     click.echo(_rules(site, name))
+    links.update_logins(site, new_door=None if replace else name)
 
 
 @click.command("remove-door")
@@ -41,6 +42,7 @@ def remove_door(site: Site, name: str, yes: bool) -> None:
         doors.remove_door(site, name)
     doors.delete_folder(site, name)
     click.echo(f"Removed {name}. The unit obeys its last bundle until it is switched off; destroy its SD card.")
+    links.update_logins(site)
 
 
 @click.command()
@@ -102,7 +104,7 @@ def log(
     """
     from badgegate_trainer.cli.spreadsheet import write_csv
 
-    sound = take_news(site, *sticks)
+    _, sound = take_news(site, *sticks)
     if door and not site.value("SELECT 1 FROM events WHERE door = ? COLLATE NOCASE", door):
         doors.find_door(site, door)
     holder = find(site, identifier).number if identifier else None
@@ -121,8 +123,8 @@ def log(
     sys.exit(0 if sound else 1)
 
 
-def take_news(site: Site, *places: Path) -> bool:
-    """Takes in the reports in `places` and in the site's own door folders. False if any could not be read."""
+def take_news(site: Site, *places: Path) -> tuple[links.Troubles, bool]:
+    """Takes in the reports in `places`, in the site's own door folders and from the broker. False if any failed."""
     due, sound = reports.take_local_reports(site), True
     for place in places:
         for path, found in reports.reports_in(site, place):
@@ -132,9 +134,9 @@ def take_news(site: Site, *places: Path) -> bool:
                 sound = False
                 click.echo(f"{path} is passed over: {explain(found)}", err=True)
     if due:
-        bundles.publish(site)
-        click.echo("The doors knew of later changes than this registry; `badgegate status` shows them.", err=True)
-    return sound
+        links.publish_what_doors_knew(site)
+    troubles, reached = links.reach_doors(site, thorough=True)
+    return troubles, sound and reached
 
 
 def _rules(site: Site, door: str) -> str:
@@ -148,4 +150,5 @@ def _rules(site: Site, door: str) -> str:
         lines.append(f"with a PIN, except {', '.join(own.pin_free_hours)}" if own.pin_free_hours else "with a PIN")
     if own.unlocked_hours:
         lines.append(f"and stays unlocked after the first card in {', '.join(own.unlocked_hours)}")
+    lines += [f"unlocking for at least {each.seconds:g} s for {', '.join(each.groups)}" for each in site.policy.strike]
     return "\n  ".join([f"{door} opens to", *lines])

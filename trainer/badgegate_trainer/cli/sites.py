@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from badgegate_trainer.cli import asking
+from badgegate_trainer.cli import asking, links
 from badgegate_trainer.cli.asking import PATH, site_argument
 from badgegate_trainer.cli.telling import count, some, table
 from badgegate_trainer.site.site import Site, check_vacant
@@ -51,13 +51,15 @@ def status(site: Site, days: int) -> None:
     from badgegate_trainer.cli.doors import take_news
     from badgegate_trainer.site.overview import overview
 
-    take_news(site)
+    troubles, _ = take_news(site)
     view = overview(site, days)
     click.echo(", ".join(f"{number:,} {state}" for state, number in view.states.items()) or "No cards yet", nl=False)
     click.echo(". LOCKDOWN is in force.\n" if view.lockdown else ".\n")
     heard = [f"{site.local(door.heard):%Y-%m-%d %H:%M}" if door.heard else "never" for door in view.doors]
     rows = [(door.name, "needs its new one" if door.behind else "up to date") for door in view.doors]
-    table(("DOOR", "BUNDLE", "LAST REPORT"), [(*row, when) for row, when in zip(rows, heard, strict=True)])
+    cells = [(*row, when, links.health(troubles, row[0])) for row, when in zip(rows, heard, strict=True)]
+    columns = 4 if troubles else 3
+    table(("DOOR", "BUNDLE", "LAST REPORT", "HEALTH")[:columns], [row[:columns] for row in cells])
     for door, holders in view.still_accepted.items():
         click.echo(f"\n{door} still accepts a dead or suspended card of:\n{some(holders)}")
     if view.expiring:
@@ -105,6 +107,7 @@ def backup(site: Site, file: Path) -> None:
 def restore(file: Path, site: Path) -> None:
     """Make a new folder SITE from a backup FILE."""
     from badgegate_trainer.cli.cards import redraw_cards
+    from badgegate_trainer.links.broker import write_files
     from badgegate_trainer.site.backup import restore_backup
     from badgegate_trainer.site.bundles import publish
     from badgegate_trainer.site.holders import cards_in_use
@@ -114,6 +117,7 @@ def restore(file: Path, site: Path) -> None:
     click.echo(f"Restored {site} as it was at {made:%Y-%m-%d %H:%M}.")
     with asking.open_site(site) as restored:
         publish(restored, renew=True)
+        write_files(restored)
         click.echo(
             "1. Set again any suspension, PIN, group, future leaving date or retired key that is newer than that.\n"
             f"2. To bring back later revocations: badgegate export {site} STICK, take the stick to every door, "

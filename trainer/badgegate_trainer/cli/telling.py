@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import click
 
+from badgegate_trainer.cli.links import reach_doors
 from badgegate_trainer.site.doors import all_doors
 from badgegate_trainer.site.holders import Holder
 from badgegate_trainer.site.site import Site
@@ -12,11 +13,16 @@ from badgegate_trainer.site.site import Site
 
 def tell_doors(site: Site, restricted: Sequence[Holder] = ()) -> None:
     """After a change: which doors lack their latest bundle, and which of them would still admit these holders."""
+    called, _ = reach_doors(site)
     doors = all_doors(site)
+    if confirmed := [door.name for door in doors if door.name in called and not door.behind]:
+        click.echo(f"Confirmed by {'every door' if len(confirmed) == len(doors) else ', '.join(confirmed)}.")
     died = max((holder.died for holder in restricted), default=0)
     if lax := [door.name for door in doors if door.confirmed < died]:
         click.echo(f"Doors that still accept the old {'cards' if len(restricted) > 1 else 'card'}: {', '.join(lax)}.")
-    if behind := [door.name for door in doors if door.behind]:
+    if silent := [door.name for door in doors if door.behind and door.name in called]:
+        click.echo(f"Not confirmed by {', '.join(silent)}. Ask again with `badgegate status {site.path}`.")
+    if behind := [door.name for door in doors if door.behind and door.name not in called]:
         click.echo(f"Doors that need their new bundle: {', '.join(behind)}. Use `badgegate export {site.path} STICK`.")
 
 

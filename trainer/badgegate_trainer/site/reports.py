@@ -26,6 +26,10 @@ def take_report(site: Site, name: str, report: Report) -> bool:
         door = find_door(site, name)
         rows = ((door.name, report.log, *astuple(event)) for event in report.events)
         site.db.executemany("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        # Not past a hole, such as a restored backup leaves: the door is to send that part again.
+        if report.events and report.after <= (through := received(site, door.name).get(report.log, 0)):
+            through = max(through, report.events[-1].number)
+            site.db.execute("REPLACE INTO received VALUES (?, ?, ?)", [door.name, report.log, through])
         if report.sequence >= door.confirmed:
             row = [min(report.time, site.clock()), report.config, door.name]
             site.db.execute(
@@ -35,6 +39,11 @@ def take_report(site: Site, name: str, report: Report) -> bool:
         ahead = _take_sequence(site, door, report.sequence)
         generations.switch(site)
     return ahead or any(learnt)
+
+
+def received(site: Site, name: str) -> dict[str, int]:
+    """For each of a door's latest few logs, the number up to which it need send nothing again."""
+    return dict(site.db.execute("SELECT log, through FROM received WHERE door = ? ORDER BY rowid DESC LIMIT 8", [name]))
 
 
 def reports_in(site: Site, place: Path) -> Iterator[tuple[Path, tuple[str, Report] | BadgegateError | OSError]]:

@@ -33,4 +33,11 @@ SCHEMA = [
         "CREATE INDEX events_by_holder ON events (holder, time)",
     ],
     ["ALTER TABLE cards ADD COLUMN printed INTEGER NOT NULL DEFAULT 0"],
+    [
+        # At most one row.
+        """CREATE TABLE broker (host TEXT NOT NULL, port INTEGER NOT NULL, files_at TEXT NOT NULL,
+           certificate TEXT NOT NULL, key TEXT NOT NULL, password TEXT NOT NULL)""",
+        # Of that log, `events` has all up to `through` that the door still had.
+        "CREATE TABLE received (door TEXT NOT NULL, log TEXT NOT NULL, through INTEGER NOT NULL, UNIQUE (door, log))",
+    ],
 ]

@@ -1,0 +1,185 @@
+"""The door as an OSDP reader: verified holders go to the panel, and its orders for the lights and buzzer come back."""
+
+import math
+import queue
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+
+import osdp
+import serial
+from osdp import Capability, LEDColor, StatusReportType, commands, events
+
+from badgegate.doorkey import DoorKey
+from badgegate.events import Event, Kind
+from badgegate_door.config import OsdpConfig
+from badgegate_door.links.complaints import Complaints
+from badgegate_door.links.logins import channel_key
+from badgegate_door.messages import Input, Layer, Notice, Order, Rhythm, Signal
+
+FRESH_SECONDS = 2.0
+"""A card that the panel has not fetched by then is dropped, or the door might open after its holder has gone."""
+PATIENCE_SECONDS = 10.0
+"""How long the secure channel may be down before that is a fault."""
+_REFRESH_SECONDS = 0.01
+_REOPEN_SECONDS = 2
+_COUNT_SECONDS = 0.1
+"""OSDP's unit of time."""
+_CAPABILITIES = [
+    (Capability.CardDataFormat, 1, 0),  # an array of bits
+    (Capability.LEDControl, 4, 1),  # one, timed, of three colours
+    (Capability.AudibleControl, 2, 1),  # timed
+]
+_LAMPS = {LEDColor.Black: (), LEDColor.Red: ("red",), LEDColor.Green: ("green",)}
+"""Any other colour lights both."""
+
+
+class _Port(osdp.Channel):
+    """A serial port that may be unplugged, and plugged in again."""
+
+    def __init__(self, config: OsdpConfig) -> None:
+        self._serial = serial.Serial(None, config.baud, timeout=0, write_timeout=0.2, exclusive=True)
+        self._serial.port, self._next_try = config.port, -math.inf
+        self.trouble: str | None = None
+
+    def read(self, max_bytes: int) -> bytes:
+        try:
+            if not self._serial.is_open and time.monotonic() >= self._next_try:
+                self._next_try = time.monotonic() + _REOPEN_SECONDS
+                self._serial.open()
+                self.trouble = None
+            return self._serial.read(max_bytes) if self._serial.is_open else b""
+        except Exception as error:  # noqa: BLE001 - pyserial lets termios.error and ValueError through too
+            self.trouble = f"{self._serial.port} cannot be used: {error}"
+            self.close()
+            return b""
+
+    def write(self, buf: bytes) -> int:
+        """A reply that cannot go now is lost, as on a noisy line, and never sent late."""
+        with suppress(OSError):
+            self._serial.write(buf)
+        return len(buf)
+
+    def flush(self) -> None:
+        self.read(4096)
+
+    def close(self) -> None:
+        self._serial.close()
+
+
+class OsdpLink:
+    """Only the thread that runs it touches libosdp."""
+
+    def __init__(self, key: DoorKey, config: OsdpConfig, post: Callable[[Input], None]) -> None:
+        self._post, self._complaints, self._port = post, Complaints(post), _Port(config)
+        self._offered: queue.SimpleQueue[tuple[int, float]] = queue.SimpleQueue()
+        self._stale_at, self._last_secure = math.inf, time.monotonic()
+        self._tampered = self._told_tampered = False
+        self.secure = False
+        identity = osdp.PdId(serial_number=int.from_bytes(key.door[:4]) >> 1)
+        flags = [osdp.LibFlag.EnforceSecure]
+        self._reader = osdp.PeripheralDevice(
+            osdp.PDInfo(config.address, self._port, channel_key(key), flags=flags, id=identity, baud_rate=config.baud),
+            osdp.PDCapabilities([*_CAPABILITIES]),
+            osdp.LogLevel.Emergency,  # It would otherwise write a line for each bad packet.
+            self._obey,
+            self._settled,
+        )
+
+    def offer(self, holder: int) -> None:
+        """Straight from the machine and not by way of the log, so that a slow disk keeps no one waiting."""
+        self._offered.put((holder, time.monotonic() + FRESH_SECONDS))
+
+    def hear(self, event: Event) -> None:
+        if event.kind in (Kind.TAMPER, Kind.TAMPER_ENDED):
+            self._tampered = event.kind is Kind.TAMPER
+
+    def run(self, stop: threading.Event) -> None:
+        with closing(self._port):
+            while not stop.wait(_REFRESH_SECONDS):
+                self._submit()
+                if time.monotonic() >= self._stale_at:
+                    self._flush()
+                self._reader.ctx.refresh()
+                while self._reader.get_command(timeout=-1):  # libosdp keeps a copy of each until it is fetched.
+                    pass
+                self._follow_channel()
+
+    def _submit(self) -> None:
+        while not self._offered.empty():
+            holder, stale_at = self._offered.get()
+            self._flush()  # The panel's answer must be about whoever is at the door now.
+            card = events.CardRead(format=osdp.CardFormat.Unspecified, data=holder.to_bytes(4))
+            if self.secure and self._reader.submit_event(card):
+                self._stale_at = stale_at
+            else:
+                self._give_up(holder)
+        if self.secure and (tampered := self._tampered) != self._told_tampered:
+            self._told_tampered = tampered
+            self._reader.submit_event(events.Status(StatusReportType.Local, bytes([tampered, 0])))
+
+    def _flush(self) -> None:
+        self._stale_at = math.inf
+        self._reader.flush_events()
+
+    def _settled(self, event: osdp.Event, status: osdp.CompletionStatus) -> None:
+        if status is osdp.CompletionStatus.Ok:
+            return
+        if isinstance(event, events.CardRead):
+            self._give_up(int.from_bytes(event.data))
+        else:
+            self._told_tampered = not self._tampered
+
+    def _give_up(self, holder: int) -> None:
+        self._post(Notice(Kind.FAULT, f"the panel was not told of holder {holder}"))
+        self._post(Signal.REFUSED)
+
+    def _follow_channel(self) -> None:
+        was_secure, self.secure = self.secure, self._reader.is_sc_active()
+        if self.secure:
+            self._last_secure = time.monotonic()
+            self._complaints.recovered("the panel answers again")
+        elif was_secure:  # A green light must not outlast the panel that ordered it.
+            self._flush()
+            self._told_tampered = False
+            for layer in Layer:
+                self._post(Order(layer, None))
+        elif self._port.trouble or time.monotonic() - self._last_secure > PATIENCE_SECONDS:
+            advice = "there is no secure channel to the panel; check its key, address and speed, and the wires"
+            self._complaints.make(Kind.FAULT, self._port.trouble or advice)
+
+    def _obey(self, command: osdp.Command) -> osdp.Command | None:
+        """All else is refused: outputs, and changes of key, address or speed, which would not outlive a restart."""
+        match command if self._reader.is_sc_active() else None:
+            case commands.LED(reader=0, led_number=0) as led:
+                orders = _light_orders(led)
+            case commands.Buzzer(reader=0) as buzzer:
+                orders = [Order(Layer.SOUND, _sound(buzzer))]
+            case commands.Status(type=StatusReportType.Local):
+                return commands.Status(StatusReportType.Local, bytes([self._tampered, 0]))
+            case _:
+                raise osdp.NakError(osdp.NakCode.Record)
+        for order in orders:
+            self._post(order)
+        return None
+
+
+def _light_orders(led: commands.LED) -> list[Order]:
+    orders = [Order(Layer.LIGHT, _light(led.permanent, math.inf))] if led.permanent else []
+    if flash := led.temporary:
+        wanted = flash.control_code is osdp.TemporaryLEDControlCode.Set
+        orders.append(Order(Layer.FLASH, _light(flash, flash.timer_count) if wanted else None))
+    return orders
+
+
+def _light(light: commands.PermanentLEDParams | commands.TemporaryLEDParams, counts: float) -> Rhythm:
+    on, off = (_LAMPS.get(colour, ("red", "green")) for colour in (light.on_color, light.off_color))
+    return Rhythm(on, off, *(_COUNT_SECONDS * each for each in (light.on_count, light.off_count, counts)))
+
+
+def _sound(buzzer: commands.Buzzer) -> Rhythm | None:
+    if buzzer.control_code is not osdp.BuzzerControlCode.DefaultTone:
+        return None
+    counts = (buzzer.on_count + buzzer.off_count) * buzzer.rep_count or math.inf
+    return Rhythm(("buzzer",), (), *(_COUNT_SECONDS * each for each in (buzzer.on_count, buzzer.off_count, counts)))

@@ -1,0 +1,1 @@
+"""The site's end of MQTT. Only `calling` needs paho."""
