@@ -18,6 +18,8 @@ class View(Struct, frozen=True, forbid_unknown_fields=True):
 
     box: Rectangle
     size: tuple[_Pixels, _Pixels]
+    equalised: bool = False
+    """Its histogram, which undoes any tone curve. Not for a plain background, whose noise it would blow up."""
 
 
 class Zone(Struct, frozen=True, forbid_unknown_fields=True):

@@ -19,6 +19,7 @@ class Projection:
         options = onnxruntime.SessionOptions()
         # The work takes microseconds. A pool of threads would only spin between frames.
         options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.enable_cpu_mem_arena = False
         options.log_severity_level = 4
         try:
             self._session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])

@@ -40,18 +40,20 @@ class Atlas:
 
 
 class _Normaliser:
-    """Takes out what printing and lighting change most: overall gain, slow shading and local contrast."""
+    """Takes out what printing and lighting change most: tone, slow shading and local contrast."""
 
     def __init__(self, view: View, settings: Normalisation) -> None:
         self._part, self._size = Box(*(_TO_CROP * length for length in view.box)).slices, view.size
         reduction = _TO_CROP * view.box[2] / view.size[0]
-        self._halved = reduction >= 4
+        self._halved, self._equalised = reduction >= 4, view.equalised
         self._smooth = _gaussian(_ANTI_ALIAS * (reduction / 2 if self._halved else reduction))
         self._detail, self._strength = _gaussian(settings.detail_blur), _gaussian(settings.strength_blur)
         self._floor = settings.floor / 128**2
 
     def __call__(self, crop: Grey) -> Floats:
         part = halve(crop[self._part]) if self._halved else crop[self._part]
+        if self._equalised:
+            part = cv2.equalizeHist(part)
         grey = cv2.resize(cv2.sepFilter2D(part, cv2.CV_32F, self._smooth, self._smooth), self._size)
         detail = grey - cv2.sepFilter2D(grey, -1, self._detail, self._detail)
         floor = self._floor * max(cv2.mean(grey)[0], 1) ** 2
