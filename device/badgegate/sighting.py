@@ -14,7 +14,8 @@ from badgegate.arrays import Floats, Grey
 from badgegate.geometry import CODE_MODULES, halve
 from badgegate.optics import QUIET, Focus, code_with_margin, measure_focus
 
-_LEAST_LIKENESS = 0.78
+_LEAST_LIKENESS = 0.72
+_LEAST_MERIT = 0.89
 _PLAIN = 0.155
 """A square with less sharpness has nothing printed in it."""
 _LONGEST = 1400
@@ -31,14 +32,18 @@ class Sighting:
     likeness: float
     focus: Focus
 
+    @property
+    def merit(self) -> float:
+        """A dark jacket or a window may be as square as a code, but has less in it."""
+        return self.likeness + 0.5 * min(self.focus.sharpness, 0.35)
+
 
 def sight_code(frame: Grey) -> Sighting | None:
     """What looks most like a code, if anything does."""
     rated = [(_likeness(frame, corners), corners) for corners in _squares(frame)]
-    for likeness, corners in sorted(rated, key=lambda each: -each[0]):
-        if likeness >= _LEAST_LIKENESS and (focus := measure_focus(frame, corners)).sharpness > _PLAIN:
-            return Sighting(corners, likeness, focus)
-    return None
+    alike = [Sighting(at, likeness, measure_focus(frame, at)) for likeness, at in rated if likeness >= _LEAST_LIKENESS]
+    likely = [each for each in alike if each.focus.sharpness > _PLAIN and each.merit >= _LEAST_MERIT]
+    return max(likely, key=lambda each: each.merit, default=None)
 
 
 def _squares(frame: Grey) -> Iterator[Floats]:
@@ -52,7 +57,7 @@ def _squares(frame: Grey) -> Iterator[Floats]:
         for gap in (1, 3, 5):
             closed = cv2.morphologyEx(image, cv2.MORPH_OPEN, np.ones((gap, gap), np.uint8))
             share = cv2.divide(closed, paper, scale=100)
-            for level in (55, 68, 78, 86):
+            for level in (55, 68, 78, 86, 92):
                 dark = cv2.morphologyEx((share < level).astype(np.uint8), cv2.MORPH_OPEN, np.ones((2 * gap + 1,) * 2))
                 yield from (zoom * each for each in _square_outlines(dark))
 

@@ -1,0 +1,71 @@
+"""What the operating system knows of the board and of the door's service."""
+
+import subprocess
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+UNIT = "badgegate-door.service"
+HOW_TO_STOP = (
+    "Stop it with `sudo systemctl stop badgegate-door`, and afterwards run `sudo systemctl start badgegate-door`. "
+    "Meanwhile neither cards nor the exit button open the door"
+)
+
+
+@dataclass(frozen=True)
+class Service:
+    installed: bool
+    state: str
+    enabled: bool
+    restarts: int
+
+    @property
+    def holds_hardware(self) -> bool:
+        """One that keeps failing takes it back every few seconds."""
+        return self.state in ("active", "activating", "reloading", "deactivating")
+
+
+@dataclass(frozen=True)
+class Board:
+    root: Path = Path("/")
+
+    @property
+    def model(self) -> str:
+        return self.read("proc/device-tree/model")
+
+    @property
+    def is_pi(self) -> bool:
+        return self.model.startswith("Raspberry Pi")
+
+    def read(self, path: str | Path) -> str:
+        """Empty where there is no such file."""
+        with suppress(OSError):
+            return (self.root / path).read_text("latin-1").strip("\0\n ")
+        return ""
+
+    def ask(self, *command: str) -> str:
+        """Empty where there is no such program, or it fails."""
+        with suppress(OSError, subprocess.SubprocessError):
+            return subprocess.run(command, capture_output=True, text=True, timeout=10, check=True).stdout.strip()
+        return ""
+
+    def service(self) -> Service:
+        answer = self.ask("systemctl", "show", UNIT, "--property=LoadState,ActiveState,UnitFileState,NRestarts")
+        said = dict(line.partition("=")[::2] for line in answer.splitlines())
+        return Service(
+            installed=said.get("LoadState", "not-found") != "not-found",
+            state=said.get("ActiveState", "inactive"),
+            enabled=said.get("UnitFileState") == "enabled",
+            restarts=int(said.get("NRestarts") or 0),
+        )
+
+    def throttling(self) -> int | None:
+        """The firmware's flags."""
+        with suppress(ValueError):
+            return int(self.ask("vcgencmd", "get_throttled").removeprefix("throttled="), 16)
+        return None
+
+    def celsius(self) -> float | None:
+        with suppress(ValueError):
+            return int(self.read("sys/class/thermal/thermal_zone0/temp")) / 1000
+        return None
