@@ -105,6 +105,9 @@ class OsdpLink:
                 while self._reader.get_command(timeout=-1):  # libosdp keeps a copy of each until it is fetched.
                     pass
                 self._follow_channel()
+        # The garbage collector cannot see into libosdp, which would keep the whole door alive through these.
+        self._reader.set_command_handler(None)
+        self._reader.set_event_completion_handler(None)
 
     def _submit(self) -> None:
         while not self._offered.empty():
@@ -117,7 +120,7 @@ class OsdpLink:
                 self._give_up(holder)
         if self.secure and (tampered := self._tampered) != self._told_tampered:
             self._told_tampered = tampered
-            self._reader.submit_event(events.Status(StatusReportType.Local, bytes([tampered, 0])))
+            self._reader.submit_event(events.Status(type=StatusReportType.Local, report=bytes([tampered, 0])))
 
     def _flush(self) -> None:
         self._stale_at = math.inf
@@ -157,7 +160,7 @@ class OsdpLink:
             case commands.Buzzer(reader=0) as buzzer:
                 orders = [Order(Layer.SOUND, _sound(buzzer))]
             case commands.Status(type=StatusReportType.Local):
-                return commands.Status(StatusReportType.Local, bytes([self._tampered, 0]))
+                return commands.Status(type=StatusReportType.Local, report=bytes([self._tampered, 0]))
             case _:
                 raise osdp.NakError(osdp.NakCode.Record)
         for order in orders:
