@@ -18,8 +18,8 @@ class View(Struct, frozen=True, forbid_unknown_fields=True):
 
     box: Rectangle
     size: tuple[_Pixels, _Pixels]
-    equalised: bool = False
-    """Its histogram, which undoes any tone curve. Not for a plain background, whose noise it would blow up."""
+    equalisation: Annotated[float, Meta(ge=0, le=1)] = 0
+    """How far its histogram is flattened. That undoes tone curves, and at 1 blows up the noise of plain areas."""
 
 
 class Zone(Struct, frozen=True, forbid_unknown_fields=True):

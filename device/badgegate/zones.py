@@ -45,15 +45,16 @@ class _Normaliser:
     def __init__(self, view: View, settings: Normalisation) -> None:
         self._part, self._size = Box(*(_TO_CROP * length for length in view.box)).slices, view.size
         reduction = _TO_CROP * view.box[2] / view.size[0]
-        self._halved, self._equalised = reduction >= 4, view.equalised
+        self._halved, self._equalisation = reduction >= 4, view.equalisation
         self._smooth = _gaussian(_ANTI_ALIAS * (reduction / 2 if self._halved else reduction))
         self._detail, self._strength = _gaussian(settings.detail_blur), _gaussian(settings.strength_blur)
         self._floor = settings.floor / 128**2
 
     def __call__(self, crop: Grey) -> Floats:
         part = halve(crop[self._part]) if self._halved else crop[self._part]
-        if self._equalised:
-            part = cv2.equalizeHist(part)
+        if self._equalisation:
+            ranks = (cv2.calcHist([part], [0], None, [256], [0, 256]) ** self._equalisation).cumsum()
+            part = cv2.LUT(part, ranks * (255 / ranks[-1]))
         grey = cv2.resize(cv2.sepFilter2D(part, cv2.CV_32F, self._smooth, self._smooth), self._size)
         detail = grey - cv2.sepFilter2D(grey, -1, self._detail, self._detail)
         floor = self._floor * max(cv2.mean(grey)[0], 1) ** 2

@@ -12,7 +12,7 @@ from badgegate.credential import Claims
 from badgegate.errors import PhotoError
 from badgegate.geometry import LANDSCAPE, PORTRAIT_SIZE, Box
 from badgegate.hashing import hasher_for
-from badgegate.model import Recipe, View
+from badgegate.model import Recipe
 from badgegate.policy import EVERYONE
 from badgegate.verifier import THRESHOLD
 from badgegate.zones import Atlas
@@ -80,8 +80,9 @@ def training_views(recipe: Recipe, side: int, job: tuple[int, Photo]) -> Floats:
 
 def _views(images: Sequence[Grey], recipe: Recipe, side: int) -> Floats:
     """Images x 3 x pixels: the whole portrait, the door's first zone, and that zone as the door normalises it."""
-    zone = replace(recipe.zones[0], view=0)
-    atlas = Atlas(replace(recipe, views=(View(zone.box, (side, side)),), zones=(zone,)))
+    zone = recipe.zones[0]
+    view = replace(recipe.views[zone.view], box=zone.box, size=(side, side))
+    atlas = Atlas(replace(recipe, views=(view,), zones=(replace(zone, view=0),)))
 
     def face(image: Grey) -> Grey:
         return image[Box(*(length * image.shape[1] / PORTRAIT_SIZE[0] for length in zone.box)).slices]

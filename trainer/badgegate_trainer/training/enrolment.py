@@ -18,7 +18,7 @@ from badgegate_trainer.training.trained import Calibration
 
 CAPTURES = 14
 """Twice as many gave no fewer errors of either kind, and they are most of the cost of a card."""
-_FLAWLESS_ROOM = 1.4
+_FLAWLESS_ROOM = 1.6
 """A limit is at least this many times the distance of the portrait itself, as a perfect printer and camera show it."""
 _LEAST_ROOM = 2.5
 """A limit under this many times the spread would turn the holder away on ordinary days."""

@@ -3,25 +3,25 @@
 from badgegate.model import NmfSettings, Normalisation, Recipe, View, Zone
 
 RECIPE = Recipe(
-    views=(View((72, 112, 112, 128), (32, 36), equalised=True), View((8, 8, 240, 304), (30, 38))),
+    views=(View((72, 112, 112, 128), (32, 36), equalisation=0.6), View((8, 8, 240, 304), (30, 38))),
     zones=(
         Zone("face", view=0, box=(72, 112, 112, 128), directions=88),
         Zone("eyes", view=0, box=(72, 116, 112, 44), directions=36),
         Zone("whole", view=1, box=(8, 8, 240, 304), directions=46),
     ),
-    normalisation=Normalisation(detail_blur=1.2, strength_blur=2, floor=100),
+    normalisation=Normalisation(detail_blur=1.2, strength_blur=2, floor=70),
     nmf=NmfSettings(patches=200, patch_size=4, ranks=(1, 2), iterations=(1, 2)),
     bits=3,
     limit=2,
 )
 
-MARGINS = (2.2, 3.4, 9.0)
+MARGINS = (2.35, 3.5, 9.0)
 """Each zone's limit, as a multiple of the distance that 95% of normal captures stay under.
 
 The face has the least room because it alone stops a morph. What the others guard against lies far outside them.
 """
 
-TYPICAL_SPREAD = (0.029, 0.024, 0.012)
+TYPICAL_SPREAD = (0.026, 0.022, 0.012)
 """That of photographed faces. Drawn ones have less detail and so more noise, and would set the limits too wide."""
 
 WIDEST = (0.35, 0.45, 0.35)
