@@ -42,7 +42,7 @@ class Examination:
 
     @property
     def sentence(self) -> str:
-        advice = self.diagnosis.fault.value if self.diagnosis.fault else self.verdict.hint
+        advice = self.diagnosis.fault.value.partition("; ")[2] if self.diagnosis.fault else self.verdict.hint
         return f"{self.cause.capitalize()}: {advice or 'this card opens the door'}."
 
 

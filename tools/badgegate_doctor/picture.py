@@ -62,12 +62,18 @@ def _draw_portrait(page: Colour, verdict: Verdict, bundle: Bundle) -> None:
         # Each is drawn a little inside the last, since zones may share an edge.
         corners = Box(*(_ZOOM * length for length in zone.box)).grown(-4 * row).corners + _PORTRAIT.corners[0]
         _outline(page, corners, colour)
-        _write(page, zone.name, corners[3, 0] + 4, corners[3, 1] - 6, colour)
+        _label(page, zone.name, *corners[3].tolist(), colour)
         _write(page, f"{zone.name} {word}: {distance:.2f}", _PORTRAIT.x, _PORTRAIT.bottom + 26 * (row + 1), colour)
 
 
 def _outline(page: Colour, corners: Floats, colour: tuple[int, int, int]) -> None:
     cv2.polylines(page, [np.rint(corners).astype(np.int32)], True, colour, 2, cv2.LINE_AA)
+
+
+def _label(page: Colour, text: str, x: float, y: float, colour: tuple[int, int, int]) -> None:
+    width = cv2.getTextSize(text, cv2.FONT_HERSHEY_DUPLEX, 0.45, 1)[0][0]
+    page[Box(x, y - 16, width + 6, 16).slices] = colour
+    _write(page, text, x + 3, y - 4, (255, 255, 255), 0.45)
 
 
 def _write(page: Colour, text: str, x: float, y: float, colour: tuple[int, int, int], size: float = 0.6) -> None:
