@@ -1,9 +1,12 @@
+import hashlib
+
 import cv2
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
+from scipy import ndimage
 
 from badgegate import keystream
 from badgegate.align import aligned_vector
@@ -102,3 +105,52 @@ def test_a_second_look_finds_a_shifted_portrait_but_not_another(trained, portrai
     assert hasher.quantizer.distances(hasher.vector(shifted), claims).max() > 1
     assert hasher.quantizer.distances(aligned_vector(shifted, hasher, claims), claims).max() < 1
     assert hasher.quantizer.distances(aligned_vector(other, hasher, claims), claims).max() > 2
+
+
+def test_the_features_follow_from_docs_hash_md_alone(portrait):
+    crop = cv2.resize(portrait(1)[..., 1], (128, 160))
+    views = [
+        view_by_the_book(crop, *each)
+        for each in (((72, 112, 112, 128), (32, 36), 0.6), ((8, 8, 240, 304), (30, 38), 0))
+    ]
+    zones = [views[0], views[0][1:14], views[1]]
+    by_the_book = [nmf_nmf_by_the_book(zone, number) for number, zone in enumerate(zones)]
+    assert Features(RECIPE, KEY)(crop) == pytest.approx(np.array(by_the_book), rel=1e-3)
+
+
+def view_by_the_book(crop, box, size, equalisation):
+    def blur(image, sigma):
+        return ndimage.gaussian_filter(image, sigma, mode="mirror", radius=int(np.ceil(2.5 * sigma)))
+
+    (x, y, width, height), k = np.array(box) // 2, box[2] / 2 / size[0]
+    part = ndimage.grey_opening(crop, 3, mode="nearest")[y : y + height, x : x + width].astype(int)
+    if k >= 4:
+        part, k = (part.reshape(height // 2, 2, width // 2, 2).sum(axis=(1, 3)) + 2) // 4, k / 2
+    if equalisation:
+        ranks = np.cumsum(np.bincount(part.ravel(), minlength=256) ** equalisation)
+        part = 255 * ranks[part] / ranks[-1]
+    g = cv2.resize(blur(part.astype(float), 0.4 * k), size)
+    d = g - blur(g, 1.2)
+    return 1 + 0.4 * np.clip(d / np.sqrt(blur(d * d, 2) + 70 * (g.mean() / 128) ** 2), -2, 2)
+
+
+def nmf_nmf_by_the_book(zone, j, z=3, p=200, m=4):
+    def words(label, count):
+        return np.frombuffer(hashlib.shake_256(KEY + label.encode()).digest(4 * count), "<u4")
+
+    def uniform(label, *shape):
+        return ((words(label, np.prod(shape)) // 512 + 0.5) / 2**23).reshape(shape)
+
+    def update(V, W, H):
+        W = W * (V @ H.T) / (W @ H @ H.T)
+        return W, H * (W.T @ V) / (W.T @ W @ H)
+
+    windows = [zone[y : y + m, x : x + m] for y in range(len(zone) - m + 1) for x in range(len(zone.T) - m + 1)]
+    first_W, first_H, vectors = 0.5 + uniform("first W", m, 1, z * p), 0.5 + uniform("first H", 1, m, z * p), {}
+    for i, u in enumerate(uniform(f"patches {j}", p)):
+        W, H = update(windows[int((i + u) * len(windows) / p)], first_W[..., j * p + i], first_H[..., j * p + i])
+        vectors[i], vectors[p + i] = W[:, 0], H[0]
+    V = np.array([vectors[n] for n in np.argsort(words("order", 2 * p), kind="stable")]).T
+    W = 0.1 * uniform("second W", z, m, 2)[j] + np.eye(2).repeat(m // 2, axis=0)
+    W, H = update(V, *update(V, W, 0.75 + 0.5 * uniform("second H", z, 2, 2 * p)[j]))
+    return np.concatenate([W, H], axis=None)
