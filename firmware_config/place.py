@@ -17,7 +17,8 @@ from badgegate_door.terminal import TROUBLE, Failure, explain
 
 def check(source: DoorFolder, door: DoorFolder, other_door: bool) -> None:
     """Raises if `source` is the wrong door, or one that would not run. Writes nothing."""
-    source.config()
+    if source.config().mqtt:
+        source.certificate()
     offered = source.bundle()
     Verifier(offered)
     if name := _other_name(source, door):

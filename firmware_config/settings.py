@@ -1,7 +1,6 @@
 """Work out what a door's door.toml asks of the Pi, and write it into OUT for the installer to put in place."""
 
 import re
-import tomllib
 from pathlib import Path
 
 import click
@@ -71,7 +70,7 @@ def main(door: Path, boot_config: Path, out: Path) -> None:
     folder = DoorFolder(door)
     try:
         config = folder.config()
-        links = sorted(LINKS.keys() & tomllib.loads(folder.config_text()).keys())
+        links = [link for link in LINKS if getattr(config, link)]
         # Latin-1 carries any bytes through unchanged, whichever editor saved the file.
         boot = config_txt(boot_config.read_bytes().decode("latin-1"), config)
         (out / "config.txt").write_bytes(boot.encode("latin-1"))

@@ -184,6 +184,13 @@ def test_a_plain_door_gets_no_network_and_no_extras(tmp_path, settings):
     assert "=" not in (tmp_path / "links.conf").read_text()
 
 
+def test_a_reader_with_both_links_gets_both_and_no_relay(tmp_path, settings):
+    settings("[osdp]\nport = '/dev/ttyUSB0'\n[mqtt]\nhost = 'broker'\n")
+    assert (tmp_path / "extras").read_text() == "mqtt,osdp"
+    assert {"PrivateNetwork=no", "SupplementaryGroups=dialout"} < set((tmp_path / "links.conf").read_text().split())
+    assert "gpio=" not in (tmp_path / "config.txt").read_text()
+
+
 def test_the_pins_satisfy_the_base_install():
     project = tomllib.loads((FIRMWARE.parent / "pyproject.toml").read_text())["project"]
     pins = dict(re.findall(r"^(\S+)==(\S+)$", (FIRMWARE / "requirements.txt").read_text(), re.MULTILINE))

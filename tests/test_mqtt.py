@@ -212,7 +212,8 @@ def test_a_replayed_or_reflected_report_confirms_nothing_and_is_no_answer(site, 
         recording = liar.next("report")
     assert open_report(recording, door.key()).answer and b"a secret" not in recording
     forged = seal_report(Report(0, 2**40, "", ()), replace(door.key(), secret=bytes(32)))
-    for lie in (recording, forged, liar.next("call")):
+    absurd = seal_report(Report(0, 0, "", (Event(Kind.LOCK, 0, True, 2**63),)), door.key())  # as from a stolen door
+    for lie in (recording, forged, absurd, liar.next("call")):
         liar.say("report", lie)
         with impatient():
             assert "Not confirmed by main" in command("revoke", site.path, "ann")
@@ -358,6 +359,15 @@ def test_setting_up_again_keeps_the_certificate_and_off_leaves_door_toml_as_it_w
     command("mqtt", site.path, "--off")
     assert folder.config_text() == typed and not (site.path / "broker").exists()
     assert "HEALTH" not in command("status", site.path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_table_that_was_typed_by_hand_is_replaced_and_the_rest_kept(site, command, encoding):
+    folder = site.door_folder("main")
+    typed = "[relay]\npin = 18\nactive_high = true\n [ mqtt ] # old\nhost = 'old'\n[inputs]\nexit = 5"
+    folder.config_file.write_text(typed, encoding, newline="\r\n")
+    command("mqtt", site.path, "new")
+    assert ((config := folder.config()).mqtt.host, config.relay.pin, config.inputs.exit) == ("new", 18, 5)
 
 
 @pytest.mark.parametrize("host", ["", "host:8883", "mqtts://host", "a b", "10.0.0.256", 'a"\n[relay]', "fe80::1%eth0"])

@@ -1,6 +1,5 @@
 """A running door against libosdp's own control panel, over a pty."""
 
-import os
 import re
 import sys
 import threading
@@ -22,39 +21,10 @@ from badgegate_door.links.logins import channel_key
 from badgegate_door.messages import Layer, Levels, Order, Rhythm, Signal, Verified
 from rig import KEY, SALT, Bench, bundle, claims, door_folder, with_pin
 from running import EMPTY, Camera, running, until
+from wire import ADDRESS, BUZZER, GREEN, RED, Wire
 
-ADDRESS, GREEN, RED, BUZZER = 7, 22, 23, 24
 READER = DoorConfig(osdp=OsdpConfig("/dev/null"))
 STEADY_GREEN = commands.LED(permanent=commands.PermanentLEDParams(on_color=LEDColor.Green, on_count=1))
-
-
-class Wire(osdp.Channel):
-    """The panel's end."""
-
-    def __init__(self):
-        self._near, self._far = os.openpty()
-        os.set_blocking(self._near, False)
-        self.heard = b""
-        self.toml = (
-            f"[osdp]\nport = '{os.ttyname(self._far)}'\naddress = {ADDRESS}\nbaud = 115200\n"
-            f"[outputs]\ngreen = {GREEN}\nred = {RED}\nbuzzer = {BUZZER}\n[inputs]\ntamper = 13\n"
-        )
-
-    def read(self, max_bytes):
-        with suppress(BlockingIOError):
-            self.heard += (data := os.read(self._near, max_bytes))
-            return data
-        return b""
-
-    def write(self, buf):
-        return os.write(self._near, buf)
-
-    def flush(self):
-        self.read(4096)
-
-    def close(self):
-        os.close(self._near)
-        os.close(self._far)
 
 
 class AccessPanel(osdp.ControlPanel):
@@ -149,6 +119,7 @@ def test_the_door_obeys_lights_and_buzzer_reports_tamper_and_refuses_the_rest(re
         (again := AccessPanel(wire, channel_key(KEY))).start()
         try:
             assert again.sc_wait(ADDRESS, 20)  # The door's key is as it was.
+            until(lambda: not live.pin(GREEN).state)  # The first panel's order ended with its channel.
             assert not again.order(commands.Comset(address=9, baud_rate=9600))
         finally:
             again.teardown()
@@ -186,7 +157,7 @@ def test_a_port_that_is_missing_is_one_fault_and_no_crash(tmp_path):
     reader = link.OsdpLink(KEY, OsdpConfig(str(tmp_path / "unplugged")), posted.append)
     threading.Timer(0.1, stop.set).start()
     reader.run(stop)
-    assert len(posted) == 1 and "unplugged cannot be used" in posted[0].detail
+    assert len(posted) == 1 and re.search("cannot be used: .*unplugged", posted[0].detail)
 
 
 def offered(bench):

@@ -72,6 +72,12 @@ def test_groups_choose_doors_and_change_without_a_reprint():
     assert ruling("staff", "2030-01-06 12:00", suspended=True).reason == "suspended"
 
 
+def test_the_policy_command_shows_a_longer_strike(site, command):
+    with (site.path / "policy.toml").open("a") as policy:
+        policy.write('[[strike]]\ngroups = ["staff"]\nseconds = 10\n')
+    assert "at least 10 s for staff" in command("policy", site.path)
+
+
 def test_a_longer_strike_lets_no_one_in():
     assert [ruling(groups, "2030-01-06 12:00").strike_seconds for groups in ("staff", "staff wheelchair")] == [0, 10]
     assert ruling("wheelchair", "2030-01-06 12:00").reason == "wrong-door"

@@ -147,7 +147,7 @@ def kills(source: Path, rounds: int) -> None:
         for number in range(rounds):
             with closing(LogWriter(folder.log_file)) as log:
                 last = log.append([Event(Kind.DOOR_OPENED, time.time(), True)] * 4000)[-1].number
-            before, command = stored(), [OFFICE, "log", site.path]
+            before, command = stored(), [str(OFFICE), "log", str(site.path)]
             with start_door() as door, subprocess.Popen(command, stdout=DEVNULL, stderr=DEVNULL) as reading:
                 while stored() == before and reading.poll() is None:
                     time.sleep(0.01)

@@ -13,6 +13,9 @@ from badgegate.reasons import Reason
 
 FORMAT = 1
 
+_Count = Annotated[int, Meta(ge=0, lt=2**62)]
+"""Within what SQLite stores, whatever a stolen door may send."""
+
 
 class Kind(StrEnum):
     STARTED = "started"
@@ -44,7 +47,7 @@ class Event(Struct, frozen=True, array_like=True, omit_defaults=True, forbid_unk
     time: Annotated[float, Meta(ge=0, lt=2**34)]
     """Unix time by the door's clock."""
     clock_trusted: bool
-    number: int = 0
+    number: _Count = 0
     """Given by the log, and rising by one: a missing number is a lost event."""
     holder: Word | None = None
     issued: Word | None = None
@@ -75,7 +78,7 @@ class Answer(Struct, frozen=True, forbid_unknown_fields=True):
 
 class Report(Struct, frozen=True, forbid_unknown_fields=True):
     time: float
-    sequence: int
+    sequence: _Count
     """That of the bundle in force."""
     log: str
     """Names the log that numbered the events. A door whose log is lost starts one of another name."""

@@ -70,9 +70,8 @@ class Door:
         self._persist = config.inputs.exit is not None or config.mqtt is not None
         self._keeper = Keeper(folder, Path(config.usb.sticks), Clock(folder), self.post)
         self._loaded = self._load()
-        self._osdp = self._open_osdp(folder)
-        self._links = [link for link in (self._open_mqtt(folder), self._osdp) if link]
-        self._recorder = Recorder(folder, [*listeners, *(link.hear for link in self._links)])
+        self._mqtt, self._osdp = self._open_mqtt(folder), self._open_osdp(folder)
+        self._recorder = Recorder(folder, [*listeners, *(link.hear for link in (self._mqtt, self._osdp) if link)])
         self._machine = Machine(config, self._now())
         self._watcher = Watcher(open_camera, self._machine, self.post, self.stop, self._persist)
         self._systemd, self._fed = SystemdNotifier(), float("-inf")
@@ -80,15 +79,17 @@ class Door:
     def run(self, terminal: bool = False) -> None:
         """Until stopped, or until a recording has ended and the lock has closed. `terminal` replaces the keypad."""
         recorder = self.spawn(self._recorder.run)
-        watcher = None
+        awaited = [recorder]
         try:
             self._handle(self._loaded)
             self._handle(Notice(Kind.STARTED))
             self._settle()
-            watcher = self.spawn(self._watcher.run)
+            awaited.append(self.spawn(self._watcher.run))
             self.spawn(lambda: self._keeper.run(self.stop))
-            for link in self._links:
-                self.spawn(partial(link.run, self.stop))
+            if self._mqtt:  # Not awaited: it may be stuck in a handshake, and has nothing to save.
+                self.spawn(partial(self._mqtt.run, self.stop))
+            if self._osdp:
+                awaited.append(self.spawn(partial(self._osdp.run, self.stop)))
             if not terminal:
                 self.spawn(lambda: keypad.read_keypad(self._config.usb.keypad, self.post, self._wants_pins, self.stop))
             elif self._pins.inputs or self._wants_pins():
@@ -100,7 +101,7 @@ class Door:
             self.stop.set()
             self._watcher.room.release()
             self._recorder.finish()
-            for thread in filter(None, [recorder, watcher]):
+            for thread in awaited:
                 thread.join(_PARTING_SECONDS)
 
     def health(self) -> Health:

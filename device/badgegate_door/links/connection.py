@@ -107,4 +107,4 @@ class Connection:
         if isinstance(socket := self._client.socket(), _Metered):
             socket.allowance += len(message.payload)
         if message.topic in self._topics:
-            self._arrived[message.topic] = message.payload
+            self._arrived[message.topic] = bytes(message.payload)

@@ -5,10 +5,9 @@ import queue
 import threading
 import time
 from collections.abc import Callable
-from contextlib import closing, suppress
+from contextlib import closing
 
 import osdp
-import serial
 from osdp import Capability, LEDColor, StatusReportType, commands, events
 
 from badgegate.doorkey import DoorKey
@@ -16,6 +15,7 @@ from badgegate.events import Event, Kind
 from badgegate_door.config import OsdpConfig
 from badgegate_door.links.complaints import Complaints
 from badgegate_door.links.logins import channel_key
+from badgegate_door.links.port import Port
 from badgegate_door.messages import Input, Layer, Notice, Order, Rhythm, Signal
 
 FRESH_SECONDS = 2.0
@@ -23,7 +23,6 @@ FRESH_SECONDS = 2.0
 PATIENCE_SECONDS = 10.0
 """How long the secure channel may be down before that is a fault."""
 _REFRESH_SECONDS = 0.01
-_REOPEN_SECONDS = 2
 _COUNT_SECONDS = 0.1
 """OSDP's unit of time."""
 _CAPABILITIES = [
@@ -35,44 +34,11 @@ _LAMPS = {LEDColor.Black: (), LEDColor.Red: ("red",), LEDColor.Green: ("green",)
 """Any other colour lights both."""
 
 
-class _Port(osdp.Channel):
-    """A serial port that may be unplugged, and plugged in again."""
-
-    def __init__(self, config: OsdpConfig) -> None:
-        self._serial = serial.Serial(None, config.baud, timeout=0, write_timeout=0.2, exclusive=True)
-        self._serial.port, self._next_try = config.port, -math.inf
-        self.trouble: str | None = None
-
-    def read(self, max_bytes: int) -> bytes:
-        try:
-            if not self._serial.is_open and time.monotonic() >= self._next_try:
-                self._next_try = time.monotonic() + _REOPEN_SECONDS
-                self._serial.open()
-                self.trouble = None
-            return self._serial.read(max_bytes) if self._serial.is_open else b""
-        except Exception as error:  # noqa: BLE001 - pyserial lets termios.error and ValueError through too
-            self.trouble = f"{self._serial.port} cannot be used: {error}"
-            self.close()
-            return b""
-
-    def write(self, buf: bytes) -> int:
-        """A reply that cannot go now is lost, as on a noisy line, and never sent late."""
-        with suppress(OSError):
-            self._serial.write(buf)
-        return len(buf)
-
-    def flush(self) -> None:
-        self.read(4096)
-
-    def close(self) -> None:
-        self._serial.close()
-
-
 class OsdpLink:
-    """Only the thread that runs it touches libosdp."""
+    """It drives libosdp from the thread that runs it, so that a stale card is dropped before it can be sent."""
 
     def __init__(self, key: DoorKey, config: OsdpConfig, post: Callable[[Input], None]) -> None:
-        self._post, self._complaints, self._port = post, Complaints(post), _Port(config)
+        self._post, self._complaints, self._port = post, Complaints(post), Port(config.port, config.baud)
         self._offered: queue.SimpleQueue[tuple[int, float]] = queue.SimpleQueue()
         self._stale_at, self._last_secure = math.inf, time.monotonic()
         self._tampered = self._told_tampered = False
@@ -105,9 +71,10 @@ class OsdpLink:
                 while self._reader.get_command(timeout=-1):  # libosdp keeps a copy of each until it is fetched.
                     pass
                 self._follow_channel()
-        # The garbage collector cannot see into libosdp, which would keep the whole door alive through these.
-        self._reader.set_command_handler(None)
-        self._reader.set_event_completion_handler(None)
+            self._flush()
+            # Only a teardown frees libosdp's hold on the whole door, and it wants a thread of its own to stop.
+            self._reader.start()
+            self._reader.teardown()
 
     def _submit(self) -> None:
         while not self._offered.empty():

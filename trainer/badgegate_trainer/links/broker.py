@@ -14,7 +14,7 @@ from badgegate_trainer.links import mosquitto
 from badgegate_trainer.site.doors import all_doors
 from badgegate_trainer.site.site import Site
 
-_TABLE = re.compile(r"""\n*^[ \t]*\[[ \t]*["']?mqtt["']?[ \t]*\].*\n(?:(?![ \t]*#?[ \t]*\[).*\n)*""", re.MULTILINE)
+_TABLE = re.compile(r"""^\n?[ \t]*\[[ \t]*["']?mqtt["']?[ \t]*\].*\n(?:(?![ \t]*#?[ \t]*\[).*\n)*""", re.MULTILINE)
 """Up to the next heading, even one that is commented out."""
 
 
@@ -73,7 +73,7 @@ def is_linked(folder: DoorFolder) -> bool:
 
 def point_at(folder: DoorFolder, broker: Broker | None) -> None:
     """Rewrites the [mqtt] table, and leaves the rest of door.toml as it was typed."""
-    others = _TABLE.sub("\n", folder.config_text())
+    others = _TABLE.sub("", folder.config_text())
     table = f'\n[mqtt]\nhost = "{broker.host}"\nport = {broker.port}\n' if broker else ""
     _write(folder.config_file, others + table)
 

@@ -1,0 +1,44 @@
+"""A serial port that may be unplugged, and plugged in again.
+
+libosdp never frees a channel, nor therefore what its module imports. So this one imports nothing of the door's.
+"""
+
+import math
+import time
+from contextlib import suppress
+
+import osdp
+import serial
+
+_REOPEN_SECONDS = 2
+
+
+class Port(osdp.Channel):
+    def __init__(self, device: str, baud: int) -> None:
+        self._serial = serial.Serial(None, baud, timeout=0, write_timeout=0.2, exclusive=True)
+        self._serial.port, self._next_try = device, -math.inf
+        self.trouble: str | None = None
+
+    def read(self, max_bytes: int) -> bytes:
+        try:
+            if not self._serial.is_open and time.monotonic() >= self._next_try:
+                self._next_try = time.monotonic() + _REOPEN_SECONDS
+                self._serial.open()
+                self.trouble = None
+            return self._serial.read(max_bytes) if self._serial.is_open else b""
+        except Exception as error:  # noqa: BLE001 - pyserial lets termios.error and ValueError through too
+            self.trouble = f"the line to the panel cannot be used: {getattr(error, 'strerror', None) or error}"
+            self.close()
+            return b""
+
+    def write(self, buf: bytes) -> int:
+        """A reply that cannot go now is lost, as on a noisy line, and never sent late."""
+        with suppress(OSError):
+            self._serial.write(buf)
+        return len(buf)
+
+    def flush(self) -> None:
+        self.read(4096)
+
+    def close(self) -> None:
+        self._serial.close()
