@@ -111,7 +111,7 @@ def test_the_features_follow_from_docs_hash_md_alone(portrait):
     crop = cv2.resize(portrait(1)[..., 1], (128, 160))
     views = [
         view_by_the_book(crop, *each)
-        for each in (((72, 112, 112, 128), (32, 36), 0.6), ((8, 8, 240, 304), (30, 38), 0))
+        for each in (((72, 112, 112, 128), (32, 36), 0.55), ((8, 8, 240, 304), (30, 38), 0))
     ]
     zones = [views[0], views[0][1:14], views[1]]
     by_the_book = [nmf_nmf_by_the_book(zone, number) for number, zone in enumerate(zones)]
@@ -130,8 +130,8 @@ def view_by_the_book(crop, box, size, equalisation):
         ranks = np.cumsum(np.bincount(part.ravel(), minlength=256) ** equalisation)
         part = 255 * ranks[part] / ranks[-1]
     g = cv2.resize(blur(part.astype(float), 0.4 * k), size)
-    d = g - blur(g, 1.2)
-    return 1 + 0.4 * np.clip(d / np.sqrt(blur(d * d, 2) + 70 * (g.mean() / 128) ** 2), -2, 2)
+    d = g - blur(g, 1)
+    return 1 + 0.4 * np.clip(d / np.sqrt(blur(d * d, 1.2) + 150 * (g.mean() / 128) ** 2), -2, 2)
 
 
 def nmf_nmf_by_the_book(zone, j, z=3, p=200, m=4):

@@ -3,19 +3,19 @@
 from badgegate.model import NmfSettings, Normalisation, Recipe, View, Zone
 
 RECIPE = Recipe(
-    views=(View((72, 112, 112, 128), (32, 36), equalisation=0.6), View((8, 8, 240, 304), (30, 38))),
+    views=(View((72, 112, 112, 128), (32, 36), equalisation=0.55), View((8, 8, 240, 304), (30, 38))),
     zones=(
         Zone("face", view=0, box=(72, 112, 112, 128), directions=88),
         Zone("eyes", view=0, box=(72, 116, 112, 44), directions=36),
         Zone("whole", view=1, box=(8, 8, 240, 304), directions=46),
     ),
-    normalisation=Normalisation(detail_blur=1.2, strength_blur=2, floor=70),
+    normalisation=Normalisation(detail_blur=1, strength_blur=1.2, floor=150),
     nmf=NmfSettings(patches=200, patch_size=4, ranks=(1, 2), iterations=(1, 2)),
     bits=3,
     limit=2,
 )
 
-MARGINS = (2.35, 3.5, 9.0)
+MARGINS = (2.4, 3.5, 9.0)
 """Each zone's limit, as a multiple of the distance that 95% of normal captures stay under.
 
 The face has the least room because it alone stops a morph. What the others guard against lies far outside them.
