@@ -36,7 +36,7 @@ class Normalisation(Struct, frozen=True, forbid_unknown_fields=True):
 
     detail_blur: _Positive
     strength_blur: _Positive
-    floor: _Positive
+    floor: Annotated[float, Meta(gt=0, le=10_000)]
     """Added to the squared strength, so that noise in flat areas is not blown up."""
 
 
