@@ -15,7 +15,7 @@ RECIPE = Recipe(
     limit=2,
 )
 
-MARGINS = (2.4, 3.5, 9.0)
+MARGINS = (2.55, 3.5, 9.0)
 """Each zone's limit, as a multiple of the distance that 95% of normal captures stay under.
 
 The face has the least room because it alone stops a morph. What the others guard against lies far outside them.
