@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from scipy import ndimage
 
 from badgegate import keystream
-from badgegate.align import aligned_vector
+from badgegate.align import best_match
 from badgegate.credential import Claims
 from badgegate.errors import BundleError
 from badgegate.hashing import Features, Hasher, hasher_for
@@ -103,8 +103,8 @@ def test_a_second_look_finds_a_shifted_portrait_but_not_another(trained, portrai
         for seed in (1, 2)
     )
     assert hasher.quantizer.distances(hasher.vector(shifted), claims).max() > 1
-    assert hasher.quantizer.distances(aligned_vector(shifted, hasher, claims), claims).max() < 1
-    assert hasher.quantizer.distances(aligned_vector(other, hasher, claims), claims).max() > 2
+    assert best_match(shifted, hasher, claims)[1].max() < 1
+    assert best_match(other, hasher, claims)[1].max() > 2
 
 
 def test_the_features_follow_from_docs_hash_md_alone(portrait):

@@ -22,12 +22,12 @@ _SETTLED = 0.25
 _MOST_STEPS = 3
 
 
-def aligned_vector(crop: Grey, hasher: Hasher, claims: Claims) -> Floats:
-    """The vector of the crop, or of the crop shifted if that matches better. Gauss-Newton, on fixed slopes."""
+def best_match(crop: Grey, hasher: Hasher, claims: Claims) -> tuple[Floats, Floats]:
+    """The vector and the zones' distances of the crop, shifted if it matches better so (Gauss-Newton)."""
     quantizer, vector = hasher.quantizer, hasher.vector(crop)
-    distance = quantizer.distances(vector, claims).max()
-    if not WORTH_A_LOOK[0] < distance < WORTH_A_LOOK[1]:
-        return vector
+    distances = quantizer.distances(vector, claims)
+    if not WORTH_A_LOOK[0] < max(distances.tolist()) < WORTH_A_LOOK[1]:
+        return vector, distances
     probes = np.array([hasher.vector(_shifted(crop, shift)) for shift in _PROBE * np.eye(2)])
     to_shift = np.linalg.pinv((probes - vector).T / (_PROBE * quantizer.widths(claims))[:, None])
     shift = np.zeros(2)
@@ -35,12 +35,12 @@ def aligned_vector(crop: Grey, hasher: Hasher, claims: Claims) -> Floats:
         step = -to_shift @ quantizer.offsets_from_centres(vector, claims)
         shift = np.clip(shift + step, -MOST_SHIFT, MOST_SHIFT)
         moved = hasher.vector(_shifted(crop, shift))
-        if (nearer := quantizer.distances(moved, claims).max()) >= distance:
+        if (nearer := quantizer.distances(moved, claims)).max() >= distances.max():
             break
-        vector, distance = moved, nearer
+        vector, distances = moved, nearer
         if np.abs(step).max() < _SETTLED:
             break
-    return vector
+    return vector, distances
 
 
 def _shifted(crop: Grey, shift: Floats) -> Grey:

@@ -22,8 +22,8 @@ _LEAST_CELLS = 6
 _LEAST_TEXTURE = 5
 """In grey levels. A noisy, empty scene has about 3, and a faint, blurred code 15."""
 _CRISP_TEXTURE = 24
-_SQUARISH = 1.3
-_SHARE_OF_DENSEST = 0.4
+_SQUARISH = 1.5
+_SHARE_OF_DENSEST = 0.55
 _MOST_PLACES = 6
 _SMALL_FRAME = 640 * 480
 _LARGE_FRAME = 1920 * 1200

@@ -10,14 +10,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from badgegate import credential, locate, optics, quality
-from badgegate.align import aligned_vector
+from badgegate.align import best_match
 from badgegate.arrays import Colour, Floats, Grey
 from badgegate.bundle import Bundle, open_bundle
 from badgegate.credential import Claims
 from badgegate.doorkey import DoorKey
 from badgegate.errors import BundleError, FormatError, PhotoError, SignatureError
 from badgegate.geometry import LAYOUTS, Layout
-from badgegate.hashing import hasher_for
+from badgegate.hashing import Hasher, hasher_for
 from badgegate.locate import Placement
 from badgegate.policy import Ruling, Situation, Standing, rule
 from badgegate.quality import Fault, Quality
@@ -115,7 +115,8 @@ class Verifier:
     def judge(self, verdict: Verdict) -> Verdict:
         """Hash the crop of `verdict`, and compare it with the card's hash."""
         assert verdict.claims is not None and verdict.crop is not None
-        return self.compare(verdict, [aligned_vector(verdict.crop, self.hashers[verdict.claims.model], verdict.claims)])
+        hasher = self.hashers[verdict.claims.model]
+        return _concluded(verdict, hasher, *best_match(verdict.crop, hasher, verdict.claims))
 
     def ruling(self, claims: Claims, now: float, situation: Situation = _ORDINARY) -> Ruling:
         """What the policy says of a card. A clock that is behind the bundle's date is wrong, whatever set it."""
@@ -130,11 +131,14 @@ class Verifier:
         """Judge the card of `verdict` on the mean of the vectors from one or more frames."""
         assert verdict.claims is not None
         hasher = self.hashers[verdict.claims.model]
-        vector = vectors[0] if len(vectors) == 1 else hasher.mean(np.array(vectors))
-        distances = hasher.quantizer.distances(vector, verdict.claims).tolist()
-        zones = {zone.name: distance for zone, distance in zip(hasher.model.recipe.zones, distances, strict=True)}
-        reason = Reason.OK if all(distance <= THRESHOLD for distance in distances) else Reason.PHOTO_MISMATCH
-        return replace(verdict, reason=reason, vector=vector, zones=zones)
+        vector = hasher.mean(np.array(vectors))
+        return _concluded(verdict, hasher, vector, hasher.quantizer.distances(vector, verdict.claims))
+
+
+def _concluded(verdict: Verdict, hasher: Hasher, vector: Floats, distances: Floats) -> Verdict:
+    zones = {zone.name: each for zone, each in zip(hasher.model.recipe.zones, distances.tolist(), strict=True)}
+    reason = Reason.OK if all(distance <= THRESHOLD for distance in zones.values()) else Reason.PHOTO_MISMATCH
+    return replace(verdict, reason=reason, vector=vector, zones=zones)
 
 
 def _grey(frame: Grey | Colour) -> Grey:
