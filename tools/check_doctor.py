@@ -33,13 +33,14 @@ from badgegate_trainer.site.holders import card_files
 from badgegate_trainer.site.issuing import Request, issue
 from badgegate_trainer.site.site import Site
 from badgegate_trainer.training.captures import read_grains
+from badgegate_trainer.training.recipe import RECIPE
 from badgegate_trainer.training.train import train
 from badgegate_trainer.training.trained import Trained
 from benchmarks.people import People, portrait
 from benchmarks.spoiled import CAUSES, door_for, spoil
 
 COARSE = replace(NORMAL, screens_lpi=(20,), laser_share=1.0)
-"""At 25 lines an inch and finer, the default model misses too few cards to show a gain."""
+"""At 25 lines an inch and finer, the default model missed too few cards to show a gain."""
 
 
 def causes(model: Trained, people: list[Colour]) -> None:
@@ -78,6 +79,8 @@ def acceptance(model: Trained, people: list[Colour]) -> None:
 
 def captures(model: Trained, people: list[Colour]) -> None:
     """Five captures each of twenty cards teach a model, under the same key, which is tried on everyone else."""
+    if model.model.recipe != RECIPE:
+        raise click.UsageError("SITE's model is of another recipe, so the two would not compare; make a new site")
     rng = np.random.default_rng(63)
     with tempfile.TemporaryDirectory() as scratch, create_site(Path(scratch, "site"), model) as site:
         for number, own in enumerate(people[:20]):

@@ -62,7 +62,7 @@ def _draw_portrait(page: Colour, verdict: Verdict, bundle: Bundle) -> None:
         # Each is drawn a little inside the last, since zones may share an edge.
         corners = Box(*(_ZOOM * length for length in zone.box)).grown(-4 * row).corners + _PORTRAIT.corners[0]
         _outline(page, corners, colour)
-        _label(page, zone.name, *corners[3].tolist(), colour)
+        _label(page, zone.name, corners[3, 0], corners[3, 1], colour)
         _write(page, f"{zone.name} {word}: {distance:.2f}", _PORTRAIT.x, _PORTRAIT.bottom + 26 * (row + 1), colour)
 
 

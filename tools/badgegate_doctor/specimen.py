@@ -15,7 +15,7 @@ from badgegate.policy import EVERYONE, Policy
 from badgegate.verifier import Verifier
 
 _INK, _PAPER, _WALL = 30, 225, 110
-_SPAN, _ROLL, _NOISE = 0.5, 7, 2.5
+_SPAN, _ROLL, _NOISE = 0.56, 7, 2.5
 _TOLERANCE = 0.2
 
 
