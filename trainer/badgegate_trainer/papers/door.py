@@ -44,7 +44,6 @@ class Card:
 
     claims: Claims
     centre: Floats
-    limits: Floats
     vectors: Floats
     judged: Floats
     """The distance that the verifier gives each print."""
@@ -70,7 +69,7 @@ def try_card(press: Press, side: int, job: tuple[int, Photo, Photo]) -> Card | N
     vectors = np.array([hasher.vector(each) for each in shown])
     judged = trials.Trial(press, claims).distances(shown).max(axis=1)
     views = _views([grey(portrait), *shown], hasher.model.recipe, side)
-    return Card(claims, enrolment.centre, enrolment.limits(calibration), vectors, judged, views)
+    return Card(claims, enrolment.centre, vectors, judged, views)
 
 
 def training_views(recipe: Recipe, side: int, job: tuple[int, Photo]) -> Floats:
@@ -145,7 +144,13 @@ def _thesis_steps(shown: Floats, training: Floats, recipe: Recipe, plan: Plan) -
 
 def _door_steps(cards: Sequence[Card], press: Press) -> dict[str, Floats]:
     hasher = hasher_for(press.trained.model)
-    zones = np.array([hasher.quantizer.distances(card.vectors, card.claims) for card in cards])
+    quantizer = hasher.quantizer
+    typical = np.median([list(card.claims.tolerances) for card in cards], axis=0).astype(np.uint8).tobytes()
+
+    def first_zone(card: Card, tolerances: bytes) -> Floats:
+        claims = replace(card.claims, tolerances=tolerances)
+        return quantizer.distances(card.vectors, replace(claims, hash=quantizer.quantize(card.centre, claims)))[:, 0]
+
     count = hasher.model.recipe.zones[0].directions // GROUP * GROUP
     hashes = np.array(
         [
@@ -155,8 +160,8 @@ def _door_steps(cards: Sequence[Card], press: Press) -> dict[str, Floats]:
     )
     return {
         "5. The door's model, the letter's quantizer": hamming(hashes[:, :1], hashes[:, 1:]),
-        "6. The door's quantizer": zones[..., 0] * np.array([card.limits[:1] for card in cards]),
-        "7. A tolerance for each card": zones[..., 0],
+        "6. The door's quantizer": np.array([first_zone(card, typical) for card in cards]),
+        "7. A tolerance for each card": np.array([first_zone(card, card.claims.tolerances) for card in cards]),
         "8. Every zone: the door": np.array([card.judged for card in cards]),
     }
 
