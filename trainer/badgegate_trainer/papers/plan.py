@@ -39,7 +39,7 @@ class Plan:
 
 FULL = Plan()
 QUICK = Plan(
-    photos=360, pairs=600, keys=2, side_keys=1, letter_photos=60, draws=20_000, pictures=200, cards=20, frames=10
+    photos=240, pairs=400, keys=2, side_keys=1, letter_photos=40, draws=20_000, pictures=100, cards=10, frames=5
 )
 
 
