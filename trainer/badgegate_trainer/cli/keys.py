@@ -39,9 +39,7 @@ def keys(site: Site) -> None:
 @click.command()
 @site_argument
 @click.option("--photos", type=_FOLDER, help="Portraits of many people, to learn from in place of drawn ones.")
-@click.option(
-    "--captures", type=_FOLDER, help="From `badgegate-doctor record`, to learn your printer and camera."
-)
+@click.option("--captures", type=_FOLDER, help="From `badgegate-doctor record`, to learn your printer and camera.")
 def train(site: Site, photos: Path | None, captures: Path | None) -> None:
     """Train a new model, under a new hash key. Old cards keep working."""
     from badgegate import cose

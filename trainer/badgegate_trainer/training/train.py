@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 from msgspec.structs import replace
 from numpy.random import Generator
+from threadpoolctl import threadpool_limits
 
 from badgegate import keystream
 from badgegate.arrays import Colour, Floats, Grey
@@ -72,7 +73,8 @@ def train(
             unusable.extend(problems)
             yield rows
 
-    model = _learn(key, gather(partial(_features, key, grains), everything, 40, "Learning the projection"))
+    with threadpool_limits(1):  # The workers have the cores, and BLAS's threads would spin as they wait for one.
+        model = _learn(key, gather(partial(_features, key, grains), everything, 40, "Learning the projection"))
     ratios = np.concatenate(list(gather(partial(_trials, model), held_out, 4, "Setting the threshold  ")))
     factors = np.array(MARGINS) * np.quantile(ratios, 0.95, axis=(0, 1)) * np.array(TYPICAL_SPREAD) ** (1 - _EXPONENT)
     return Training(Trained(model, Calibration(tuple(factors.tolist()), _EXPONENT, WIDEST)), unusable)
