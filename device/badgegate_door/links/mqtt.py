@@ -26,7 +26,7 @@ RETRY_SECONDS = 1.0
 GATHER_SECONDS = 1.0
 """The events of one passage go in one report."""
 _LONGEST_RETRY_SECONDS = 15
-_POLL_SECONDS = 0.1
+_POLL_SECONDS = 0.25
 
 
 class MqttLink:
