@@ -19,8 +19,8 @@ import click
 from PIL import Image
 
 from badgegate_door import memory
-from badgegate_door.cli import event_json
 from badgegate_door.log import read_log
+from badgegate_door.wording import event_json
 from demo_door import DemoDoor, play_list
 
 DOORS, STICKS, MOST_EVENTS = 4, 4, 10

@@ -56,7 +56,7 @@ def _print_scale(frame: Grey, focus: Focus, focus_cm: float | None) -> float | N
     """So near a lens, little is in focus: a sharp card is where the lens is focused, and that gives its size."""
     if focus_cm is None or focus.blur_pixels > _IN_FOCUS_PIXELS:
         return None
-    return focus.module_pixels * focus_cm / (_FOCAL_WIDTHS * max(frame.shape) * _MODULE_CM)
+    return focus.module_pixels * focus_cm / (_FOCAL_WIDTHS * int(max(frame.shape)) * _MODULE_CM)
 
 
 def _glare(frame: Grey, verdict: Verdict) -> Glare | None:

@@ -142,6 +142,8 @@ def _concluded(verdict: Verdict, hasher: Hasher, vector: Floats, distances: Floa
 
 
 def _grey(frame: Grey | Colour) -> Grey:
+    if not isinstance(frame, np.ndarray):
+        raise PhotoError(f"a frame must be a numpy array, not {type(frame).__name__}")
     if frame.dtype != np.uint8 or not frame.size or frame.ndim < 2 or frame.shape[2:] not in ((), (3,)):
         raise PhotoError(f"a frame must be grey or RGB uint8, not {frame.dtype} of shape {frame.shape}")
     return frame if frame.ndim == 2 else cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)

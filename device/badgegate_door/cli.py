@@ -1,33 +1,21 @@
 """badgegate-door. Each command imports what it needs when it is called, so that the relay is turned off early."""
 
 import json
-import os
 import signal
 import sys
 import time
-from datetime import datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from badgegate import limits
 from badgegate.errors import BadgegateError
 from badgegate.events import Event
-from badgegate.reasons import HINTS
 from badgegate_door import files
 from badgegate_door.folder import DoorFolder
-from badgegate_door.terminal import SETTINGS, Commands, explain
-
-if TYPE_CHECKING:
-    from badgegate.verifier import Verdict
-
-door_argument = click.argument(
-    "door",
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    callback=lambda _context, _parameter, path: DoorFolder(path),
-)
-json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object on each line.")
+from badgegate_door.options import door_argument, expect_one_camera, frames_option, json_option, webcam_option
+from badgegate_door.terminal import SETTINGS, Commands, explain, use_one_thread
+from badgegate_door.wording import event_json, event_text, verdict_json, verdict_text
 
 
 @click.group(cls=Commands, context_settings=SETTINGS)
@@ -60,17 +48,15 @@ def verify(door: DoorFolder, images: tuple[str, ...], as_json: bool) -> None:
         start = time.perf_counter()
         verdict = verifier.verify(frame, time.time(), situation)
         milliseconds = 1000 * (time.perf_counter() - start)
-        click.echo(_verdict_json(image, verdict, milliseconds) if as_json else _verdict_text(image, verdict))
+        click.echo(verdict_json(image, verdict, milliseconds) if as_json else verdict_text(image, verdict))
         status = max(status, not verdict.granted)
     sys.exit(int(status))
 
 
 @main.command()
 @door_argument
-@click.option(
-    "--frames", type=click.Path(exists=True, path_type=Path), help="A folder of pictures or a video to watch."
-)
-@click.option("--webcam", type=click.IntRange(0, 99), help="The number of a webcam to watch; the first is 0.")
+@frames_option
+@webcam_option
 @click.option("--mock-pins", is_flag=True, help="Drive no real pins; type PINs and switches' names in the terminal.")
 @json_option
 def run(door: DoorFolder, frames: Path | None, webcam: int | None, mock_pins: bool, as_json: bool) -> None:
@@ -78,10 +64,8 @@ def run(door: DoorFolder, frames: Path | None, webcam: int | None, mock_pins: bo
     from badgegate_door.hardware.camera import open_camera
     from badgegate_door.hardware.pins import Pins, pin_factory
 
-    if frames is not None and webcam is not None:
-        raise click.UsageError("Give --frames or --webcam, not both.")
-    # A frame's work is too small to share out, and each idle pool of threads costs memory and time at the start.
-    os.environ.update(OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")
+    expect_one_camera(frames, webcam)
+    use_one_thread()
     config = door.config()
     with Pins(config, pin_factory(mock_pins)) as pins:
         for name in pins.inputs if mock_pins else ():
@@ -159,30 +143,3 @@ def relay_off(door: DoorFolder) -> None:
     if relay := door.relay():
         with Pins(DoorConfig(relay), pin_factory(mock=False)):
             pass
-
-
-def event_json(event: Event) -> str:
-    fields = {name: getattr(event, name) for name in event.__struct_fields__[1:]}
-    return json.dumps({"event": event.kind} | {name: value for name, value in fields.items() if value is not None})
-
-
-def event_text(event: Event) -> str:
-    words = [
-        f"{datetime.fromtimestamp(event.time).astimezone():%Y-%m-%d %H:%M:%S %Z}{' ' if event.clock_trusted else '?'}",
-        f"{event.kind:<8}",
-        event.holder is not None and f"holder {event.holder}",
-        event.distance is not None and f"distance {event.distance:.2f}",
-        event.reason and HINTS[event.reason] and f"{event.reason}: {event.detail or HINTS[event.reason]}",
-        not event.reason and event.detail,
-    ]
-    return " ".join(word for word in words if isinstance(word, str) and word).rstrip()
-
-
-def _verdict_json(image: str, verdict: "Verdict", milliseconds: float) -> str:
-    answer = {name: getattr(verdict, name) for name in ("granted", "reason", "distance", "threshold")}
-    return json.dumps({"image": image, **answer, "ms": round(milliseconds, 3), "hint": verdict.hint})
-
-
-def _verdict_text(image: str, verdict: "Verdict") -> str:
-    distance = "" if verdict.distance is None else f" (distance {verdict.distance:.2f}, limit {verdict.threshold:g})"
-    return f"{image}: {'granted' if verdict.granted else f'refused, {verdict.reason}: {verdict.hint}'}{distance}"

@@ -56,7 +56,7 @@ def write_durably(path: Path, data: bytes, private: bool = False) -> None:
 
     Writers of one path must take turns. The draft's name is fixed so that interruptions leave at most one behind.
     """
-    draft = path.with_name(f".{path.name}.draft")
+    draft = draft_of(path)
     draft.unlink(missing_ok=True)
     try:
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if private else 0o666)) as file:
@@ -73,6 +73,10 @@ def write_durably(path: Path, data: bytes, private: bool = False) -> None:
             os.fsync(folder)
         finally:
             os.close(folder)
+
+
+def draft_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.draft")
 
 
 def give_to_owner_of_folder(path: Path) -> None:

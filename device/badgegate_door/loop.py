@@ -24,7 +24,6 @@ from badgegate_door.machine import Machine
 from badgegate_door.messages import (
     Action,
     FramesEnded,
-    Health,
     Input,
     Levels,
     Loaded,
@@ -37,6 +36,7 @@ from badgegate_door.messages import (
     Verified,
 )
 from badgegate_door.recorder import Listener, Recorder
+from badgegate_door.report import Health
 from badgegate_door.terminal import TROUBLE, explain
 from badgegate_door.watcher import Watcher
 

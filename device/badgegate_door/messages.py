@@ -132,10 +132,3 @@ class Verified:
 
 
 Action = Levels | Signal | Order | Verified | Event | Cutoff | WrongPins
-
-
-@dataclass(frozen=True)
-class Health:
-    sequence: int
-    """That of the bundle by which cards are being judged, or 0."""
-    troubles: tuple[str, ...]

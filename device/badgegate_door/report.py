@@ -3,15 +3,22 @@
 import sqlite3
 import time
 from contextlib import suppress
+from dataclasses import dataclass
 from itertools import islice
 
 from badgegate.events import Answer, Call, Event, Report
 from badgegate_door import log, memory
 from badgegate_door.folder import DoorFolder
-from badgegate_door.messages import Health
 from badgegate_door.terminal import TROUBLE
 
 EVENTS_IN_AN_ANSWER = 1000
+
+
+@dataclass(frozen=True)
+class Health:
+    sequence: int
+    """That of the bundle by which cards are being judged, or 0."""
+    troubles: tuple[str, ...]
 
 
 def full_report(folder: DoorFolder) -> Report:

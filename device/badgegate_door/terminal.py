@@ -1,6 +1,7 @@
 """What all three commands do alike: errors as one line and exit status 2, never as a traceback."""
 
 import logging
+import os
 import sqlite3
 import sys
 from typing import Any
@@ -41,3 +42,8 @@ def explain(error: Exception) -> str:
     if isinstance(error, sqlite3.Error):
         return f"a database cannot be used: {error}"
     return str(error)
+
+
+def use_one_thread() -> None:
+    """Before numpy and OpenCV load. A frame's work is too small to share, and idle pools cost memory and time."""
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")

@@ -11,8 +11,8 @@ from badgegate.errors import HardwareError
 from badgegate_doctor.hardware import Hardware
 from badgegate_doctor.options import NEW_FILE, agreed, hardware_options, live_line, mock_pins_option
 from badgegate_door import files
-from badgegate_door.cli import door_argument
 from badgegate_door.folder import DoorFolder
+from badgegate_door.options import door_argument
 
 if TYPE_CHECKING:
     from badgegate.arrays import Grey

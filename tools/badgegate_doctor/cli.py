@@ -1,7 +1,6 @@
 """badgegate-doctor. Each command imports what it needs when it is called, so that a broken library stops no other."""
 
 import json
-import os
 import sys
 import time
 from dataclasses import asdict
@@ -13,9 +12,9 @@ from badgegate_doctor import at_the_door
 from badgegate_doctor.hardware import Hardware
 from badgegate_doctor.options import NEW_FILE, hardware_options
 from badgegate_door import files
-from badgegate_door.cli import door_argument, json_option
 from badgegate_door.folder import DoorFolder
-from badgegate_door.terminal import SETTINGS, Commands
+from badgegate_door.options import door_argument, json_option
+from badgegate_door.terminal import SETTINGS, Commands, use_one_thread
 
 _COLOURS = {"pass": "green", "warn": "yellow", "fail": "red"}
 
@@ -123,7 +122,7 @@ def bench(door: DoorFolder, hardware: Hardware, rounds: int, as_json: bool) -> N
 
     It draws a card of its own. The camera's frame rate is measured too, unless the service has it.
     """
-    os.environ.update(OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")  # As a door does.
+    use_one_thread()  # As a door does.
     from badgegate_doctor import timing
     from badgegate_doctor.specimen import specimen
     from badgegate_doctor.viewing import Onlooker

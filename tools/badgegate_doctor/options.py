@@ -11,6 +11,7 @@ from typing import Any
 import click
 
 from badgegate_doctor.hardware import Hardware
+from badgegate_door.options import expect_one_camera, frames_option, webcam_option
 
 NEW_FILE = click.Path(dir_okay=False, path_type=Path)
 mock_pins_option = click.option("--mock-pins", is_flag=True, help="Drive no real pins.")
@@ -19,15 +20,12 @@ mock_pins_option = click.option("--mock-pins", is_flag=True, help="Drive no real
 def hardware_options(command: Callable[..., None]) -> Callable[..., None]:
     """Gives the command its `hardware`."""
 
-    @click.option(
-        "--frames", type=click.Path(exists=True, path_type=Path), help="A folder of pictures or a video to watch."
-    )
-    @click.option("--webcam", type=click.IntRange(0, 99), help="The number of a webcam to watch; the first is 0.")
+    @frames_option
+    @webcam_option
     @mock_pins_option
     @functools.wraps(command)
     def with_hardware(frames: Path | None, webcam: int | None, mock_pins: bool, **others: Any) -> None:
-        if frames is not None and webcam is not None:
-            raise click.UsageError("Give --frames or --webcam, not both.")
+        expect_one_camera(frames, webcam)
         command(hardware=Hardware(frames, webcam, mock_pins), **others)
 
     return with_hardware

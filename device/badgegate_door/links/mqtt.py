@@ -18,8 +18,8 @@ from badgegate_door.install import install
 from badgegate_door.links.complaints import Complaints
 from badgegate_door.links.connection import Connection
 from badgegate_door.links.logins import Login, topic
-from badgegate_door.messages import Health, Input
-from badgegate_door.report import answer
+from badgegate_door.messages import Input
+from badgegate_door.report import Health, answer
 from badgegate_door.terminal import TROUBLE, explain
 
 RETRY_SECONDS = 1.0
