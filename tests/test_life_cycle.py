@@ -105,3 +105,7 @@ def test_ids_have_distinct_file_names_that_are_safe_everywhere():
     stems = [names.file_stem(each) for each in ids]
     assert len({stem.lower() for stem in stems}) == len(ids)
     assert not any(set(stem) & set("/\\:") or stem.lower().startswith((".", "-", "con", "nul")) for stem in stems)
+
+
+def test_export_to_a_stick_that_is_not_plugged_in_is_an_error(site, command, tmp_path):
+    assert "plugged in" in command("export", site.path, tmp_path / "media" / "STICK", status=2)

@@ -7,6 +7,7 @@ from PIL import Image
 from badgegate_trainer.cards.likeness import is_same_photo
 from badgegate_trainer.site import standing
 from badgegate_trainer.site.bundles import changing
+from badgegate_trainer.site.groups import group_bits
 from badgegate_trainer.site.holders import all_holders, card_files, find
 from badgegate_trainer.site.issuing import issue_many, renewal
 
@@ -126,3 +127,18 @@ def test_complete_offers_to_revoke_only_those_who_have_surely_left(site, roster,
 def test_a_copy_is_the_same_photo_however_it_is_framed(portrait):
     copy = cv2.resize(cv2.resize(portrait(1)[9:-4, 2:-8], (180, 225), interpolation=cv2.INTER_AREA), (376, 470))
     assert is_same_photo(copy, portrait(1)) and not is_same_photo(copy, portrait(2))
+
+
+def test_a_shared_surname_does_not_make_a_stranger_the_holder(site, roster):
+    assert "another name and photo" in roster(f"ann,John Example,3.png,,,,{WHOLE}", status=1)
+    assert find(site, "ann").name == "Ann Example"
+
+
+def test_the_group_visitors_never_gives_a_staff_card(site, roster, command):
+    told = roster(f"v,Vi Sitor,3.png,,,Visitors,{WHOLE}", "bob,Bob Sample,,,,visitors,", status=1)
+    assert told.count("only `badgegate visitor`") == 2 and len(all_holders(site)) == 2
+
+
+def test_rows_that_fail_use_up_no_group(site, roster):
+    roster("d,Di,gone.png,,,class 7b,", f"c,Cy,3.png,,,class 8a,{WHOLE}", status=1)
+    assert list(group_bits(site)) == ["everyone", "visitors", "staff", "class 8a"]

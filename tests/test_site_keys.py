@@ -4,6 +4,7 @@ import pytest
 
 from badgegate.verifier import Verifier
 from badgegate_door import memory
+from badgegate_door.cli import main as door_command
 from badgegate_door.sticks import exchange
 from badgegate_trainer.cli import asking
 from badgegate_trainer.site.holders import card_files, find
@@ -78,3 +79,28 @@ def test_an_old_backup_revives_nothing(site, door, command, card, visit, tmp_pat
     with Site.open(restored) as new:
         assert not find(new, "ann").in_use(new.now())
         assert card_files(new, "bob")[0].read_bytes() == card_files(site, "bob")[0].read_bytes()
+
+
+def test_a_restored_registry_takes_nothing_that_it_did_not_make_for_granted(site, door, command, card, visit, tmp_path):
+    backup, restored = tmp_path / "site.backup", tmp_path / "restored"
+    command("revoke", site.path, "ann")
+    command("backup", site.path, backup, input="three blind mice")
+    assert "name another" in command("backup", site.path, backup, input="four blind mice", status=2)
+    command("reissue", site.path, "ann")
+    visit(site.path)
+    command("restore", backup, restored, input="three blind mice")
+    assert "needs its new one" in command("status", restored)
+    command("log", restored, tmp_path / "stick")
+    assert "unrecorded" in command("show", restored, "ann")
+    command("revoke", restored, "ann")
+    visit(restored)
+    assert Verifier(door.bundle()).verify(card("ann"), time.time()).reason == "revoked"
+
+
+def test_a_trial_on_the_laptop_confirms_nothing_about_the_wall(site, command):
+    command("revoke", site.path, "bob")
+    frames = card_files(site, "ann")[0]
+    site.door_folder("main").config_file.write_text("[relay]\npin = 17\nactive_high = true\nstrike_seconds = 0.1")
+    command("run", site.door_folder("main").path, "--frames", frames, "--mock-pins", program=door_command)
+    assert "Ann Example" in command("log", site.path)
+    assert "main still accepts" in command("status", site.path)

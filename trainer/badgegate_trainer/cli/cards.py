@@ -12,8 +12,9 @@ from badgegate.errors import SiteError
 from badgegate_trainer import progress
 from badgegate_trainer.cli import asking
 from badgegate_trainer.cli.asking import DAY, PATH, encoding_option, site_argument, yes_option
-from badgegate_trainer.cli.telling import count, fail_on, some, tell_doors
+from badgegate_trainer.cli.telling import count, fail_on, some, tell_doors, tell_new_groups
 from badgegate_trainer.site import generations
+from badgegate_trainer.site.groups import group_bits
 from badgegate_trainer.site.holders import (
     Holder,
     State,
@@ -166,10 +167,12 @@ def _is_reuse(site: Site, request: "Request") -> bool:
 def _issue_one(site: Site, request: "Request") -> None:
     from badgegate_trainer.site.issuing import issue
 
-    before, holder = look_up(site, holder_id(request.id)), issue(site, request)
+    before, known = look_up(site, holder_id(request.id)), group_bits(site)
+    holder = issue(site, request)
     assert holder.card
     click.echo(f"Issued a card to {holder}, valid until the end of {holder.card.last_day}:")
     click.echo("\n".join(f"  {path}" for path in card_files(site, holder.id)))
+    tell_new_groups(site, known)
     if holder.suspended:
         click.echo("The holder is suspended; `badgegate resume` ends that.")
     if holder.leaving:

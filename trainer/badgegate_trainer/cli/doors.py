@@ -6,9 +6,9 @@ from pathlib import Path
 
 import click
 
-from badgegate_door.terminal import explain
-from badgegate_trainer.cli import asking, links
+from badgegate_trainer.cli import asking
 from badgegate_trainer.cli.asking import DAY, PATH, site_argument, yes_option
+from badgegate_trainer.cli.news import take_news, update_logins
 from badgegate_trainer.cli.telling import count, table, tell_doors
 from badgegate_trainer.site import bundles, doors, passages, reports
 from badgegate_trainer.site.holders import find
@@ -25,8 +25,10 @@ def add_door(site: Site, name: str, replace: bool) -> None:
         (doors.replace_door if replace else doors.add_door)(site, name)
     name = doors.find_door(site, name).name
     click.echo(f"Set up its hardware in {site.door_folder(name).config_file}, and copy that folder to the door.")
+    if replace and (reported := doors.save_reported_config(site, name)):
+        click.echo(f"The old unit last reported other settings, which are in {reported}.")
     click.echo(_rules(site, name))
-    links.update_logins(site, new_door=None if replace else name)
+    update_logins(site, new_door=None if replace else name)
 
 
 @click.command("remove-door")
@@ -42,7 +44,7 @@ def remove_door(site: Site, name: str, yes: bool) -> None:
         doors.remove_door(site, name)
     doors.delete_folder(site, name)
     click.echo(f"Removed {name}. The unit obeys its last bundle until it is switched off; destroy its SD card.")
-    links.update_logins(site)
+    update_logins(site)
 
 
 @click.command()
@@ -105,6 +107,9 @@ def log(
     from badgegate_trainer.cli.spreadsheet import write_csv
 
     _, sound = take_news(site, *sticks)
+    for stick in sticks:
+        if not reports.report_files(stick):
+            click.echo(f"No door has left a report on {stick}.", err=True)
     if door and not site.value("SELECT 1 FROM events WHERE door = ? COLLATE NOCASE", door):
         doors.find_door(site, door)
     holder = find(site, identifier).number if identifier else None
@@ -121,22 +126,6 @@ def log(
     for name, lost in passages.lost_events(site).items():
         click.echo(f"The log of {name} has gaps: {count(lost, 'event')} lost.", err=True)
     sys.exit(0 if sound else 1)
-
-
-def take_news(site: Site, *places: Path) -> tuple[links.Troubles, bool]:
-    """Takes in the reports in `places`, in the site's own door folders and from the broker. False if any failed."""
-    due, sound = reports.take_local_reports(site), True
-    for place in places:
-        for path, found in reports.reports_in(site, place):
-            if isinstance(found, tuple):
-                due |= reports.take_report(site, *found)
-            else:
-                sound = False
-                click.echo(f"{path} is passed over: {explain(found)}", err=True)
-    if due:
-        links.publish_what_doors_knew(site)
-    troubles, reached = links.reach_doors(site, thorough=True)
-    return troubles, sound and reached
 
 
 def _rules(site: Site, door: str) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from badgegate.errors import SiteError
-from badgegate_trainer.cli import asking, links
+from badgegate_trainer.cli import asking, news
 from badgegate_trainer.cli.asking import site_argument, yes_option
 from badgegate_trainer.cli.telling import count, some, table, tell_doors
 from badgegate_trainer.site import doors, generations
@@ -124,7 +124,7 @@ def stolen(site: Site, door: str, yes: bool) -> None:
         f"\n{_BACK_UP}",
     ]
     click.echo("\n".join(lines))
-    links.update_logins(site)
+    news.update_logins(site)
 
 
 def _tell_new(site: Site, kind: Kind, number: int) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from badgegate_trainer import progress
-from badgegate_trainer.cli.telling import count, some, tell_doors, tell_problems
+from badgegate_trainer.cli.telling import count, some, tell_doors, tell_new_groups, tell_problems
 from badgegate_trainer.roster.applying import Outcome, apply, revoke_all
 from badgegate_trainer.roster.comparing import Differences, compare
 from badgegate_trainer.roster.reading import Roster, read_roster
@@ -28,8 +28,7 @@ def issue_roster(site: Site, path: Path, encoding: str | None, complete: bool, y
     outcome = apply(site, found, progress.bar)
     replaced = [holder for each in outcome.issued if (holder := find(site, each)).cutoff]
     _summarise(found, outcome, replaced)
-    if new := [name for name in group_bits(site) if name not in groups]:
-        click.echo(f"New groups: {', '.join(new)}. policy.toml says which doors they open.")
+    tell_new_groups(site, groups)
     if outcome.issued:
         click.echo(f"Next: badgegate print {site.path} --new")
     tell_problems(outcome.problems)

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import click
 
-from badgegate_trainer.cli import asking, links
+from badgegate.errors import BadgegateError, SiteError
+from badgegate_trainer.cli import asking, news
 from badgegate_trainer.cli.asking import PATH, site_argument
 from badgegate_trainer.cli.telling import count, some, table
 from badgegate_trainer.site.site import Site, check_vacant
@@ -48,20 +49,19 @@ def init(site: Path, organisation: str | None) -> None:
 @click.option("--days", default=30, show_default=True, type=click.IntRange(0), help="How far ahead to look.")
 def status(site: Site, days: int) -> None:
     """Show every door, the dead cards that doors still accept, and what expires soon."""
-    from badgegate_trainer.cli.doors import take_news
     from badgegate_trainer.site.overview import overview
 
-    troubles, _ = take_news(site)
+    troubles, _ = news.take_news(site)
     view = overview(site, days)
     click.echo(", ".join(f"{number:,} {state}" for state, number in view.states.items()) or "No cards yet", nl=False)
     click.echo(". LOCKDOWN is in force.\n" if view.lockdown else ".\n")
     heard = [f"{site.local(door.heard):%Y-%m-%d %H:%M}" if door.heard else "never" for door in view.doors]
     rows = [(door.name, "needs its new one" if door.behind else "up to date") for door in view.doors]
-    cells = [(*row, when, links.health(troubles, row[0])) for row, when in zip(rows, heard, strict=True)]
+    cells = [(*row, when, news.health(troubles, row[0])) for row, when in zip(rows, heard, strict=True)]
     columns = 4 if troubles else 3
     table(("DOOR", "BUNDLE", "LAST REPORT", "HEALTH")[:columns], [row[:columns] for row in cells])
     for door, holders in view.still_accepted.items():
-        click.echo(f"\n{door} still accepts a dead or suspended card of:\n{some(holders)}")
+        click.echo(f"\n{door} still accepts a card that has been, or is to be, stopped:\n{some(holders)}")
     if view.expiring:
         click.echo(f"\nEnding within {count(days, 'day')}:")
         table(("LAST DAY", "ID", "NAME"), [(day, holder.id, holder.name) for day, holder in view.expiring])
@@ -114,15 +114,21 @@ def restore(file: Path, site: Path) -> None:
 
     check_vacant(site)
     made = restore_backup(file, site, asking.secret("Passphrase of the backup", asking.BACKUP_PASSPHRASE))
-    click.echo(f"Restored {site} as it was at {made:%Y-%m-%d %H:%M}.")
+    click.echo(
+        f"Restored {site} as it was at {made:%Y-%m-%d %H:%M}.\n"
+        "1. Do again whatever is newer than that, before the doors are updated: a lockdown, an edit of policy.toml, "
+        "a suspension, PIN, group, future leaving date or retired key.\n"
+        f"2. To bring back later revocations: badgegate export {site} STICK, take the stick to every door, "
+        f"then badgegate log {site} STICK"
+    )
     with asking.open_site(site) as restored:
-        publish(restored, renew=True)
         write_files(restored)
-        click.echo(
-            "1. Set again any suspension, PIN, group, future leaving date or retired key that is newer than that.\n"
-            f"2. To bring back later revocations: badgegate export {site} STICK, take the stick to every door, "
-            f"then badgegate log {site} STICK"
-        )
+        try:
+            publish(restored, renew=True)
+        except BadgegateError as error:
+            raise SiteError(
+                f"{error}\nTo finish, run `badgegate policy {site}` and `badgegate redraw {site}`."
+            ) from error
         redraw_cards(restored, [holder for holder, _ in cards_in_use(restored)])
 
 

@@ -1,12 +1,13 @@
 """What several commands print."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 import click
 
-from badgegate_trainer.cli.links import reach_doors
+from badgegate_trainer.cli.news import reach_doors
 from badgegate_trainer.site.doors import all_doors
+from badgegate_trainer.site.groups import group_bits
 from badgegate_trainer.site.holders import Holder
 from badgegate_trainer.site.site import Site
 
@@ -24,6 +25,12 @@ def tell_doors(site: Site, restricted: Sequence[Holder] = ()) -> None:
         click.echo(f"Not confirmed by {', '.join(silent)}. Ask again with `badgegate status {site.path}`.")
     if behind := [door.name for door in doors if door.behind and door.name not in called]:
         click.echo(f"Doors that need their new bundle: {', '.join(behind)}. Use `badgegate export {site.path} STICK`.")
+
+
+def tell_new_groups(site: Site, known: Collection[str]) -> None:
+    """So that a misspelt one is noticed."""
+    if new := [name for name in group_bits(site) if name not in known]:
+        click.echo(f"New groups: {', '.join(new)}. policy.toml says which doors they open.")
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

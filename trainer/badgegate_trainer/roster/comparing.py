@@ -23,7 +23,7 @@ class Differences:
     revoked: list[Row] = field(default_factory=list)
     problems: list[tuple[Row, BadgegateError]] = field(default_factory=list)
     absent: list[Holder] = field(default_factory=list)
-    """Staff with a working card and no row."""
+    """Staff whose card may still open a door, and no row."""
 
 
 def compare(site: Site, rows: Sequence[Row], each_row: Iterable[Row]) -> Differences:
@@ -42,20 +42,23 @@ def compare(site: Site, rows: Sequence[Row], each_row: Iterable[Row]) -> Differe
         else:
             _sort(site, row, holder, found)
     staff = (each for key, each in holders.items() if key not in listed and not each.visitor and each.id != TEST_CARD)
-    found.absent = [each for each in staff if each.in_use(site.now()) or each.state(site.now()) is State.RETIRED]
+    found.absent = [each for each in staff if each.state(site.now()) not in (State.REVOKED, State.EXPIRED)]
     return found
 
 
 def _sort(site: Site, row: Row, holder: Holder | None, found: Differences) -> None:
     state = holder.state(site.now()) if holder else None
-    if state in (State.REVOKED, State.UNRECORDED):
+    if state is State.REVOKED:
         found.revoked.append(row)
+    elif state is State.UNRECORDED:
+        advice = "`badgegate reissue` or `badgegate revoke` settles it"
+        found.problems.append((row, SiteError(f"doors know a later card or revocation than this registry; {advice}")))
     elif isinstance(wanted := row.wanted, BadgegateError):
         found.problems.append((row, wanted))
     elif holder is None:
         found.cards.append((row, wanted))
     elif is_someone_else(holder, wanted):
-        advice = "if the id has gone to someone new, use `badgegate issue --replace`"
+        advice = "change one at a time, or if the id has gone to someone new, use `badgegate issue --replace`"
         found.problems.append((row, SiteError(f"the id is that of {holder}, with another name and photo; {advice}")))
     elif request := _new_card(holder, wanted):
         found.cards.append((row, request))
@@ -84,7 +87,7 @@ def _new_card(holder: Holder, wanted: Request) -> Request | None:
 
 def _regrouped(site: Site, holder: Holder, names: Sequence[str]) -> bool:
     now = names_in(holder.groups, group_bits(site))
-    return bool((set(now) ^ set(map(group_name, names))) - {"", "everyone", "visitors"})
+    return bool((set(now) ^ set(map(group_name, names))) - {"", "visitors" if holder.visitor else "everyone"})
 
 
 def _unpadded(identifier: str) -> str:

@@ -4,14 +4,15 @@ import io
 import sqlite3
 import tempfile
 import zipfile
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
 from msgspec import Struct
 
 from badgegate import encoding, limits
-from badgegate.errors import SiteError
+from badgegate.errors import BadgegateError, SiteError
 from badgegate_door import files
 from badgegate_trainer.site import vault
 from badgegate_trainer.site.site import DOORS, REGISTRY, Site, check_vacant
@@ -22,15 +23,18 @@ _ABOUT = "badgegate-backup.cbor"
 
 class _About(Struct, frozen=True, forbid_unknown_fields=True):
     made: int
+    root: bytes
+    """Tells one site from another."""
 
 
 def write_backup(site: Site, target: Path, passphrase: str) -> None:
     """Cards, sheets and bundles are left out, since they follow from the rest."""
-    if target.exists() and not _is_age_file(target):
-        raise SiteError(f"{target} is something other than a backup; name another file")
+    root = site.value("SELECT root FROM site")
+    if target.exists() and not _is_backup_of(root, target, passphrase):
+        raise SiteError(f"{target} is something other than a backup of this site under this passphrase; name another")
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", strict_timestamps=False) as zipped:
-        zipped.writestr(_ABOUT, encoding.pack(FORMAT, _About(site.now())))
+        zipped.writestr(_ABOUT, encoding.pack(FORMAT, _About(site.now(), root)))
         with site.transaction():
             zipped.writestr(REGISTRY, site.db.serialize())
         for path in _own_files(site):
@@ -43,20 +47,11 @@ def write_backup(site: Site, target: Path, passphrase: str) -> None:
 def restore_backup(source: Path, path: Path, passphrase: str) -> datetime:
     """When the backup was made. The bundles and the cards' files are then due to be written."""
     check_vacant(path)
-    if not _is_age_file(source):
-        raise SiteError(f"{source} is not a backup")
-    plain = vault.decrypt(files.read_limited(source, 2 * limits.BACKUP_BYTES), passphrase, str(source))
-    try:
-        with zipfile.ZipFile(io.BytesIO(plain)) as zipped:
-            about = encoding.unpack(zipped.read(_ABOUT), FORMAT, _About, "the backup")
-            if sum(each.file_size for each in zipped.infolist()) > limits.BACKUP_BYTES:
-                raise zipfile.BadZipFile
-            path.mkdir(0o700, parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(dir=path, prefix=".restoring-") as staging:
-                zipped.extractall(staging, set(zipped.namelist()) - {_ABOUT})
-                _move_in(Path(staging), path)
-    except (zipfile.BadZipFile, KeyError) as error:
-        raise SiteError(f"{source} is not a Badgegate backup") from error
+    with _opened(source, passphrase) as (about, zipped):
+        path.mkdir(0o700, parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path, prefix=".restoring-") as staging:
+            zipped.extractall(staging, set(zipped.namelist()) - {_ABOUT})
+            _move_in(Path(staging), path)
     return datetime.fromtimestamp(about.made).astimezone()
 
 
@@ -75,6 +70,8 @@ def _move_in(staging: Path, path: Path) -> None:
     """The registry goes last: until it is there, the folder is no site."""
     with closing(sqlite3.connect(staging / REGISTRY)) as db, db:
         db.execute("UPDATE cards SET written = 0")
+        # The doors may have bundles that this registry never made, so none is up to date until it has a new one.
+        db.execute("UPDATE doors SET digest = NULL")
     for each in staging.rglob("*"):
         each.chmod(0o700 if each.is_dir() else 0o600)
     parts = sorted(staging.iterdir(), key=lambda each: each.name == REGISTRY)
@@ -84,6 +81,22 @@ def _move_in(staging: Path, path: Path) -> None:
         each.rename(path / each.name)
 
 
-def _is_age_file(path: Path) -> bool:
+def _is_backup_of(root: bytes, path: Path, passphrase: str) -> bool:
+    with suppress(BadgegateError), _opened(path, passphrase) as (about, _):
+        return about.root == root
+    return False
+
+
+@contextmanager
+def _opened(path: Path, passphrase: str) -> Iterator[tuple[_About, zipfile.ZipFile]]:
     with path.open("rb") as file:
-        return file.read(18) == b"age-encryption.org"
+        if file.read(18) != b"age-encryption.org":
+            raise SiteError(f"{path} is not a backup")
+    plain = vault.decrypt(files.read_limited(path, 2 * limits.BACKUP_BYTES), passphrase, str(path))
+    try:
+        with zipfile.ZipFile(io.BytesIO(plain)) as zipped:
+            if sum(each.file_size for each in zipped.infolist()) > limits.BACKUP_BYTES:
+                raise zipfile.BadZipFile
+            yield encoding.unpack(zipped.read(_ABOUT), FORMAT, _About, "the backup"), zipped
+    except (zipfile.BadZipFile, KeyError) as error:
+        raise SiteError(f"{path} is not a Badgegate backup") from error

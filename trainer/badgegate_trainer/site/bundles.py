@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from badgegate import encoding, limits, pin
 from badgegate.bundle import Bundle, seal_bundle
-from badgegate.errors import SiteError
+from badgegate.errors import ConfigError, SiteError
 from badgegate.policy import Standing
 from badgegate_door import files
 from badgegate_door.folder import BUNDLE_SUFFIX
@@ -29,10 +29,13 @@ _UNCHANGED = Standing()
 @contextmanager
 def changing(site: Site, renew: bool = False) -> Iterator[None]:
     """All or nothing, and then every bundle that it alters is rewritten; with `renew`, every bundle."""
-    _ = site.vault, site.policy  # The passphrase is asked for before the lock is taken.
-    with site.transaction():
-        yield
-        contents, version = _number_bundles(site, renew), site.value("PRAGMA data_version")
+    try:
+        _ = site.policy, site.vault  # The passphrase is asked for before the lock is taken.
+        with site.transaction():
+            yield
+            contents, version = _number_bundles(site, renew), site.value("PRAGMA data_version")
+    except ConfigError as error:
+        raise ConfigError(f"{error}\nNothing was changed. Mend that, and run the command again.") from error
     with site.transaction():
         # The version differs only if another command has got in between the two transactions.
         _write_folders(site, contents if site.value("PRAGMA data_version") == version else _Contents(site))
@@ -52,8 +55,10 @@ def is_unpublished(site: Site) -> bool:
 
 def export(site: Site, folder: Path) -> list[Path]:
     """Fresh bundles, since a door without a clock judges expiry by its bundle's date."""
+    if not folder.absolute().parent.is_dir():
+        raise SiteError(f"there is no folder {folder.parent}; is the stick plugged in?")
     publish(site, renew=True)
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(exist_ok=True)
     with site.transaction():
         paths = {folder / f"{door.name}{BUNDLE_SUFFIX}": door for door in all_doors(site)}
         for path, door in paths.items():

@@ -3,10 +3,12 @@
 import secrets
 import shutil
 from dataclasses import dataclass
+from pathlib import Path
 
 from badgegate import cose
 from badgegate.doorkey import DoorKey
 from badgegate.errors import SiteError
+from badgegate_door import files
 from badgegate_trainer.site.names import door_name
 from badgegate_trainer.site.site import Site
 
@@ -60,8 +62,19 @@ def replace_door(site: Site, name: str) -> None:
     site.db.execute(f"UPDATE doors SET id = ?, secret = ?, {forgotten} WHERE name = ?", row)
 
 
+def save_reported_config(site: Site, name: str) -> Path | None:
+    """What was tuned at the door, if that differs from the site's copy. It goes beside that, for a person to adopt."""
+    reported, own = site.value("SELECT config FROM doors WHERE name = ?", name), site.door_folder(name).config_file
+    if not reported or reported == files.read_text(own):
+        return None
+    files.write_durably(path := own.with_name("door.toml.reported"), reported.encode())
+    return path
+
+
 def remove_door(site: Site, name: str) -> None:
     """Its events stay in the site's log."""
+    if name.lower() in site.policy.named_doors:
+        raise SiteError(f"policy.toml names the door {name}; take it out of there first")
     site.db.execute("DELETE FROM doors WHERE name = ?", [find_door(site, name).name])
 
 

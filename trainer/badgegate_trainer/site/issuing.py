@@ -7,7 +7,7 @@ import hashlib
 import re
 import secrets
 from collections.abc import Callable, Collection, Iterator, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import partial
@@ -20,7 +20,6 @@ from badgegate.credential import Claims
 from badgegate.errors import BadgegateError, PhotoError, SiteError
 from badgegate.geometry import LAYOUTS, Box
 from badgegate.images import decode_colour
-from badgegate.policy import EVERYONE, VISITORS
 from badgegate_trainer.cards.likeness import likenesses
 from badgegate_trainer.cards.making import Press
 from badgegate_trainer.cards.portrait import portrait_from, to_jpeg
@@ -29,7 +28,7 @@ from badgegate_trainer.parallel import in_parallel
 from badgegate_trainer.site import generations, names, standing
 from badgegate_trainer.site.bundles import changing, publish
 from badgegate_trainer.site.card_files import lettering_for, look_of, stored_jpeg, write_card_files
-from badgegate_trainer.site.groups import BUILT_IN, mask_of
+from badgegate_trainer.site.groups import BUILT_IN, drop_unused, group_bits, mask_for, names_in
 from badgegate_trainer.site.holders import NEVER, Holder, State, all_holders, by_number, find, look_up
 from badgegate_trainer.site.lookalikes import Lookalikes
 from badgegate_trainer.site.site import Site
@@ -92,6 +91,11 @@ class Issuer:
         self._site, self._press = site, Press(generations.trained(site, model), site.vault.card_keys[key], model, key)
         self._layout = next(each.number for each in LAYOUTS.values() if each.name == site.settings.layout)
         self._lookalikes = Lookalikes(site, without=replacing)
+        self._first_groups, self._planned_groups = group_bits(site), set[tuple[str, int]]()
+
+    def close(self) -> None:
+        """Cards that failed must not use up the site's few groups."""
+        drop_unused(self._site, kept={*self._first_groups, *map(names.group_name, self._site.policy.groups)})
 
     def plan(self, request: Request, before: Holder | None) -> Plan:
         """`before` has the id now. Raises SiteError."""
@@ -107,13 +111,15 @@ class Issuer:
         if last_day < site.today():
             raise SiteError(f"the expiry date, {last_day}, has passed")
         lettering = lettering_for(site, name, role, last_day)
-        groups = (same.groups if same else 0) if request.groups is None else mask_of(site, request.groups)
+        kept = names_in(same.groups & ~BUILT_IN, group_bits(site)) if same else []
+        groups = mask_for(site, kept if request.groups is None else request.groups, request.visitor)
+        self._planned_groups |= group_bits(site).items()
         claims = self._press.claims(
             self._layout,
             holder=same.number if same else self._new_number(),
             issued=same.after_every_card(site.now()) if same else site.now(),
             expires=site.midnight(last_day, days_later=1),
-            groups=groups & ~BUILT_IN | (VISITORS if request.visitor else EVERYONE),
+            groups=groups,
         )
         return Plan(identifier, before, claims, lettering, photo, request.frame, self._press)
 
@@ -144,6 +150,8 @@ class Issuer:
             raise SiteError(f"{before} has been revoked meanwhile")
         if _essentials(before) != _essentials(card.before) or by_number(site, claims.holder) not in (None, before):
             raise SiteError(f"another command changed {card.id} meanwhile; look with `badgegate show`, and retry")
+        if {each for each in self._planned_groups if each[1] & claims.groups} - group_bits(site).items():
+            raise SiteError("another command changed the groups meanwhile; retry")
         retired = {(each.kind, each.number) for each in generations.generations(site) if each.state == "retired"}
         if retired & {("key", claims.key), ("model", claims.model)}:
             raise SiteError("the card's key or model has been retired meanwhile; retry")
@@ -183,10 +191,10 @@ def make(plan: Plan) -> Made:
 
 def issue(site: Site, request: Request) -> Holder:
     """Also to someone who was revoked."""
-    issuer = Issuer(site)
-    card = make(issuer.plan(request, look_up(site, names.holder_id(request.id))))
-    with changing(site):
-        issuer.record(card, revive=True)
+    with closing(Issuer(site)) as issuer:
+        card = make(issuer.plan(request, look_up(site, names.holder_id(request.id))))
+        with changing(site):
+            issuer.record(card, revive=True)
     write_card_files(site, card.claims.holder, card.claims.issued, card.files)
     return find(site, card.id)
 
@@ -210,13 +218,14 @@ def issue_many(
                 write_card_files(site, card.claims.holder, card.claims.issued, card.files)
             yield request, problem
     finally:
+        issuer.close()
         publish(site)
 
 
 def is_someone_else(holder: Holder, request: Request) -> bool:
-    """Whether it has a new photo and no word of the holder's name: an id that has slipped a row, or is being reused."""
+    """Whether both photo and name are new, beyond added or dropped words: the id has slipped a row, or is reused."""
     old, new = (set(re.findall(r"\w+", names.folded(name))) for name in (holder.name, request.name or ""))
-    if old & new or holder.name == request.name or request.photo is None:
+    if (old and new and (old <= new or new <= old)) or holder.name == request.name or request.photo is None:
         return False
     return not (holder.card and holder.card.source and holder.card.source == source_of(request.photo, request.frame))
 

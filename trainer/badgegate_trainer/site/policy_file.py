@@ -78,6 +78,11 @@ class PolicyFile(Struct, frozen=True, forbid_unknown_fields=True):
         for number, each in enumerate(self.door):
             _expect([each.name.lower()], doors, f"door[{number}].name", "door")
 
+    @property
+    def named_doors(self) -> set[str]:
+        names = [*(each.name for each in self.door), *(name for rule in self.allow for name in rule.doors or ())]
+        return set(map(str.lower, names))
+
     def rules_of(self, door: str) -> DoorRules:
         return next((each for each in self.door if each.name.lower() == door.lower()), DoorRules(door))
 

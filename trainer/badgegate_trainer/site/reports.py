@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from badgegate import limits
 from badgegate.errors import BadgegateError, SignatureError, SiteError
@@ -46,10 +46,15 @@ def received(site: Site, name: str) -> dict[str, int]:
     return dict(site.db.execute("SELECT log, through FROM received WHERE door = ? ORDER BY rowid DESC LIMIT 8", [name]))
 
 
-def reports_in(site: Site, place: Path) -> Iterator[tuple[Path, tuple[str, Report] | BadgegateError | OSError]]:
-    """From one file, or a stick with them at its top or one folder down: each door's name and report, or the fault."""
+def report_files(place: Path) -> list[Path]:
+    """One file, or those at the top of a stick or one folder down."""
     found = [*place.glob(f"*{REPORT_SUFFIX}"), *place.glob(f"*/*{REPORT_SUFFIX}")] if place.is_dir() else [place]
-    for path in sorted(path for path in found if not path.name.startswith(".")):
+    return sorted(path for path in found if not path.name.startswith("."))
+
+
+def reports_in(site: Site, place: Path) -> Iterator[tuple[Path, tuple[str, Report] | BadgegateError | OSError]]:
+    """Each door's name and report, or the fault."""
+    for path in report_files(place):
         try:
             yield path, _open(site, files.read_limited(path, limits.REPORT_BYTES))
         except (BadgegateError, OSError) as error:
@@ -57,11 +62,14 @@ def reports_in(site: Site, place: Path) -> Iterator[tuple[Path, tuple[str, Repor
 
 
 def take_local_reports(site: Site) -> bool:
-    """From doors that run in the site's own folders, as on a laptop. True as for `take_report`."""
+    """From doors that run in the site's own folders, as on a laptop. True as for `take_report`.
+
+    Such a trial confirms nothing about the unit on the wall.
+    """
     due = False
     for door in all_doors(site):
         if (folder := site.door_folder(door.name)).log_file.exists():
-            due |= take_report(site, door.name, full_report(folder))
+            due |= take_report(site, door.name, replace(full_report(folder), sequence=0))
     return due
 
 
@@ -96,5 +104,5 @@ def _take_cutoff(site: Site, number: int, cutoff: int) -> bool:
             "INSERT INTO holders (number, id, folded_id) VALUES (?, ?, ?)", [number, identifier, identifier]
         )
     row = [cutoff, site.next_sequence, number]
-    site.db.execute("UPDATE holders SET cutoff = ?, died = ? WHERE number = ?", row)
+    site.db.execute("UPDATE holders SET cutoff = ?, revoked = 0, died = ? WHERE number = ?", row)
     return True

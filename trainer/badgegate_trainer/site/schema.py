@@ -24,16 +24,13 @@ SCHEMA = [
         """CREATE TABLE cards (holder INTEGER NOT NULL, issued INTEGER NOT NULL, expires INTEGER NOT NULL,
            last_day TEXT NOT NULL, groups INTEGER NOT NULL, key INTEGER NOT NULL, model INTEGER NOT NULL,
            layout INTEGER NOT NULL, source BLOB, written INTEGER NOT NULL, code TEXT,
-           PRIMARY KEY (holder, issued))""",
+           printed INTEGER NOT NULL, PRIMARY KEY (holder, issued))""",
         "CREATE TABLE portraits (holder INTEGER PRIMARY KEY, likeness BLOB NOT NULL, jpeg BLOB NOT NULL)",
         """CREATE TABLE events (door TEXT NOT NULL, log TEXT NOT NULL, kind TEXT NOT NULL, time REAL NOT NULL,
            clock_trusted INTEGER NOT NULL, number INTEGER NOT NULL, holder INTEGER, issued INTEGER, reason TEXT,
            distance REAL, detail TEXT, UNIQUE (door, log, number))""",
         "CREATE INDEX events_by_time ON events (time)",
         "CREATE INDEX events_by_holder ON events (holder, time)",
-    ],
-    ["ALTER TABLE cards ADD COLUMN printed INTEGER NOT NULL DEFAULT 0"],
-    [
         # At most one row.
         """CREATE TABLE broker (host TEXT NOT NULL, port INTEGER NOT NULL, files_at TEXT NOT NULL,
            certificate TEXT NOT NULL, key TEXT NOT NULL, password TEXT NOT NULL)""",

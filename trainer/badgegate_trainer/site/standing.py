@@ -6,15 +6,16 @@ from collections.abc import Iterable
 
 from badgegate import pin
 from badgegate.errors import SiteError
-from badgegate_trainer.site.groups import BUILT_IN, mask_of
+from badgegate_door import files
+from badgegate_trainer.site.groups import mask_for
 from badgegate_trainer.site.holders import NEVER, Holder, State, card_files
 from badgegate_trainer.site.names import folded
 from badgegate_trainer.site.site import PRINTS, Site
 
 
 def revoke(site: Site, holder: Holder) -> None:
-    if not holder.revoked:
-        _update(site, holder, cutoff=holder.after_every_card(site.now()), revoked=True, died=site.next_sequence)
+    """Each time anew: a registry that has been restored may not know of the holder's latest card."""
+    _update(site, holder, cutoff=holder.after_every_card(site.now()), revoked=True, died=site.next_sequence)
 
 
 def revoke_from(site: Site, holder: Holder, moment: int) -> None:
@@ -39,11 +40,13 @@ def suspend(site: Site, holder: Holder) -> None:
 
 def resume(site: Site, holder: Holder) -> None:
     _must_not_be_revoked(site, holder)
+    if not holder.suspended:
+        raise SiteError(f"{holder} is not suspended")
     _update(site, holder, suspended=False)
 
 
 def set_groups(site: Site, holder: Holder, names: Iterable[str]) -> None:
-    _update(site, holder, groups=holder.groups & BUILT_IN | mask_of(site, names))
+    _update(site, holder, groups=mask_for(site, names, holder.visitor))
 
 
 def set_pin(site: Site, holder: Holder, digits: str | None) -> None:
@@ -75,7 +78,7 @@ def give_up_id(site: Site, holder: Holder) -> None:
 def _delete_files(site: Site, holder: Holder) -> None:
     for path in card_files(site, holder.id):
         path.unlink(missing_ok=True)
-        path.with_name(f".{path.name}.draft").unlink(missing_ok=True)
+        files.draft_of(path).unlink(missing_ok=True)
 
 
 def _must_not_be_revoked(site: Site, holder: Holder) -> None:

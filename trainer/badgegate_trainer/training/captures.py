@@ -94,7 +94,8 @@ def grain(crop: Grey, portrait: Colour) -> Grey:
     terms = [np.ones_like(grey), *cv2.split(colour), soft, soft**2, soft**3, x * soft, y * soft, *np.gradient(soft)]
     basis = np.dstack(terms).reshape(crop.size, -1)
     expected = (basis @ np.linalg.lstsq(basis, crop.ravel())[0]).reshape(crop.shape).clip(0)
-    return cv2.convertScaleAbs((crop + float(_BLACK)) / (expected + _BLACK), alpha=NO_GRAIN)
+    grain: Grey = cv2.convertScaleAbs((crop + float(_BLACK)) / (expected + _BLACK), alpha=NO_GRAIN)
+    return grain
 
 
 def _open(path: Path, doors: Sequence[DoorKey]) -> Capture:

@@ -124,7 +124,9 @@ def _features(key: bytes, grains: Sequence[Grey], portrait: Colour, rng: Generat
     captures = [next(crops(portrait, conditions, rng)) for conditions in (NORMAL, HARD, HARD)]
     captures.insert(0, cv2.cvtColor(portrait, cv2.COLOR_RGB2GRAY))
     if grains:
-        captures += [_grained(each, grains[rng.integers(len(grains))], rng) for each in (captures[0], *captures[:2])]
+        captures += [
+            _grained(each, grains[int(rng.integers(len(grains)))], rng) for each in (captures[0], *captures[:2])
+        ]
     features = _features_under(key)
     return np.array([features(capture) for capture in captures])
 
