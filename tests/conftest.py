@@ -8,11 +8,13 @@ import pytest
 from click.testing import CliRunner
 
 from badgegate import encoding
+from badgegate.errors import SiteError
 from badgegate.images import decode_colour
 from badgegate.verifier import Verifier
 from badgegate_trainer.cards.framing import PRINT_SIZE
 from badgegate_trainer.cards.portrait import tone_for_print
 from badgegate_trainer.simulate.portraits import draw_portrait
+from badgegate_trainer.site import vault
 from badgegate_trainer.site.founding import create_site
 from badgegate_trainer.site.holders import card_files
 from badgegate_trainer.site.issuing import Request, issue
@@ -50,6 +52,22 @@ def trained(pytestconfig):
 def quick_training(monkeypatch, trained):
     """Commands that train get the test model instead."""
     monkeypatch.setattr(train, "train", lambda *_, **__: train.Training(trained, []))
+
+
+@pytest.fixture
+def quick_encryption(monkeypatch):
+    """A stand-in for age, whose real work on a passphrase takes a second each time."""
+
+    def header(passphrase):
+        return f"age-encryption.org/{passphrase}\n".encode()
+
+    def decrypt(data, passphrase, what):
+        if not data.startswith(header(passphrase)):
+            raise SiteError(f"{what} cannot be opened")
+        return data.removeprefix(header(passphrase))
+
+    monkeypatch.setattr(vault, "encrypt", lambda data, passphrase: header(passphrase) + data)
+    monkeypatch.setattr(vault, "decrypt", decrypt)
 
 
 @pytest.fixture(scope="session")

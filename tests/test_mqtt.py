@@ -241,11 +241,8 @@ def test_the_site_acknowledges_nothing_past_a_hole(site):
 
 
 def test_a_restored_site_keeps_its_broker_and_gets_back_events_and_revocations(
-    site, liar, door, command, tmp_path, monkeypatch
+    site, liar, door, command, tmp_path, monkeypatch, quick_encryption
 ):
-    header = b"age-encryption.org/v1\n"  # The real thing takes seconds.
-    monkeypatch.setattr("badgegate_trainer.site.vault.encrypt", lambda data, *_: header + data)
-    monkeypatch.setattr("badgegate_trainer.site.vault.decrypt", lambda data, *_: data.removeprefix(header))
     monkeypatch.setattr("badgegate_trainer.cli.cards.redraw_cards", lambda *_: None)
     command("backup", site.path, tmp_path / "backup", input="a passphrase\n")
     fill_log(door, 5)

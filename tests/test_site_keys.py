@@ -81,6 +81,7 @@ def test_an_old_backup_revives_nothing(site, door, command, card, visit, tmp_pat
         assert card_files(new, "bob")[0].read_bytes() == card_files(site, "bob")[0].read_bytes()
 
 
+@pytest.mark.usefixtures("quick_encryption")
 def test_a_restored_registry_takes_nothing_that_it_did_not_make_for_granted(site, door, command, card, visit, tmp_path):
     backup, restored = tmp_path / "site.backup", tmp_path / "restored"
     command("revoke", site.path, "ann")

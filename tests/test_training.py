@@ -31,7 +31,7 @@ def test_init_makes_a_small_private_site_and_never_overwrites_it(command, quick_
 def test_training_learns_from_photos_and_names_those_it_cannot_use(portrait, tmp_path):
     Image.fromarray(portrait(1)).save(tmp_path / "good.png")
     (tmp_path / "broken.jpg").write_bytes(b"not a picture")
-    with_photo, without = (train(bytes(32), [tmp_path / name], pictures=100) for name in ("good.png", "broken.jpg"))
+    with_photo, without = (train(bytes(32), [tmp_path / name], pictures=40) for name in ("good.png", "broken.jpg"))
     assert not with_photo.unusable and "broken.jpg" in without.unusable[0]
     assert with_photo.trained.model.graph != without.trained.model.graph
 

@@ -124,15 +124,14 @@ def _features(key: bytes, grains: Sequence[Grey], portrait: Colour, rng: Generat
     captures = [next(crops(portrait, conditions, rng)) for conditions in (NORMAL, HARD, HARD)]
     captures.insert(0, cv2.cvtColor(portrait, cv2.COLOR_RGB2GRAY))
     if grains:
-        captures += [
-            _grained(each, grains[int(rng.integers(len(grains)))], rng) for each in (captures[0], *captures[:2])
-        ]
+        captures += [_grained(each, grains, rng) for each in (captures[0], *captures[:2])]
     features = _features_under(key)
     return np.array([features(capture) for capture in captures])
 
 
-def _grained(picture: Grey, grain: Grey, rng: Generator) -> Grey:
+def _grained(picture: Grey, grains: Sequence[Grey], rng: Generator) -> Grey:
     """Shifted, since a halftone falls elsewhere on every print; never turned, since a printer keeps its angles."""
+    grain = grains[int(rng.integers(len(grains)))]
     shifted = np.roll(grain, rng.integers(-_GRAIN_SHIFT, _GRAIN_SHIFT + 1, 2), axis=(0, 1))
     return cv2.multiply(cv2.resize(picture, CROP_SIZE, interpolation=cv2.INTER_AREA), shifted, scale=1 / NO_GRAIN)
 
