@@ -30,9 +30,12 @@ Results = dict[tuple[str, str], Floats]
 """By measure and kind, people x trials. "opens" is a presentation; "ours" and "peers" are one frame's distances."""
 
 
-def try_studio(press: Press, studio: list[list[Path]], donors: int, filmed: int) -> Results:
-    """Each person is forged with `donors` of the others, and `filmed` of those forgeries are shown as whole frames."""
-    work, people = partial(_try_person, press, studio, donors, filmed), range(len(studio[0]))
+def try_studio(press: Press, studio: list[list[Path]], donors: int, filmed: int, thorough: bool) -> Results:
+    """Each person is forged with `donors` of the others, and `filmed` of those forgeries are shown as whole frames.
+
+    The disguises take turns, unless it is to be `thorough`.
+    """
+    work, people = partial(_try_person, press, studio, donors, filmed, thorough), range(len(studio[0]))
     results = list(bar(in_parallel(work, people), len(people), "Forgeries"))
     return {key: np.array([each[key] for each in results]) for key in results[0]}
 
@@ -57,7 +60,9 @@ def _sign_up(press: Press, person: tuple[int, Path]) -> tuple[Claims, Floats] | 
     return claims, hasher_for(press.trained.model).vector(capture)
 
 
-def _try_person(press: Press, studio: list[list[Path]], donors: int, filmed: int, person: int) -> Results:
+def _try_person(
+    press: Press, studio: list[list[Path]], donors: int, filmed: int, thorough: bool, person: int
+) -> Results:
     rng, found = np.random.default_rng([3, person]), defaultdict[tuple[str, str], list[object]](list)
     faces = [portrait(paths[person]) for paths in studio]
     trials = [Trial.issue(press, face, 1 + 2 * person + number) for number, face in enumerate(faces)]
@@ -70,6 +75,7 @@ def _try_person(press: Press, studio: list[list[Path]], donors: int, filmed: int
     for step in range(donors):
         expression, others = step % 2, len(studio[0])
         trial, face, donor = trials[expression], faces[expression], studio[expression][(person + 1 + step) % others]
+        disguises = list(DISGUISES.items()) if thorough else [list(DISGUISES.items())[step % len(DISGUISES)]]
         for crop in prints(face, NORMAL, rng, 2):
             measure("genuine", expression, crop)
         for number, kind in enumerate(KINDS):
@@ -77,7 +83,7 @@ def _try_person(press: Press, studio: list[list[Path]], donors: int, filmed: int
             captures = crops(forgery, NORMAL, rng)
             measure(kind, expression, first := next(captures))
             found["opens", kind].append(trial.opens_to_crops(chain([first], captures)))
-            for name, disguise in DISGUISES.items() if kind in _ALSO_DISGUISED else ():
+            for name, disguise in disguises if kind in _ALSO_DISGUISED else ():
                 found["opens", f"{kind}, {name}"].append(
                     trial.opens_to_crops(crops(disguise(forgery, rng), NORMAL, rng))
                 )
