@@ -9,7 +9,7 @@ from contextlib import contextmanager, suppress
 
 import cv2
 import numpy as np
-from PIL import ExifTags, Image, ImageCms, PngImagePlugin, UnidentifiedImageError
+from PIL import ExifTags, Image, PngImagePlugin, UnidentifiedImageError
 
 from badgegate import limits
 from badgegate.arrays import Colour, Grey
@@ -133,6 +133,8 @@ def _eight_bits(file: Image.Image) -> Image.Image:
 
 def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     if profile:
+        from PIL import ImageCms  # A door seldom gets here, and is spared its memory.
+
         # Viewers ignore a profile that is damaged or made for another mode, so the user has never seen it applied.
         with suppress(ImageCms.PyCMSError):
             srgb = ImageCms.createProfile("sRGB")

@@ -2,7 +2,7 @@
 
 import click
 
-from badgegate_door.terminal import SETTINGS, Commands
+from badgegate_door.terminal import SETTINGS, Commands, Failure
 from badgegate_trainer.cli import cards, doors, evaluate, keys, links, people, printing, sites
 
 SECTIONS: dict[str, list[click.Command]] = {
@@ -21,6 +21,13 @@ SECTIONS: dict[str, list[click.Command]] = {
 
 
 class _Sections(Commands):
+    def invoke(self, ctx: click.Context) -> object:
+        try:
+            return super().invoke(ctx)
+        except ModuleNotFoundError as error:
+            remedy = 'in the folder that holds Badgegate, run pip install ".[trainer]"'
+            raise Failure(f"the card office needs {error.name}, which a door's install lacks; {remedy}") from error
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, commands in SECTIONS.items():
             with formatter.section(title):

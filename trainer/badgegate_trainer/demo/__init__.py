@@ -43,7 +43,7 @@ def run_demo(out: Path, photo: Path | None, say: Say) -> None:
         specimens, door = make_specimens(site, portrait), site.door_folder(FIRST_DOOR)
 
     (out / "cards").mkdir()
-    panels, rng = [], np.random.default_rng(4)
+    panels, rng = [], np.random.default_rng(1)
     for number, (title, card) in enumerate(specimens.items(), 1):
         stem = f"{number}-{title}"
         (out / "cards" / f"{stem}.png").write_bytes(card.png)
