@@ -23,12 +23,13 @@ from badgegate.geometry import LAYOUTS
 from badgegate.images import decode_colour
 from badgegate.policy import EVERYONE
 from badgegate_trainer.cards.likeness import Likenesses, is_same_photo, likenesses
-from badgegate_trainer.cards.making import Press
+from badgegate_trainer.cards.making import Press, draw
 from badgegate_trainer.cards.photo import load_photo, photos_in
 from badgegate_trainer.cards.portrait import portrait_from
 from badgegate_trainer.cards.render import Lettering
 from badgegate_trainer.simulate.capture import frames
 from badgegate_trainer.simulate.conditions import HARD, NORMAL
+from badgegate_trainer.simulate.forgeries import morph
 from badgegate_trainer.site import generations
 from badgegate_trainer.site.site import Site
 
@@ -51,17 +52,24 @@ def portraits(photos: Path, people: int) -> Iterator[tuple[Path, Colour]]:
 @click.argument("photos", type=_FOLDER)
 @people_option
 def layouts(site: Path, photos: Path, people: int) -> None:
-    """Four single frames of each card in each condition, each of a new print."""
+    """Four single frames of each card in each condition, each of a new print; and two of a morph with the next."""
     with Site.open(site) as opened:
         press = Press(generations.trained(opened, generations.current(opened, "model")), cose.new_key())
     door, lettering = press.verifier(), Lettering("Example School", "Alex Example", "Teacher", date(2030, 1, 1))
     reasons: dict[str, Counter[str]] = {}
-    for number, (_, portrait) in enumerate(portraits(photos, people), 1):
+    faces = [portrait for _, portrait in portraits(photos, people)]
+    for number, portrait in enumerate(faces, 1):
         for layout in LAYOUTS.values():
-            files = press.make(press.claims(layout.number, number, 1, 2**31, EVERYONE), portrait, lettering)[1]
-            for name, conditions in {"normal": NORMAL, "hard": HARD}.items():
-                rngs = (np.random.default_rng([number, name == "hard", each]) for each in range(4))
-                shots = (next(frames(decode_colour(files.png), conditions, rng)) for rng in rngs)
+            try:
+                code, files = press.make(press.claims(layout.number, number, 1, 2**31, EVERYONE), portrait, lettering)
+            except PhotoError as error:
+                click.echo(f"{layout.name}, person {number}: {error}")
+                continue
+            forged = draw(code, morph(portrait, faces[number % len(faces)]), lettering)
+            tries = {"normal": (files, NORMAL, 4), "hard": (files, HARD, 4), "morph": (forged, NORMAL, 2)}
+            for name, (card, conditions, count) in tries.items():
+                rngs = (np.random.default_rng([number, name == "hard", each]) for each in range(count))
+                shots = (next(frames(decode_colour(card.png), conditions, rng)) for rng in rngs)
                 tally = reasons.setdefault(f"{layout.name}, {name}", Counter())
                 tally.update(door.verify(shot, 2).reason.value for shot in shots)
     for title, tally in reasons.items():

@@ -37,7 +37,8 @@ class Enrolment:
         """Raises PhotoError if the portrait needs more tolerance than is safe."""
         if (_LEAST_ROOM * self.spread > calibration.widest).any():
             raise PhotoError(
-                "the face has too little detail to be checked on a printed card; use a sharper, better lit photo"
+                "the face has too little detail to be checked on a printed card; use a sharper, better lit photo, "
+                "or if the card is upright, the landscape layout"
             )
         wanted = np.maximum(calibration.factors * self.spread**calibration.exponent, _FLAWLESS_ROOM * self.flawless)
         limits: Floats = np.minimum(wanted, calibration.widest)
