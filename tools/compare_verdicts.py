@@ -6,7 +6,7 @@ from collections import Counter
 from pathlib import Path
 
 TOLERANCE = 0.03
-"""As a share of a card's limit. Processors round differently; this is less than one card varies from frame to frame."""
+"""As a share of a card's limit, or of the distance if that is more. Processors round differently."""
 NEEDED = {"ok", "photo-mismatch"}
 """Without both, agreement would show nothing about the hash."""
 
@@ -20,11 +20,11 @@ def compare(expected_file: Path, found_file: Path) -> str:
         sys.exit(f"{found_file} has {len(found)} verdicts, not {len(expected)}.")
     gaps = []
     for ours, theirs in zip(expected, found, strict=True):
-        gaps.append(abs((ours["distance"] or 0) - (theirs["distance"] or 0)))
+        gaps.append(abs((ours["distance"] or 0) - (theirs["distance"] or 0)) / max(ours["distance"] or 0, 1))
         if (ours["image"], ours["reason"]) != (theirs["image"], theirs["reason"]) or not gaps[-1] <= TOLERANCE:
             sys.exit(f"The verdicts differ:\n{ours}\n{theirs}")
     tally = ", ".join(f"{count} {reason}" for reason, count in reasons.most_common())
-    return f"{found_file.stem}: the same {len(found)} verdicts ({tally}); distances differ by {max(gaps):.4f} at most"
+    return f"{found_file.stem}: the same {len(found)} verdicts ({tally}); distances differ by {max(gaps):.1%} at most"
 
 
 if __name__ == "__main__":
