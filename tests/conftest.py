@@ -1,5 +1,6 @@
 import hashlib
 import shutil
+import threading
 from pathlib import Path
 
 import cv2
@@ -11,6 +12,7 @@ from badgegate import encoding
 from badgegate.errors import SiteError
 from badgegate.images import decode_colour
 from badgegate.verifier import Verifier
+from badgegate_door.hardware import deadlines
 from badgegate_trainer.cards.framing import PRINT_SIZE
 from badgegate_trainer.cards.portrait import tone_for_print
 from badgegate_trainer.simulate.portraits import draw_portrait
@@ -126,3 +128,13 @@ def command():
         return result.output
 
     return run
+
+
+@pytest.fixture
+def stuck(monkeypatch):
+    """A driver call that returns only when the test is over, and deadlines too short to wait for."""
+    monkeypatch.setattr(deadlines, "FRAME_SECONDS", 0.01)
+    monkeypatch.setattr(deadlines, "CLOSE_SECONDS", 0.01)
+    over = threading.Event()
+    yield lambda: over.wait(10)
+    over.set()

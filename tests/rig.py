@@ -15,6 +15,7 @@ from badgegate.reasons import Reason
 from badgegate.verifier import Verdict, Verifier
 from badgegate_door.config import DoorConfig, InputsConfig, RelayConfig
 from badgegate_door.folder import DoorFolder
+from badgegate_door.links.logins import Login
 from badgegate_door.machine import Machine
 from badgegate_door.memory import Memory
 from badgegate_door.messages import ENTER, Keypress, Loaded, Moment, Seen, Switch, Tick
@@ -136,3 +137,7 @@ class Bench:
         return [
             event.kind if event.kind == "pin-wanted" else event.reason for event in self.events(since) if event.reason
         ]
+
+
+def login_of(site, name):
+    return Login.of_door((folder := site.door_folder(name)).key(), folder.certificate())

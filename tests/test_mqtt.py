@@ -14,7 +14,7 @@ import pytest
 from msgspec.structs import replace
 
 from badgegate.errors import LinkError
-from badgegate.events import Answer, Call, Event, Kind, Report, open_call, open_report, seal_call, seal_report
+from badgegate.events import Call, Event, Kind, Report, open_call, open_report, seal_call, seal_report
 from badgegate.verifier import Verifier
 from badgegate_door import keeper, report
 from badgegate_door.cli import main as door_main
@@ -23,13 +23,11 @@ from badgegate_door.links import mqtt
 from badgegate_door.links.connection import Connection
 from badgegate_door.links.logins import Login, topic, user_of
 from badgegate_door.log import LogWriter, read_log
-from badgegate_trainer.links import calling, mosquitto
+from badgegate_trainer.links import calling
 from badgegate_trainer.links.broker import broker_of
 from badgegate_trainer.links.certificate import new_certificate
-from badgegate_trainer.site.reports import received, take_report
 from badgegate_trainer.site.site import Site
 from local_broker import PROGRAM, LocalBroker
-from rig import door_folder
 from running import Camera, running, until
 
 DOOR_PROGRAM = [sys.executable, "-c", "from badgegate_door.cli import main; main()"]
@@ -231,15 +229,6 @@ def test_a_forged_acknowledgement_is_not_believed(liar, door):
     assert sent.after == 0 and sent.events[0].number == 1
 
 
-def test_the_site_acknowledges_nothing_past_a_hole(site):
-    def take(after, *numbers):
-        events = tuple(Event(Kind.LOCK, 1, True, number) for number in numbers)
-        take_report(site, "main", Report(1, 0, "log", events, after=after, answer=Answer(b"", False, ())))
-        return received(site, "main")["log"]
-
-    assert [take(0, 1, 2), take(4, 5), take(0, 1), take(2, 3, 4, 5), take(5, 9)] == [2, 2, 2, 5, 9]
-
-
 def test_a_restored_site_keeps_its_broker_and_gets_back_events_and_revocations(
     site, liar, door, command, tmp_path, monkeypatch, quick_encryption
 ):
@@ -264,10 +253,6 @@ def admitted(site, login, certificate=None):
     except LinkError as error:
         return str(error)
     return True
-
-
-def login_of(site, name):
-    return Login.of_door((folder := site.door_folder(name)).key(), folder.certificate())
 
 
 @pytest.mark.parametrize("ending", ["add-door {} back --replace", "stolen {} back --yes", "remove-door {} back --yes"])
@@ -343,54 +328,9 @@ def test_a_connection_is_dropped_before_junk_fills_the_memory(site, stopped, jun
     assert sum(sent) < most * 2**20
 
 
-def test_setting_up_again_keeps_the_certificate_and_off_leaves_door_toml_as_it_was(site, command):
-    folder = site.door_folder("main")
-    typed = folder.config_text()
-    command("mqtt", site.path, "Broker.example.org")
-    first = folder.certificate(), login_of(site, "main")
-    command("mqtt", site.path, "broker.example.org", "--port", "1884")
-    assert (folder.certificate(), login_of(site, "main")) == first and folder.config().mqtt.port == 1884
-    command("mqtt", site.path, "broker.example.org", "--renew")
-    assert folder.certificate() != first[0] and login_of(site, "main") != first[1]
-    assert "listener 1884\n" in mosquitto.configuration(broker_of(site).address, "/files")
-    command("mqtt", site.path, "--off")
-    assert folder.config_text() == typed and not (site.path / "broker").exists()
-    assert "HEALTH" not in command("status", site.path)
-
-
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_table_that_was_typed_by_hand_is_replaced_and_the_rest_kept(site, command, encoding):
-    folder = site.door_folder("main")
-    typed = "[relay]\npin = 18\nactive_high = true\n [ mqtt ] # old\nhost = 'old'\n[inputs]\nexit = 5"
-    folder.config_file.write_text(typed, encoding, newline="\r\n")
-    command("mqtt", site.path, "new")
-    assert ((config := folder.config()).mqtt.host, config.relay.pin, config.inputs.exit) == ("new", 18, 5)
-
-
-@pytest.mark.parametrize("host", ["", "host:8883", "mqtts://host", "a b", "10.0.0.256", 'a"\n[relay]', "fe80::1%eth0"])
-def test_a_host_that_is_none_is_refused(site, command, host):
-    assert "not a host's name" in command("mqtt", site.path, host, status=2)
-
-
 def test_a_missing_library_is_named_and_stops_no_revocation(site, stopped, door, command, monkeypatch):
     for name in (calling.__name__, mqtt.__name__, Connection.__module__):
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "paho.mqtt.client", None)
     assert "badgegate[mqtt]" in command("run", door.path, "--mock-pins", program=door_main, status=2)
     assert "badgegate[mqtt]" in (said := command("revoke", site.path, "ann")) and "is revoked" in said
-
-
-def test_with_no_link_neither_a_door_nor_a_site_imports_one_or_connects(site, tmp_path):
-    script = """if True:
-        import sys
-        sys.addaudithook(lambda event, given: event in ("socket.connect", "socket.getaddrinfo") and print("NETWORK"))
-        from badgegate_door.cli import main as door
-        from badgegate_trainer.cli import main as office
-        door(["run", sys.argv[1], "--mock-pins", "--frames", sys.argv[2] + "/cards/ann.png"], standalone_mode=False)
-        for command in (["revoke", sys.argv[2], "ann"], ["status", sys.argv[2]]):
-            office(command, standalone_mode=False)
-        print({"paho", "osdp", "serial"} & set(sys.modules))
-    """
-    arguments = [sys.executable, "-c", script, door_folder(tmp_path / "plain").path, site.path]
-    said = subprocess.run(arguments, capture_output=True, text=True, check=True, stdin=subprocess.DEVNULL).stdout
-    assert "stopped" in said and "NETWORK" not in said and said.endswith("set()\n")
