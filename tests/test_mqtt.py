@@ -28,6 +28,7 @@ from badgegate_trainer.links.broker import broker_of
 from badgegate_trainer.links.certificate import new_certificate
 from badgegate_trainer.site.site import Site
 from local_broker import PROGRAM, LocalBroker
+from rig import login_of
 from running import Camera, running, until
 
 DOOR_PROGRAM = [sys.executable, "-c", "from badgegate_door.cli import main; main()"]
