@@ -133,7 +133,7 @@ def test_an_unreadable_frame_is_named(tmp_path, spoil):
 def test_an_oversized_frame_is_refused_unread(tmp_path, monkeypatch):
     write_picture(tmp_path / "1.png", 10)
     monkeypatch.setattr(limits, "IMAGE_BYTES", 10)
-    monkeypatch.delattr(Path, "read_bytes")
+    monkeypatch.setattr(Path, "read_bytes", None)
     with pytest.raises(PhotoError, match=r"1\.png: the file is larger"):
         Recording(tmp_path).read()
 
