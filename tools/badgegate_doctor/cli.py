@@ -163,7 +163,7 @@ def report(door: DoorFolder, hardware: Hardware, out: Path | None) -> None:
 
     out = out or Path(time.strftime("badgegate-report-%Y%m%d-%H%M%S.zip"))
     if out.exists() or not out.parent.is_dir():
-        raise click.BadParameter("name a new file, in a folder that exists", param_hint="--out")
+        raise click.UsageError(f"{out} cannot be made: with --out, name a new file, in a folder that exists.")
     archive, summary = report(Patient(door, hardware, time.time()))
     files.write_durably(out, archive)
     click.echo(f"{summary}\n\nWrote {out}")
