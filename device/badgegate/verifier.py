@@ -27,8 +27,8 @@ from badgegate.scan import Code, find_codes
 THRESHOLD = 1.0
 """Distances are given as a share of the limit that is signed into the card."""
 
-_CLEAR = THRESHOLD / 2
-"""Past this, a poor picture is refused whether it matches or not.
+SURE = THRESHOLD / 2
+"""Up to this, one frame is enough. Past it, a poor picture is refused whether it matches or not.
 
 Were only mismatches set aside as poor, a door would average just a forgery's luckiest frames.
 """
@@ -108,7 +108,7 @@ class Verifier:
         verdict = _cut_out(frame, cards[0], LAYOUTS[claims.layout], verdict)
         if not verdict.fault:
             verdict = self.judge(verdict)
-        if verdict.fault in (Fault.NO_KEYLINE, Fault.BLURRED) or (verdict.distance or 0) > _CLEAR:
+        if verdict.fault in (Fault.NO_KEYLINE, Fault.BLURRED) or (verdict.distance or 0) > SURE:
             verdict = _look_closer(frame, cards[0], LAYOUTS[claims.layout], verdict)
         return replace(verdict, reason=Reason.POOR_IMAGE, vector=None, zones={}) if verdict.fault else verdict
 

@@ -8,9 +8,8 @@ from dataclasses import dataclass, field
 
 from badgegate.arrays import Floats
 from badgegate.reasons import Reason
-from badgegate.verifier import THRESHOLD, Verdict, Verifier
+from badgegate.verifier import SURE, Verdict, Verifier
 
-SURE = 0.5 * THRESHOLD
 FEWEST_FRAMES, MOST_FRAMES = 3, 15
 PATIENCE_SECONDS = 1.0
 """How long frames are gathered, and how long a card must be out of view to have gone."""
