@@ -9,10 +9,11 @@ import click
 from badgegate import limits
 from badgegate.errors import BadgegateError, BundleError, ConfigError
 from badgegate.verifier import Verifier
-from badgegate_door import files, memory
-from badgegate_door.folder import DoorFolder
-from badgegate_door.install import install
-from badgegate_door.terminal import TROUBLE, Failure, explain
+from badgegate_door.storage import state
+from badgegate_door.storage.install import install
+from badgegate_host import files
+from badgegate_host.folder import DoorFolder
+from badgegate_host.terminal import EXPECTED_ERRORS, Failure, explain
 
 
 def check(source: DoorFolder, door: DoorFolder, other_door: bool) -> None:
@@ -50,7 +51,7 @@ def place(source: DoorFolder, door: DoorFolder) -> None:
 
 def changed_settings(source: DoorFolder, door: DoorFolder) -> list[Path]:
     """door.toml, door.key and whatever else door.toml may name, but never state: the door's own is the true one."""
-    state = (".", source.bundle_file.name, source.memory_file.name, source.log_file.name, source.clock_file.name)
+    state = (".", source.bundle_file.name, source.state_file.name, source.log_file.name, source.clock_file.name)
     settings = [path for path in sorted(source.path.iterdir()) if path.is_file() and not path.name.startswith(state)]
     return [path for path in settings if _content(path) != _content(door.path / path.name)]
 
@@ -83,7 +84,7 @@ def _can_keep_bundle(source: DoorFolder, door: DoorFolder) -> bool:
 
 
 def _highest_sequence(door: DoorFolder) -> int:
-    sequence = memory.recall(door).sequence
+    sequence = state.recall(door).sequence
     with suppress(BadgegateError):
         return max(sequence, door.bundle().sequence)
     return sequence
@@ -91,9 +92,9 @@ def _highest_sequence(door: DoorFolder) -> int:
 
 def _remember_bundle(door: DoorFolder) -> None:
     """Under a new key the old bundle cannot be read, and its cut-offs must outlive it."""
-    memory.repair(door)
-    with suppress(BadgegateError), memory.remembering(door) as db:
-        memory.remember(db, door.bundle())
+    state.repair(door)
+    with suppress(BadgegateError), state.remembering(door) as db:
+        state.remember(db, door.bundle())
 
 
 @click.command(help=__doc__)
@@ -109,7 +110,7 @@ def main(source: Path, installed: Path, check_only: bool, other_door: bool) -> N
             click.echo("".join(f"{path.name}\n" for path in changed_settings(offered, door)), nl=False)
         else:
             place(offered, door)
-    except TROUBLE as error:
+    except EXPECTED_ERRORS as error:
         raise Failure(explain(error)) from error
 
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import click
 
 from badgegate.errors import ConfigError
-from badgegate_door.config import DoorConfig, RelayConfig
-from badgegate_door.folder import DoorFolder
-from badgegate_door.terminal import TROUBLE, Failure, explain
+from badgegate_host.config import DoorConfig, RelayConfig
+from badgegate_host.folder import DoorFolder
+from badgegate_host.terminal import EXPECTED_ERRORS, Failure, explain
 
 BEGIN, END = "# Badgegate: the installer rewrites these lines", "# Badgegate: end"
 PULLED_UP_AT_POWER_ON = range(9)
@@ -76,7 +76,7 @@ def main(door: Path, boot_config: Path, out: Path) -> None:
         (out / "config.txt").write_bytes(boot.encode("latin-1"))
         (out / "links.conf").write_text(links_conf(links))
         (out / "extras").write_text(",".join(links))
-    except TROUBLE as error:
+    except EXPECTED_ERRORS as error:
         raise Failure(explain(error)) from error
     if CLOCK_PINS & _pins(config):
         click.echo("door.toml uses GPIO 2 or 3, so a DS3231 battery clock cannot be fitted there.")

@@ -8,27 +8,27 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from badgegate import encoding
 from badgegate.errors import SiteError
-from badgegate.images import decode_colour
+from badgegate.formats import encoding
 from badgegate.verifier import Verifier
+from badgegate.vision.images import decode_colour
 from badgegate_door.hardware import deadlines
-from badgegate_trainer.cards.framing import PRINT_SIZE
-from badgegate_trainer.cards.portrait import tone_for_print
+from badgegate_office.issuing.request import Request
+from badgegate_office.operations.cards import issue
+from badgegate_office.operations.sites import create_site
+from badgegate_office.registry import vault
+from badgegate_office.registry.holders import card_files
+from badgegate_office.registry.site import Site
+from badgegate_trainer.photos.framing import PRINT_SIZE
+from badgegate_trainer.photos.portrait import tone_for_print
 from badgegate_trainer.simulate.portraits import draw_portrait
-from badgegate_trainer.site import vault
-from badgegate_trainer.site.founding import create_site
-from badgegate_trainer.site.holders import card_files
-from badgegate_trainer.site.issuing import Request, issue
-from badgegate_trainer.site.site import Site
 from badgegate_trainer.training import train
 from badgegate_trainer.training.trained import Trained
 
 ROOT = Path(__file__).resolve().parents[1]
 MODEL_SOURCES = (
-    "trainer/*/training/*.py",
-    "trainer/*/simulate/*.py",
-    *(f"device/badgegate/{name}.py" for name in ("hashing", "keystream", "model", "nmf", "quantizer", "zones")),
+    *(ROOT / "trainer/badgegate_trainer" / name for name in ("training", "simulate", "photos")),
+    ROOT / "device/badgegate/hashing",
 )
 
 
@@ -43,7 +43,9 @@ def shared_data():
 @pytest.fixture(scope="session")
 def trained(pytestconfig):
     """A model as `init` trains it, kept between runs until the code that makes it changes."""
-    sources = b"".join(path.read_bytes() for pattern in MODEL_SOURCES for path in sorted(ROOT.glob(pattern)))
+    # iterdir fails if a folder has moved, where a glob would match nothing and keep a stale model.
+    paths = [path for folder in MODEL_SOURCES for path in sorted(folder.iterdir()) if path.suffix == ".py"]
+    sources = b"".join(path.read_bytes() for path in [*paths, ROOT / "device/badgegate/formats/model.py"])
     kept = pytestconfig.cache.mkdir("models") / hashlib.sha256(sources).hexdigest()
     if not kept.exists():
         kept.write_bytes(encoding.encode(train.train(bytes(range(32))).trained))
@@ -120,7 +122,7 @@ def reason(site):
 @pytest.fixture
 def command():
     """A function that runs `badgegate` or another of the commands, checks its exit status and gives its output."""
-    from badgegate_trainer.cli import main
+    from badgegate_office.cli import main
 
     def run(*arguments, status=0, input=None, program=main):
         result = CliRunner().invoke(program, [str(each) for each in arguments], input, catch_exceptions=False)

@@ -11,13 +11,13 @@ from badgegate.errors import BadgegateError
 from badgegate.reasons import Reason
 
 if TYPE_CHECKING:
-    from badgegate.images import decode_grey
     from badgegate.policy import Situation
     from badgegate.verifier import Verdict, Verifier
+    from badgegate.vision.images import decode_grey
 
 __all__ = ["BadgegateError", "Reason", "Situation", "Verdict", "Verifier", "decode_grey"]
 
-_HOMES = {"Situation": "policy", "Verdict": "verifier", "Verifier": "verifier", "decode_grey": "images"}
+_HOMES = {"Situation": "policy", "Verdict": "verifier", "Verifier": "verifier", "decode_grey": "vision.images"}
 
 
 def __getattr__(name: str) -> object:

@@ -3,7 +3,7 @@
 import hashlib
 import hmac
 
-from badgegate.doorkey import DoorKey
+from badgegate.formats.doorkey import DoorKey
 
 SHORTEST, LONGEST = 4, 12
 

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from msgspec import Meta, Struct
 
-from badgegate.credential import Claims, Word
+from badgegate.formats.credential import Claims, Word
 from badgegate.reasons import Reason
 
 EVERYONE = 1
@@ -27,13 +27,13 @@ class Span(Struct, frozen=True, array_like=True, forbid_unknown_fields=True):
     end: Annotated[int, Meta(gt=0, le=2 * DAY_MINUTES)]
 
 
-Hours = tuple[Span, ...]
+Schedule = tuple[Span, ...]
 """A span that starts on a holiday does not count."""
 
 
 class Access(Struct, frozen=True, forbid_unknown_fields=True):
     groups: Word
-    hours: Hours | None = None
+    hours: Schedule | None = None
     """None is round the clock, holidays too. With no hours at all, this admits no one and only lengthens the strike."""
     strike_seconds: Annotated[float, Meta(ge=0, le=LONGEST_STRIKE_SECONDS)] = 0
     """Used where it is longer than the door's own."""
@@ -45,12 +45,12 @@ class Policy(Struct, frozen=True, forbid_unknown_fields=True):
     access: tuple[Access, ...] = (Access(EVERYONE | VISITORS),)
     pin_salt: bytes | None = None
     """Set at a door that asks for PINs."""
-    pin_free_hours: Hours = ()
-    unlocked_hours: Hours = ()
+    pin_free_hours: Schedule = ()
+    unlocked_hours: Schedule = ()
     lockdown: bool = False
     lockdown_groups: Word = 0
 
-    def span_start(self, hours: Hours, now: float) -> datetime | None:
+    def span_start(self, hours: Schedule, now: float) -> datetime | None:
         """When, in local time, the span of `hours` that holds `now` began; None outside them all."""
         local = datetime.fromtimestamp(now, ZoneInfo(self.timezone))
         for days_ago in (0, 1):
@@ -65,16 +65,16 @@ class Policy(Struct, frozen=True, forbid_unknown_fields=True):
         return None
 
 
-class Standing(Struct, frozen=True, array_like=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
+class HolderStatus(Struct, frozen=True, array_like=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
     """What has changed for a holder since the card was printed."""
 
     cutoff: Word = 0
-    """Cards issued before this are dead."""
+    """Cards issued before this are revoked."""
     suspended: bool = False
     groups: Word | None = None
     """In place of those on the card."""
     leaves: Word | None = None
-    """From this time, every card of the holder is dead."""
+    """From this time, every card of the holder is revoked."""
     pin: bytes | None = None
 
 
@@ -89,38 +89,40 @@ class Situation:
 
 
 @dataclass(frozen=True)
-class Ruling:
+class AccessDecision:
     reason: Reason
     pin_wanted: bool = False
     strike_seconds: float = 0
-    starts_unlocked_hours: bool = False
+    starts_unlocked_schedule: bool = False
     """Whether this card is one that may."""
 
 
-def rule(policy: Policy, claims: Claims, standing: Standing, now: float, situation: Situation) -> Ruling:
+def decide_access(
+    policy: Policy, claims: Claims, status: HolderStatus, now: float, situation: Situation
+) -> AccessDecision:
     """Whether a genuine card may pass. With an untrusted clock, `now` is the earliest that the time can be."""
-    groups = claims.groups if standing.groups is None else standing.groups
-    if dead := _dead(claims, standing, now, situation):
-        return Ruling(dead)
+    groups = claims.groups if status.groups is None else status.groups
+    if stopped := _stopped(claims, status, now, situation):
+        return AccessDecision(stopped)
     if (policy.lockdown or situation.lockdown) and not groups & policy.lockdown_groups:
-        return Ruling(Reason.LOCKDOWN)
+        return AccessDecision(Reason.LOCKDOWN)
     own = [access for access in policy.access if access.groups & groups]
     if not (rights := [access for access in own if access.hours != ()]):
-        return Ruling(Reason.WRONG_DOOR)
+        return AccessDecision(Reason.WRONG_DOOR)
 
     visitor, trusted = bool(claims.groups & VISITORS), situation.clock_trusted
     if not trusted and (visitor or all(access.hours is not None for access in rights)):
-        return Ruling(Reason.CLOCK_UNTRUSTED)
+        return AccessDecision(Reason.CLOCK_UNTRUSTED)
     if not any(access.hours is None or policy.span_start(access.hours, now) for access in rights):
-        return Ruling(Reason.OUTSIDE_HOURS)
+        return AccessDecision(Reason.OUTSIDE_HOURS)
     pin_wanted = policy.pin_salt is not None and not (trusted and policy.span_start(policy.pin_free_hours, now))
-    return Ruling(Reason.OK, pin_wanted, max(access.strike_seconds for access in own), trusted and not visitor)
+    return AccessDecision(Reason.OK, pin_wanted, max(access.strike_seconds for access in own), trusted and not visitor)
 
 
-def _dead(claims: Claims, standing: Standing, now: float, situation: Situation) -> Reason | None:
-    cutoff = max(standing.cutoff, situation.cutoffs.get(claims.holder, 0))
-    if claims.issued < cutoff or (standing.leaves is not None and now >= standing.leaves):
+def _stopped(claims: Claims, status: HolderStatus, now: float, situation: Situation) -> Reason | None:
+    cutoff = max(status.cutoff, situation.cutoffs.get(claims.holder, 0))
+    if claims.issued < cutoff or (status.leaves is not None and now >= status.leaves):
         return Reason.REVOKED
     if now >= claims.expires:
         return Reason.EXPIRED
-    return Reason.SUSPENDED if standing.suspended else None
+    return Reason.SUSPENDED if status.suspended else None

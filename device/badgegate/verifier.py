@@ -9,20 +9,22 @@ import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
-from badgegate import credential, locate, optics, quality
-from badgegate.align import best_match
 from badgegate.arrays import Colour, Floats, Grey
-from badgegate.bundle import Bundle, open_bundle
-from badgegate.credential import Claims
-from badgegate.doorkey import DoorKey
 from badgegate.errors import BundleError, FormatError, PhotoError, SignatureError
-from badgegate.geometry import LAYOUTS, Layout
-from badgegate.hashing import Hasher, hasher_for
-from badgegate.locate import Placement
-from badgegate.policy import Ruling, Situation, Standing, rule
-from badgegate.quality import Fault, Quality
+from badgegate.faults import Fault
+from badgegate.formats import credential
+from badgegate.formats.bundle import Bundle, open_bundle
+from badgegate.formats.credential import Claims
+from badgegate.formats.doorkey import DoorKey
+from badgegate.hashing.align import best_match
+from badgegate.hashing.hasher import Hasher, hasher_for
+from badgegate.policy import AccessDecision, HolderStatus, Situation, decide_access
 from badgegate.reasons import HINTS, Reason
-from badgegate.scan import Code, find_codes
+from badgegate.vision import locate, optics, quality
+from badgegate.vision.geometry import LAYOUTS, Layout
+from badgegate.vision.locate import Placement
+from badgegate.vision.quality import Quality
+from badgegate.vision.scan import Code, find_codes
 
 THRESHOLD = 1.0
 """Distances are given as a share of the limit that is signed into the card."""
@@ -33,7 +35,7 @@ SURE = THRESHOLD / 2
 Were only mismatches set aside as poor, a door would average just a forgery's luckiest frames.
 """
 
-_ORDINARY, _UNCHANGED = Situation(), Standing()
+_ORDINARY, _UNCHANGED = Situation(), HolderStatus()
 
 
 class Verdict(Struct, frozen=True):
@@ -66,7 +68,7 @@ class Verdict(Struct, frozen=True):
 
     @property
     def hint(self) -> str:
-        return self.fault.value if self.fault else HINTS[self.reason]
+        return self.fault.message if self.fault else HINTS[self.reason]
 
 
 class Verifier:
@@ -99,7 +101,7 @@ class Verifier:
             claims = credential.read_code(cards[0].text, self.bundle.keys)
         except (FormatError, SignatureError):
             return Verdict(Reason.BAD_SIGNATURE, cards[0])
-        verdict = Verdict(self.ruling(claims, now, situation).reason, cards[0], claims)
+        verdict = Verdict(self.access_decision(claims, now, situation).reason, cards[0], claims)
         if not verdict.granted:
             return verdict
         hasher = self.hashers.get(claims.model)
@@ -118,11 +120,13 @@ class Verifier:
         hasher = self.hashers[verdict.claims.model]
         return _concluded(verdict, hasher, *best_match(verdict.crop, hasher, verdict.claims))
 
-    def ruling(self, claims: Claims, now: float, situation: Situation = _ORDINARY) -> Ruling:
+    def access_decision(self, claims: Claims, now: float, situation: Situation = _ORDINARY) -> AccessDecision:
         """What the policy says of a card. A clock that is behind the bundle's date is wrong, whatever set it."""
         if not self.trusts(now, situation):
             now, situation = self.bundle.created, Situation(False, situation.lockdown, situation.cutoffs)
-        return rule(self.bundle.policy, claims, self.bundle.holders.get(claims.holder, _UNCHANGED), now, situation)
+        return decide_access(
+            self.bundle.policy, claims, self.bundle.holders.get(claims.holder, _UNCHANGED), now, situation
+        )
 
     def trusts(self, now: float, situation: Situation) -> bool:
         return situation.clock_trusted and now >= self.bundle.created

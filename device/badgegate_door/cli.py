@@ -10,12 +10,12 @@ import click
 
 from badgegate import limits
 from badgegate.errors import BadgegateError
-from badgegate.events import Event
-from badgegate_door import files
-from badgegate_door.folder import DoorFolder
+from badgegate.formats.events import Event
 from badgegate_door.options import door_argument, expect_one_camera, frames_option, json_option, webcam_option
-from badgegate_door.terminal import SETTINGS, Commands, explain, use_one_thread
-from badgegate_door.wording import event_json, event_text, verdict_json, verdict_text
+from badgegate_door.output import event_json, event_text, verdict_json, verdict_text
+from badgegate_host import files
+from badgegate_host.folder import DoorFolder
+from badgegate_host.terminal import SETTINGS, Commands, explain, use_one_thread
 
 
 @click.group(cls=Commands, context_settings=SETTINGS)
@@ -35,7 +35,7 @@ def verify(door: DoorFolder, images: tuple[str, ...], as_json: bool) -> None:
     """
     from badgegate.verifier import Verifier
     from badgegate_door.hardware.recording import read_picture
-    from badgegate_door.situation import situation_of
+    from badgegate_door.storage.situation import situation_of
 
     verifier, situation, status = Verifier(door.bundle()), situation_of(door), 0
     for image in images:
@@ -70,7 +70,7 @@ def run(door: DoorFolder, frames: Path | None, webcam: int | None, mock_pins: bo
     with Pins(config, pin_factory(mock_pins)) as pins:
         for name in pins.inputs if mock_pins else ():
             pins.imitate(name, False)
-        from badgegate_door.loop import Door
+        from badgegate_door.runtime.loop import Door
 
         def tell(event: Event) -> None:
             click.echo(event_json(event) if as_json else event_text(event))
@@ -89,8 +89,8 @@ def install(door: DoorFolder, bundle: Path) -> None:
 
     BUNDLE may also be the folder that `badgegate export` wrote, which then gets the door's report for the site.
     """
-    from badgegate_door.install import install
-    from badgegate_door.sticks import exchange
+    from badgegate_door.storage.install import install
+    from badgegate_door.storage.usb import exchange
 
     installed = (
         exchange(door, bundle) if bundle.is_dir() else install(door, files.read_limited(bundle, limits.BUNDLE_BYTES))
@@ -104,7 +104,7 @@ def install(door: DoorFolder, bundle: Path) -> None:
 @json_option
 def log(door: DoorFolder, last: int | None, as_json: bool) -> None:
     """Print DOOR's event log, oldest first."""
-    from badgegate_door.log import last_number, read_log
+    from badgegate_door.storage.event_log import last_number, read_log
 
     door.key()
     previous = max(last_number(door.log_file) - last, 0) if last else 0
@@ -125,7 +125,7 @@ def set_time(door: DoorFolder, when: tuple[str, ...]) -> None:
     """
     from zoneinfo import ZoneInfo
 
-    from badgegate_door.clock import Clock, parse_time
+    from badgegate_door.hardware.clock import Clock, parse_time
 
     bundle = door.bundle()
     moment = parse_time(" ".join(when), ZoneInfo(bundle.policy.timezone), not_before=bundle.created)
@@ -137,8 +137,8 @@ def set_time(door: DoorFolder, when: tuple[str, ...]) -> None:
 @door_argument
 def relay_off(door: DoorFolder) -> None:
     """Drive the relay's pin to off. The service runs this after every stop."""
-    from badgegate_door.config import DoorConfig
     from badgegate_door.hardware.pins import Pins, pin_factory
+    from badgegate_host.config import DoorConfig
 
     if relay := door.relay():
         with Pins(DoorConfig(relay), pin_factory(mock=False)):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from badgegate_door.folder import DoorFolder
+from badgegate_host.folder import DoorFolder
 
 door_argument = click.argument(
     "door",

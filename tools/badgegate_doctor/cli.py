@@ -8,13 +8,13 @@ from pathlib import Path
 
 import click
 
-from badgegate_doctor import at_the_door
+from badgegate_doctor import hardware_commands
 from badgegate_doctor.hardware import Hardware
 from badgegate_doctor.options import NEW_FILE, hardware_options
-from badgegate_door import files
-from badgegate_door.folder import DoorFolder
 from badgegate_door.options import door_argument, json_option
-from badgegate_door.terminal import SETTINGS, Commands, use_one_thread
+from badgegate_host import files
+from badgegate_host.folder import DoorFolder
+from badgegate_host.terminal import SETTINGS, Commands, use_one_thread
 
 _COLOURS = {"pass": "green", "warn": "yellow", "fail": "red"}
 
@@ -30,15 +30,15 @@ def main() -> None:
 @hardware_options
 @json_option
 def check(door: DoorFolder, hardware: Hardware, as_json: bool) -> None:
-    """Check each part of DOOR, and say how to mend it.
+    """Check each part of DOOR, and say how to fix it.
 
-    The service may keep running. Exits 0 if all is well, 1 after a warning, 2 after a failure.
+    The service may keep running. Exits 0 if every check passes, 1 after a warning, 2 after a failure.
     """
-    from badgegate_doctor.checking import check_all
-    from badgegate_doctor.findings import exit_status
-    from badgegate_doctor.patient import Patient
+    from badgegate_doctor.checks.door_under_test import DoorUnderTest
+    from badgegate_doctor.checks.findings import exit_status
+    from badgegate_doctor.checks.run import check_all
 
-    findings = check_all(Patient(door, hardware, time.time()))
+    findings = check_all(DoorUnderTest(door, hardware, time.time()))
     for name, finding in findings.items():
         if as_json:
             click.echo(json.dumps({"check": name, **asdict(finding)}))
@@ -63,11 +63,11 @@ def explain(door: DoorFolder, image: Path, out: Path | None, when: str | None) -
     from zoneinfo import ZoneInfo
 
     from badgegate.verifier import Verifier
-    from badgegate_doctor.explaining import examine, stages
-    from badgegate_doctor.picture import draw
-    from badgegate_door.clock import parse_time
+    from badgegate_doctor.camera.drawing import draw
+    from badgegate_doctor.camera.explain import examine, stages
+    from badgegate_door.hardware.clock import parse_time
     from badgegate_door.hardware.recording import read_picture
-    from badgegate_door.situation import situation_of
+    from badgegate_door.storage.situation import situation_of
 
     frame, verifier, situation, now = read_picture(image), Verifier(door.bundle()), situation_of(door), time.time()
     zone, camera = ZoneInfo(verifier.bundle.policy.timezone), door.config().camera
@@ -92,8 +92,8 @@ def explain(door: DoorFolder, image: Path, out: Path | None, when: str | None) -
     sys.exit(0 if found.verdict.granted else 1)
 
 
-main.add_command(at_the_door.aim)
-main.add_command(at_the_door.pins)
+main.add_command(hardware_commands.aim_camera)
+main.add_command(hardware_commands.pins)
 
 
 @main.command()
@@ -106,7 +106,7 @@ main.add_command(at_the_door.pins)
 @json_option
 def inspect(file: Path, door: Path | None, as_json: bool) -> None:
     """Say what a bundle, a door.key or a picture of a card holds. Never a secret."""
-    from badgegate_doctor.inspecting import inspect
+    from badgegate_doctor.inspection import inspect
 
     facts = dict(inspect(file, DoorFolder(door) if door else None))
     click.echo(json.dumps(facts) if as_json else "\n".join(f"{name:<28} {_plain(facts[name])}" for name in facts))
@@ -123,13 +123,13 @@ def bench(door: DoorFolder, hardware: Hardware, rounds: int, as_json: bool) -> N
     It draws a card of its own. The camera's frame rate is measured too, unless the service has it.
     """
     use_one_thread()  # As a door does.
-    from badgegate_doctor import timing
-    from badgegate_doctor.specimen import specimen
-    from badgegate_doctor.viewing import Onlooker
+    from badgegate_doctor.bench import timing
+    from badgegate_doctor.bench.test_card import test_card
+    from badgegate_doctor.camera.preview import Preview
 
     config, board = door.config(), hardware.board
     size = (config.camera.width, config.camera.height)
-    stages, busy = dict(timing.time_stages(*specimen(door.bundle(), size), rounds)), board.service().holds_hardware
+    stages, busy = dict(timing.time_stages(*test_card(door.bundle(), size), rounds)), board.service().holds_hardware
     facts: dict[str, object] = {
         "board": board.model or "not a Raspberry Pi",
         "frame": f"{size[0]} x {size[1]}",
@@ -139,7 +139,7 @@ def bench(door: DoorFolder, hardware: Hardware, rounds: int, as_json: bool) -> N
     }
     if not hardware.own_camera or (board.is_pi and not busy):
         with hardware.camera(config) as camera:
-            facts["frames a second, from the camera"] = round(timing.frame_rate(camera, Onlooker(door), rounds), 1)
+            facts["frames a second, from the camera"] = round(timing.frame_rate(camera, Preview(door), rounds), 1)
     facts["peak memory, MiB"] = (peak := timing.peak_mebibytes()) and round(peak)
     if as_json:
         click.echo(json.dumps(facts | {"ms": {name: asdict(each) for name, each in stages.items()}}))
@@ -149,7 +149,7 @@ def bench(door: DoorFolder, hardware: Hardware, rounds: int, as_json: bool) -> N
     click.echo("\n".join(f"{name:<33} {_plain(value)}" for name, value in facts.items()))
 
 
-main.add_command(at_the_door.record)
+main.add_command(hardware_commands.record)
 
 
 @main.command()
@@ -158,13 +158,13 @@ main.add_command(at_the_door.record)
 @click.option("--out", type=NEW_FILE, help="The archive.  [default: badgegate-report-DATE-TIME.zip]")
 def report(door: DoorFolder, hardware: Hardware, out: Path | None) -> None:
     """Make one archive for support, with no key, password, name or face."""
-    from badgegate_doctor.patient import Patient
-    from badgegate_doctor.reporting import report
+    from badgegate_doctor.checks.door_under_test import DoorUnderTest
+    from badgegate_doctor.support.archive import report
 
     out = out or Path(time.strftime("badgegate-report-%Y%m%d-%H%M%S.zip"))
     if out.exists() or not out.parent.is_dir():
         raise click.UsageError(f"{out} cannot be made: with --out, name a new file, in a folder that exists.")
-    archive, summary = report(Patient(door, hardware, time.time()))
+    archive, summary = report(DoorUnderTest(door, hardware, time.time()))
     files.write_durably(out, archive)
     click.echo(f"{summary}\n\nWrote {out}")
 

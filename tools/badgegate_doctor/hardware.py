@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from badgegate.errors import HardwareError
 from badgegate_doctor.board import HOW_TO_STOP, Board
-from badgegate_door.config import DoorConfig
 from badgegate_door.hardware.camera import Camera, open_camera
+from badgegate_host.config import DoorConfig
 
 if TYPE_CHECKING:
     from badgegate_door.hardware.pins import Pins

@@ -1,1 +1,1 @@
-"""Accuracy and speed, beside the public image hashes and a bare QR read. tools/benchmark runs them."""
+"""The measurements in docs/measurements. `tools/dev bench --help` lists them."""

@@ -7,10 +7,10 @@ from pathlib import Path
 import cv2
 
 from badgegate.arrays import Colour
-from badgegate.geometry import FACE, PORTRAIT_SIZE
-from badgegate_trainer.cards.framing import PRINT_SIZE
-from badgegate_trainer.cards.photo import load_photo
-from badgegate_trainer.cards.portrait import tone_for_print
+from badgegate.vision.geometry import FACE, PORTRAIT_SIZE
+from badgegate_trainer.photos.framing import PRINT_SIZE
+from badgegate_trainer.photos.photo import load_photo
+from badgegate_trainer.photos.portrait import tone_for_print
 
 _FIRST_TEST_PORTRAIT = 1500
 

@@ -8,9 +8,9 @@ from msgspec import structs
 from numpy.random import Generator
 
 from badgegate.arrays import Colour, Grey
-from badgegate.geometry import CARD_MM, LANDSCAPE, transform
-from badgegate.policy import EVERYONE, Access, Policy, Span, Standing
+from badgegate.policy import EVERYONE, Access, HolderStatus, Policy, Span
 from badgegate.verifier import Verifier
+from badgegate.vision.geometry import CARD_MM, LANDSCAPE, transform
 from badgegate_trainer.evaluation.trials import NOW
 from badgegate_trainer.simulate.capture import film, scene
 from badgegate_trainer.simulate.conditions import NORMAL
@@ -62,7 +62,7 @@ def spoil(cause: str, card: Colour, rng: Generator) -> Spoiled:
 
 def door_for(cause: str, verifier: Verifier, holder: int) -> Verifier:
     if cause == "revoked":
-        return Verifier(structs.replace(verifier.bundle, holders={holder: Standing(cutoff=NOW + 1)}))
+        return Verifier(structs.replace(verifier.bundle, holders={holder: HolderStatus(cutoff=NOW + 1)}))
     if cause == "outside hours":
         return Verifier(structs.replace(verifier.bundle, policy=Policy(access=(Access(EVERYONE, (Span(0, 0, 60),)),))))
     return verifier

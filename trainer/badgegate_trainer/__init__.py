@@ -1,1 +1,1 @@
-"""The workstation: trains models, issues cards and exports bundles."""
+"""The hash's workshop: it trains models, simulates cameras, draws cards and measures errors. It knows of no site."""

@@ -6,13 +6,14 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, suppress
 
 from badgegate.errors import HardwareError
-from badgegate.events import Kind
+from badgegate.faults import DoorFault
+from badgegate.formats.events import Kind
+from badgegate_door.control.messages import CANCEL, ENTER, ERASE, Input, Keypress, Notice
 from badgegate_door.hardware.pins import Pins
-from badgegate_door.messages import CANCEL, ENTER, ERASE, Input, Keypress, Notice
 
 Post = Callable[[Input], None]
 
-_KEYS = {f"KEY_{pad}{digit}": digit for pad in ("", "KP") for digit in "0123456789"} | {
+KEYS = {f"KEY_{pad}{digit}": digit for pad in ("", "KP") for digit in "0123456789"} | {
     "KEY_ENTER": ENTER,
     "KEY_KPENTER": ENTER,
     "KEY_BACKSPACE": ERASE,
@@ -35,7 +36,11 @@ def read_keypad(path: str, post: Post, wanted: Callable[[], bool], stop: threadi
         except (OSError, HardwareError) as error:
             if wanted() and not complained:
                 complained = True
-                post(Notice(Kind.FAULT, f"this door asks for PINs, and the keypad cannot be read: {error}"))
+                post(
+                    Notice(
+                        Kind.FAULT, f"this door asks for PINs, and the keypad cannot be read: {error}", DoorFault.KEYPAD
+                    )
+                )
         if stop.wait(_RETRY_SECONDS):
             return
 
@@ -46,7 +51,7 @@ def _presses(path: str) -> Iterator[str]:
         import evdev
     except ImportError as error:
         raise HardwareError("install python3-evdev") from error
-    keys = {evdev.ecodes.ecodes[name]: key for name, key in _KEYS.items()}
+    keys = {evdev.ecodes.ecodes[name]: key for name, key in KEYS.items()}
     with closing(evdev.InputDevice(path)) as device:
         # Otherwise the digits would also be typed at the console's login prompt.
         device.grab()

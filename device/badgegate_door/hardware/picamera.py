@@ -8,7 +8,7 @@ import numpy as np
 from badgegate.arrays import Grey
 from badgegate.errors import HardwareError
 from badgegate_door.hardware import deadlines
-from badgegate_door.hardware.camera import CameraConfig
+from badgegate_host.config import CameraConfig
 
 WITHOUT_A_PI = "On a laptop, use --webcam N or --frames DIR instead."
 CHECK_THE_CABLE = "Power off, reseat both ends of its ribbon cable, and check with `rpicam-hello --list-cameras`."

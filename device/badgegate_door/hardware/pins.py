@@ -7,7 +7,7 @@ from typing import Self
 from gpiozero import DigitalInputDevice, Factory, OutputDevice
 
 from badgegate.errors import HardwareError
-from badgegate_door.config import DoorConfig
+from badgegate_host.config import DoorConfig
 
 _NORMALLY_OPEN = {"exit"}
 
@@ -56,7 +56,7 @@ class Pins:
         self._closing.close()
 
     def set(self, name: str, on: bool) -> None:
-        """An output that is not wired is passed over."""
+        """An output that is not wired is skipped."""
         if output := self._outputs.get(name):
             output.value = on
 

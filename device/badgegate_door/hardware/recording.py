@@ -10,9 +10,8 @@ import cv2
 from badgegate import limits
 from badgegate.arrays import Grey
 from badgegate.errors import PhotoError
-from badgegate.images import decode_grey
+from badgegate.vision.images import PICTURE_SUFFIXES, decode_grey
 
-PICTURE_SUFFIXES = (".avif", ".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".ppm", ".tif", ".tiff", ".webp")
 USUAL_FRAME_RATE = 30.0
 
 Frames = Generator[Grey, None, None]

@@ -7,7 +7,7 @@ import cv2
 from badgegate.arrays import Grey
 from badgegate.errors import HardwareError
 from badgegate_door.hardware import deadlines
-from badgegate_door.hardware.camera import CameraConfig
+from badgegate_host.config import CameraConfig
 
 REMEDY = "Check that it is plugged in, that no other program is using it, and that this one may use the camera."
 

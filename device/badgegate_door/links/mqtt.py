@@ -1,6 +1,6 @@
-"""The door's end of MQTT: bundles and the site's calls come in, and reports go out.
+"""The door's end of MQTT: bundles and the site's sync requests come in, and reports go out.
 
-It stores nothing. The site's call says how far it has read the log, and each report goes on from there.
+It stores nothing. The site's request says how far it has read the log, and each report goes on from there.
 """
 
 import math
@@ -10,23 +10,25 @@ import time
 from collections.abc import Callable
 from contextlib import closing, suppress
 
-from badgegate.errors import BadgegateError, BundleError, ConfigError, LinkError
-from badgegate.events import Call, Event, Kind, open_call, seal_report
-from badgegate_door.config import MqttConfig
-from badgegate_door.folder import DoorFolder
-from badgegate_door.install import install
-from badgegate_door.links.complaints import Complaints
-from badgegate_door.links.connection import Connection
-from badgegate_door.links.logins import Login, topic
-from badgegate_door.messages import Input
-from badgegate_door.report import Health, answer
-from badgegate_door.terminal import TROUBLE, explain
+from badgegate.errors import BadgegateError, ConfigError, LinkError
+from badgegate.faults import DoorFault
+from badgegate.formats.events import Event, Kind, SyncRequest, open_sync_request, seal_report
+from badgegate_door.control.messages import Input, Notice
+from badgegate_door.links.fault_limiter import FaultLimiter
+from badgegate_door.runtime.bundle_watcher import update_failure
+from badgegate_door.storage.install import install
+from badgegate_door.storage.report import Health, answer
+from badgegate_host.config import MqttConfig
+from badgegate_host.folder import DoorFolder
+from badgegate_host.logins import Login, topic
+from badgegate_host.mqtt import Connection
+from badgegate_host.terminal import EXPECTED_ERRORS
 
 RETRY_SECONDS = 1.0
 GATHER_SECONDS = 1.0
 """The events of one passage go in one report."""
 _LONGEST_RETRY_SECONDS = 15
-_POLL_SECONDS = 0.25
+POLL_SECONDS = 0.25
 
 
 class MqttLink:
@@ -39,9 +41,9 @@ class MqttLink:
             ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata=self._certificate)
         except (ssl.SSLError, TypeError, ValueError) as error:
             raise ConfigError(f"{folder.certificate_file} is damaged; copy it from the site again") from error
-        self._login, self._complaints = Login.of_door(self._key, self._certificate), Complaints(post)
-        self._bundles, self._calls = topic(self._login.user, "bundle"), topic(self._login.user, "call")
-        self._call, self._due = Call(b"", {}), math.inf
+        self._login, self._faults = Login.of_door(self._key, self._certificate), FaultLimiter(post)
+        self._bundles, self._requests = topic(self._login.user, "bundle"), topic(self._login.user, "call")
+        self._request, self._due = SyncRequest(b"", {}), math.inf
 
     def hear(self, event: Event) -> None:
         self._report_within(0 if event.kind is Kind.BUNDLE_INSTALLED else GATHER_SECONDS)
@@ -51,24 +53,24 @@ class MqttLink:
         while not stop.is_set():
             began = time.monotonic()
             try:
-                connection = Connection(self._config, self._certificate, self._login, [self._bundles, self._calls])
+                connection = Connection(self._config, self._certificate, self._login, [self._bundles, self._requests])
                 with closing(connection):
-                    self._complaints.recovered("the broker answers again")
+                    self._faults.recovered("the broker answers again")
                     self._serve(connection, stop)
             except LinkError as error:
-                self._complaints.make(Kind.FAULT, str(error))
+                self._faults.log(Notice(Kind.FAULT, str(error), DoorFault.BROKER))
             held = time.monotonic() - began > _LONGEST_RETRY_SECONDS
             stop.wait(pause := RETRY_SECONDS if held else min(1.5 * pause, _LONGEST_RETRY_SECONDS))
 
     def _serve(self, connection: Connection, stop: threading.Event) -> None:
-        self._due = time.monotonic() + GATHER_SECONDS  # Time for the site's last call to come.
+        self._due = time.monotonic() + GATHER_SECONDS  # Time for the site's last request to come.
         while not stop.is_set():
             began = time.thread_time()
-            arrived = connection.poll(_POLL_SECONDS)
+            arrived = connection.poll(POLL_SECONDS)
             if self._bundles in arrived:
                 self._install(arrived.pop(self._bundles))
-            if self._calls in arrived:
-                self._take_call(arrived.pop(self._calls))
+            if self._requests in arrived:
+                self._take_request(arrived.pop(self._requests))
             if time.monotonic() >= self._due and not connection.congested:
                 self._report(connection)
             # However much the broker sends, the camera's thread has the interpreter for at least half of the time.
@@ -77,19 +79,18 @@ class MqttLink:
     def _install(self, data: bytes) -> None:
         try:
             install(self._folder, data)
-        except TROUBLE as error:
-            kind = Kind.BUNDLE_REFUSED if isinstance(error, BundleError) else Kind.FAULT
-            self._complaints.make(kind, f"from the broker: {explain(error)}")
+        except EXPECTED_ERRORS as error:
+            self._faults.log(update_failure(error, "from the broker: "))
 
-    def _take_call(self, data: bytes) -> None:
-        """An old call does no harm: the door sends some events again, and the site passes over them."""
+    def _take_request(self, data: bytes) -> None:
+        """An old request does no harm: the door sends some events again, and the site skips them."""
         with suppress(BadgegateError):
-            self._call = open_call(data, self._key)
+            self._request = open_sync_request(data, self._key)
             self._report_within(0)
 
     def _report(self, connection: Connection) -> None:
         self._due = math.inf
-        report = answer(self._folder, self._call, self._health())
+        report = answer(self._folder, self._request, self._health())
         connection.publish(topic(self._login.user, "report"), seal_report(report, self._key))
 
     def _report_within(self, seconds: float) -> None:

@@ -10,13 +10,14 @@ from contextlib import closing
 import osdp
 from osdp import Capability, LEDColor, StatusReportType, commands, events
 
-from badgegate.doorkey import DoorKey
-from badgegate.events import Event, Kind
-from badgegate_door.config import OsdpConfig
-from badgegate_door.links.complaints import Complaints
-from badgegate_door.links.logins import channel_key
+from badgegate.faults import DoorFault
+from badgegate.formats.doorkey import DoorKey
+from badgegate.formats.events import Event, Kind
+from badgegate_door.control.messages import Input, Layer, Notice, Order, Rhythm, Signal
+from badgegate_door.links.fault_limiter import FaultLimiter
 from badgegate_door.links.port import Port
-from badgegate_door.messages import Input, Layer, Notice, Order, Rhythm, Signal
+from badgegate_host.config import OsdpConfig
+from badgegate_host.logins import channel_key
 
 FRESH_SECONDS = 2.0
 """A card that the panel has not fetched by then is dropped, or the door might open after its holder has gone."""
@@ -38,7 +39,7 @@ class OsdpLink:
     """It drives libosdp from the thread that runs it, so that a stale card is dropped before it can be sent."""
 
     def __init__(self, key: DoorKey, config: OsdpConfig, post: Callable[[Input], None]) -> None:
-        self._post, self._complaints, self._port = post, Complaints(post), Port(config.port, config.baud)
+        self._post, self._faults, self._port = post, FaultLimiter(post), Port(config.port, config.baud)
         self._offered: queue.SimpleQueue[tuple[int, float]] = queue.SimpleQueue()
         self._stale_at, self._last_secure = math.inf, time.monotonic()
         self._tampered = self._told_tampered = False
@@ -52,6 +53,15 @@ class OsdpLink:
             self._obey,
             self._settled,
         )
+
+    @property
+    def port_open(self) -> bool:
+        return self._port.is_open
+
+    @property
+    def commands_waiting(self) -> int:
+        """How many of the panel's commands libosdp is still holding on to."""
+        return self._reader.command_queue.qsize()
 
     def offer(self, holder: int) -> None:
         """Straight from the machine and not by way of the log, so that a slow disk keeps no one waiting."""
@@ -102,28 +112,28 @@ class OsdpLink:
             self._told_tampered = not self._tampered
 
     def _give_up(self, holder: int) -> None:
-        self._post(Notice(Kind.FAULT, f"the panel was not told of holder {holder}"))
+        self._post(Notice(Kind.FAULT, f"the panel was not told of holder {holder}", DoorFault.CARD_DROPPED))
         self._post(Signal.REFUSED)
 
     def _follow_channel(self) -> None:
         was_secure, self.secure = self.secure, self._reader.is_sc_active()
         if self.secure:
             self._last_secure = time.monotonic()
-            self._complaints.recovered("the panel answers again")
+            self._faults.recovered("the panel answers again")
         elif was_secure:  # A green light must not outlast the panel that ordered it.
             self._flush()
             self._told_tampered = False
             for layer in Layer:
                 self._post(Order(layer, None))
-        elif self._port.trouble or time.monotonic() - self._last_secure > PATIENCE_SECONDS:
+        elif self._port.fault or time.monotonic() - self._last_secure > PATIENCE_SECONDS:
             advice = "there is no secure channel to the panel; check its key, address and speed, and the wires"
-            self._complaints.make(Kind.FAULT, self._port.trouble or advice)
+            self._faults.log(Notice(Kind.FAULT, self._port.fault or advice, DoorFault.PANEL))
 
     def _obey(self, command: osdp.Command) -> osdp.Command | None:
         """All else is refused: outputs, and changes of key, address or speed, which would not outlive a restart."""
         match command if self._reader.is_sc_active() else None:
             case commands.LED(reader=0, led_number=0) as led:
-                orders = _light_orders(led)
+                orders = light_orders(led)
             case commands.Buzzer(reader=0) as buzzer:
                 orders = [Order(Layer.SOUND, _sound(buzzer))]
             case commands.Status(type=StatusReportType.Local):
@@ -135,7 +145,7 @@ class OsdpLink:
         return None
 
 
-def _light_orders(led: commands.LED) -> list[Order]:
+def light_orders(led: commands.LED) -> list[Order]:
     orders = [Order(Layer.LIGHT, _light(led.permanent, math.inf))] if led.permanent else []
     if flash := led.temporary:
         wanted = flash.control_code is osdp.TemporaryLEDControlCode.Set

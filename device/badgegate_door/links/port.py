@@ -17,17 +17,21 @@ class Port(osdp.Channel):
     def __init__(self, device: str, baud: int) -> None:
         self._serial = serial.Serial(None, baud, timeout=0, write_timeout=0.2, exclusive=True)
         self._serial.port, self._next_try = device, -math.inf
-        self.trouble: str | None = None
+        self.fault: str | None = None
+
+    @property
+    def is_open(self) -> bool:
+        return bool(self._serial.is_open)
 
     def read(self, max_bytes: int) -> bytes:
         try:
             if not self._serial.is_open and time.monotonic() >= self._next_try:
                 self._next_try = time.monotonic() + _REOPEN_SECONDS
                 self._serial.open()
-                self.trouble = None
+                self.fault = None
             return self._serial.read(max_bytes) if self._serial.is_open else b""
         except Exception as error:  # noqa: BLE001 - pyserial lets termios.error and ValueError through too
-            self.trouble = f"the line to the panel cannot be used: {getattr(error, 'strerror', None) or error}"
+            self.fault = f"the line to the panel cannot be used: {getattr(error, 'strerror', None) or error}"
             self.close()
             return b""
 

@@ -8,9 +8,9 @@ import cv2
 
 from badgegate.arrays import Colour
 from badgegate.errors import SiteError
-from badgegate.geometry import PORTRAIT_SIZE
-from badgegate_trainer.cards.portrait import to_jpeg
+from badgegate.vision.geometry import PORTRAIT_SIZE
 from badgegate_trainer.cards.typesetting import at_actual_size, pdf_of, typesetting
+from badgegate_trainer.photos.portrait import to_jpeg
 
 
 @dataclass(frozen=True)

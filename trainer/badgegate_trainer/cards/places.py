@@ -1,7 +1,7 @@
-"""Where the lettering goes: in what the code's quiet zone, the keyline's clearance, the slot and the edges leave."""
+"""Where the card_text goes: in what the code's quiet zone, the keyline's clearance, the slot and the edges leave."""
 
-from badgegate import geometry
-from badgegate.geometry import Box, Layout
+from badgegate.vision import geometry
+from badgegate.vision.geometry import Box, Layout
 
 SAFE_MARGIN = 36
 """3 mm, in dots: what a printer's drift or a pair of scissors may take off each edge."""

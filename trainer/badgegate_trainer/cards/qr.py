@@ -6,8 +6,8 @@ import numpy as np
 import zxingcpp
 from numpy.typing import NDArray
 
-from badgegate import geometry
 from badgegate.errors import FormatError
+from badgegate.vision import geometry
 
 CAPACITY = 262
 """Alphanumeric characters in version 9 at level M (ISO/IEC 18004)."""

@@ -14,21 +14,22 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageColor
 
-from badgegate import geometry, limits
+from badgegate import limits
 from badgegate.arrays import Colour
 from badgegate.errors import SiteError
-from badgegate.geometry import Layout
-from badgegate_trainer.cards.photo import load_photo
+from badgegate.vision import geometry
+from badgegate.vision.geometry import Layout
 from badgegate_trainer.cards.places import places
-from badgegate_trainer.cards.portrait import to_jpeg
 from badgegate_trainer.cards.typesetting import FONT as FONT
 from badgegate_trainer.cards.typesetting import at_actual_size, pdf_of, typesetting
+from badgegate_trainer.photos.photo import load_photo
+from badgegate_trainer.photos.portrait import to_jpeg
 
 DEFAULT_COLOUR = "#16406e"
 
 
 @dataclass(frozen=True)
-class Lettering:
+class CardText:
     """What a card shows to people. A door checks none of it."""
 
     organisation: str
@@ -62,17 +63,17 @@ class CardFiles:
     """One page of true ID-1 size."""
 
 
-def render_card(layout: Layout, portrait: Colour, modules: NDArray[np.bool_], lettering: Lettering) -> CardFiles:
+def render_card(layout: Layout, portrait: Colour, modules: NDArray[np.bool_], card_text: CardText) -> CardFiles:
     """`portrait` has the size of `layout.portrait`; `modules` is from `qr_modules`.
 
     Raises SiteError for a character that no font has, and PhotoError for a logo that cannot be read.
     """
     _check_shapes(layout, portrait, modules)
-    logo = read_logo(lettering.logo) if lettering.logo else None
+    logo = read_logo(card_text.logo) if card_text.logo else None
     # Typst passes a JPEG into the PDF as it is. Bare pixels take six times the room, and longer than all the rest.
     pictures = {"portrait.jpg": to_jpeg(portrait)} | ({"logo.png": logo.data} if logo else {})
-    values = _description(layout, modules, lettering, logo)
-    with typesetting("card.typ", values, pictures, f"the card for {lettering.name!r}") as compiler:
+    values = _description(layout, modules, card_text, logo)
+    with typesetting("card.typ", values, pictures, f"the card for {card_text.name!r}") as compiler:
         pdf, png = pdf_of(compiler), compiler.compile(format="png", ppi=geometry.DPI)
     assert isinstance(png, bytes), "the template makes one page"
     return CardFiles(png=_with_resolution(png), pdf=at_actual_size(pdf))
@@ -106,14 +107,14 @@ def _logo(path: Path, changed: int) -> Logo:
 
 
 def _description(
-    layout: Layout, modules: NDArray[np.bool_], lettering: Lettering, logo: Logo | None
+    layout: Layout, modules: NDArray[np.bool_], card_text: CardText, logo: Logo | None
 ) -> dict[str, object]:
     """Everything that the template reads."""
     return {
-        **lettering.texts,
-        "expires": lettering.expires.isoformat(),
-        "colour": lettering.colour,
-        "band_text": _legible_on(lettering.colour),
+        **card_text.texts,
+        "expires": card_text.expires.isoformat(),
+        "colour": card_text.colour,
+        "band_text": _legible_on(card_text.colour),
         "logo": logo is not None,
         "upright": layout.upright,
         "dpi": geometry.DPI,

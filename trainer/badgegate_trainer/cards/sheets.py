@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pikepdf
 
-from badgegate.geometry import CARD_MM
+from badgegate.vision.geometry import CARD_MM
 from badgegate_trainer.cards.typesetting import at_actual_size, open_pdf, pdf_of, typesetting
 
 _POINTS_PER_MM = 72 / 25.4

@@ -38,7 +38,7 @@ def typesetting(
         for name, data in {**pictures, template: _template(template)}.items():
             Path(folder, name).write_bytes(data)
         try:
-            yield typst.Compiler(Path(folder, template), font_paths=_fonts(), sys_inputs=inputs)
+            yield typst.Compiler(Path(folder, template), font_paths=installed_fonts(), sys_inputs=inputs)
         except typst.TypstError as error:
             raise SiteError(_explanation(error, what)) from error
 
@@ -70,7 +70,7 @@ def _template(name: str) -> bytes:
 
 
 @functools.cache
-def _fonts() -> typst.Fonts:
+def installed_fonts() -> typst.Fonts:
     return typst.Fonts(include_embedded_fonts=False, font_paths=[fontpkg.path(FONT).parent])
 
 

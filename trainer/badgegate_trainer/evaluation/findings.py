@@ -98,11 +98,11 @@ def series(label: str, x: ArrayLike, y: ArrayLike, style: Style = "line") -> Ser
 
 def roc(label: str, genuine: ArrayLike, forged: ArrayLike, style: Style = "line") -> Series:
     """The error curve, thinned to points that are evenly spaced on logarithmic axes."""
-    missed, accepted = error_curve(genuine, forged)
-    along = np.log(accepted + 1 / np.size(forged)) - np.log(missed + 1 / np.size(genuine))
+    rejected, accepted = error_curve(genuine, forged)
+    along = np.log(accepted + 1 / np.size(forged)) - np.log(rejected + 1 / np.size(genuine))
     kept = np.unique(np.searchsorted(along, np.linspace(along[0], along[-1], _CURVE_POINTS)))
-    kept = np.union1d(kept.clip(max=len(along) - 1), [np.maximum(missed, accepted).argmin()])
-    return series(label, accepted[kept], missed[kept], style)
+    kept = np.union1d(kept.clip(max=len(along) - 1), [np.maximum(rejected, accepted).argmin()])
+    return series(label, accepted[kept], rejected[kept], style)
 
 
 def roc_plot(title: str, curves: list[Series]) -> Plot:

@@ -48,7 +48,7 @@ def threshold_missing(genuine: ArrayLike, share: float) -> float:
 
 
 def error_curve(genuine: ArrayLike, forged: ArrayLike) -> tuple[Floats, Floats]:
-    """The shares of genuine trials missed and of forged ones accepted, at every threshold from the lowest up."""
+    """Return the false reject and false accept rates, at every threshold from the lowest up."""
     genuine, forged = np.sort(genuine, axis=None), np.sort(forged, axis=None)
     thresholds = np.concatenate([[-np.inf], np.union1d(genuine, forged)])
     accepted = [np.searchsorted(each, thresholds, side="right") / len(each) for each in (genuine, forged)]

@@ -8,40 +8,40 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from badgegate import credential
 from badgegate.arrays import Colour, Floats, Grey
-from badgegate.credential import Claims
-from badgegate.geometry import CROP_SIZE, LANDSCAPE
-from badgegate.images import decode_colour
+from badgegate.formats import credential
+from badgegate.formats.credential import Claims
 from badgegate.policy import EVERYONE
+from badgegate.presentation import MOST_FRAMES, Presentations
 from badgegate.reasons import Reason
 from badgegate.verifier import Verdict
-from badgegate_door.presentation import MOST_FRAMES, Presentations
-from badgegate_trainer.cards.making import Press, draw
-from badgegate_trainer.cards.render import Lettering
+from badgegate.vision.geometry import CROP_SIZE, LANDSCAPE
+from badgegate.vision.images import decode_colour
+from badgegate_trainer.cards.render import CardText
+from badgegate_trainer.cards.signer import CardSigner, draw
 from badgegate_trainer.simulate.capture import crops
 from badgegate_trainer.simulate.conditions import Conditions
 
 NOW = 1_900_000_000
 _FRAME_SECONDS = 1 / 30
-_LETTERING = Lettering("Example School", "Alex Example", "Teacher", date(2033, 1, 1))
+_CARD_TEXT = CardText("Example School", "Alex Example", "Teacher", date(2033, 1, 1))
 
 
 class Trial:
     """One card and a door that trusts it. Whatever is shown is judged under this card's code, as a forgery would be."""
 
-    def __init__(self, press: Press, claims: Claims) -> None:
-        self.claims, self._press, self._verifier = claims, press, press.verifier()
+    def __init__(self, signer: CardSigner, claims: Claims) -> None:
+        self.claims, self._signer, self._verifier = claims, signer, signer.verifier()
 
     @classmethod
-    def issue(cls, press: Press, portrait: Colour, holder: int) -> "Trial":
+    def issue(cls, signer: CardSigner, portrait: Colour, holder: int) -> "Trial":
         """Raises PhotoError if the portrait would be refused."""
-        return cls(press, press.complete(press.claims(LANDSCAPE.number, holder, NOW, 2 * NOW, EVERYONE), portrait))
+        return cls(signer, signer.complete(signer.claims(LANDSCAPE.number, holder, NOW, 2 * NOW, EVERYONE), portrait))
 
     def card(self, portrait: Colour) -> Colour:
         """The card's artwork, with this portrait on it."""
-        code = credential.write_code(self.claims, self._press.private_key)
-        return decode_colour(draw(code, portrait, _LETTERING).png)
+        code = credential.write_code(self.claims, self._signer.private_key)
+        return decode_colour(draw(code, portrait, _CARD_TEXT).png)
 
     def distances(self, captures: Iterable[Grey]) -> Floats:
         """Crops x zones, each crop by itself. A crop matches if none of its zones is over 1."""

@@ -10,11 +10,11 @@ import numpy as np
 
 from badgegate.arrays import Colour, Grey
 from badgegate.errors import PhotoError
-from badgegate.geometry import PORTRAIT_SIZE, Box
-from badgegate_trainer.cards.photo import load_photo, photos_in
-from badgegate_trainer.cards.portrait import portrait_from
+from badgegate.vision.geometry import PORTRAIT_SIZE, Box
 from badgegate_trainer.papers.plan import FULL, Plan, random_for
 from badgegate_trainer.parallel import in_parallel
+from badgegate_trainer.photos.photo import load_photo, photos_in
+from badgegate_trainer.photos.portrait import portrait_from
 from badgegate_trainer.progress import Progress
 from badgegate_trainer.simulate.capture import crops
 from badgegate_trainer.simulate.conditions import NORMAL

@@ -8,15 +8,15 @@ from msgspec.structs import replace
 from scipy import stats
 
 from badgegate.arrays import Floats, Grey, Indices
-from badgegate.credential import Claims
 from badgegate.errors import PhotoError
-from badgegate.geometry import LANDSCAPE, PORTRAIT_SIZE, Box
-from badgegate.hashing import hasher_for
-from badgegate.model import Recipe
+from badgegate.formats.credential import Claims
+from badgegate.formats.model import Recipe
+from badgegate.hashing.hasher import hasher_for
+from badgegate.hashing.zones import Atlas
 from badgegate.policy import EVERYONE
 from badgegate.verifier import THRESHOLD
-from badgegate.zones import Atlas
-from badgegate_trainer.cards.making import Press
+from badgegate.vision.geometry import LANDSCAPE, PORTRAIT_SIZE, Box
+from badgegate_trainer.cards.signer import CardSigner
 from badgegate_trainer.evaluation import trials
 from badgegate_trainer.evaluation.findings import Claim, Figure, Outcome, Plot, Section, Table, roc, roc_plot, series
 from badgegate_trainer.evaluation.rates import rate, threshold_missing
@@ -33,7 +33,7 @@ _GENUINE, _FORGED = 10, 2
 """Prints of each card in each condition, and of each kind of forgery of it."""
 _CONDITIONS = {"normal": NORMAL, "hard": HARD}
 _HONEST = _GENUINE * len(_CONDITIONS)
-_MISSED = 0.01
+_FALSE_REJECTS = 0.01
 _CHANCE = 0.001
 """A test of uniformity fails under this p."""
 
@@ -51,15 +51,15 @@ class Card:
     """The photo and then each print x what `_views` gives."""
 
 
-def try_card(press: Press, side: int, job: tuple[int, Photo, Photo]) -> Card | None:
+def try_card(signer: CardSigner, side: int, job: tuple[int, Photo, Photo]) -> Card | None:
     """None if the portrait would be refused at issue."""
     number, photo, donor_photo = job
     portrait, donor, rng = photo.portrait(), donor_photo.portrait(), random_for("card", number)
-    hasher, calibration = hasher_for(press.trained.model), press.trained.calibration
+    hasher, calibration = hasher_for(signer.trained.model), signer.trained.calibration
     enrolment = enrol(portrait, hasher, rng)
     try:
         claims = enrolment.completed(
-            press.claims(LANDSCAPE.number, number, NOW, 2 * NOW, EVERYONE), hasher, calibration
+            signer.claims(LANDSCAPE.number, number, NOW, 2 * NOW, EVERYONE), hasher, calibration
         )
     except PhotoError:
         return None
@@ -67,7 +67,7 @@ def try_card(press: Press, side: int, job: tuple[int, Photo, Photo]) -> Card | N
     for forge in FORGERIES.values():
         shown += prints(forge(portrait, donor), NORMAL, rng, _FORGED)
     vectors = np.array([hasher.vector(each) for each in shown])
-    judged = trials.Trial(press, claims).distances(shown).max(axis=1)
+    judged = trials.Trial(signer, claims).distances(shown).max(axis=1)
     views = _views([grey(portrait), *shown], hasher.model.recipe, side)
     return Card(claims, enrolment.centre, vectors, judged, views)
 
@@ -89,19 +89,19 @@ def _views(images: Sequence[Grey], recipe: Recipe, side: int) -> Floats:
     return np.array([[pixels(square(each, side)), pixels(square(face(each), side)), atlas(each)] for each in images])
 
 
-def departures(cards: Sequence[Card], training: Floats, press: Press, plan: Plan) -> Section:
-    recipe = press.trained.model.recipe
-    steps = _thesis_steps(np.array([card.views for card in cards]), training, recipe, plan) | _door_steps(cards, press)
+def departures(cards: Sequence[Card], training: Floats, signer: CardSigner, plan: Plan) -> Section:
+    recipe = signer.trained.model.recipe
+    steps = _thesis_steps(np.array([card.views for card in cards]), training, recipe, plan) | _door_steps(cards, signer)
     genuine, forged = {}, {}
     for name, distances in steps.items():
         genuine[name] = dict(zip(_CONDITIONS, np.split(distances[:, :_HONEST], len(_CONDITIONS), axis=1), strict=True))
         forged[name] = dict(zip(FORGERIES, np.split(distances[:, _HONEST:], len(FORGERIES), axis=1), strict=True))
 
     def accepted(step: str, conditions: str) -> dict[str, float | str]:
-        threshold = threshold_missing(genuine[step][conditions], _MISSED)
+        threshold = threshold_missing(genuine[step][conditions], _FALSE_REJECTS)
         return {kind: float(np.mean(each <= threshold)) for kind, each in forged[step].items()}
 
-    title = f"Forgeries accepted where {_MISSED:.0%} of genuine prints are missed"
+    title = f"Forgeries accepted where {_FALSE_REJECTS:.0%} of genuine prints are missed"
     tables = [
         Table(f"{title}, in {name} conditions", "Step", {step: accepted(step, name) for step in steps}, ".1%")
         for name in _CONDITIONS
@@ -142,8 +142,8 @@ def _thesis_steps(shown: Floats, training: Floats, recipe: Recipe, plan: Plan) -
     }
 
 
-def _door_steps(cards: Sequence[Card], press: Press) -> dict[str, Floats]:
-    hasher = hasher_for(press.trained.model)
+def _door_steps(cards: Sequence[Card], signer: CardSigner) -> dict[str, Floats]:
+    hasher = hasher_for(signer.trained.model)
     quantizer = hasher.quantizer
     typical = np.median([list(card.claims.tolerances) for card in cards], axis=0).astype(np.uint8).tobytes()
 
@@ -166,8 +166,8 @@ def _door_steps(cards: Sequence[Card], press: Press) -> dict[str, Floats]:
     }
 
 
-def properties(cards: Sequence[Card], refused: int, press: Press) -> Section:
-    hasher, first = hasher_for(press.trained.model), cards[0]
+def properties(cards: Sequence[Card], refused: int, signer: CardSigner) -> Section:
+    hasher, first = hasher_for(signer.trained.model), cards[0]
     quantize, width, length = hasher.quantizer.quantize, hasher.model.recipe.bits, len(first.centre)
     hashes = {
         "the cards": [card.claims.hash for card in cards],
@@ -182,7 +182,7 @@ def properties(cards: Sequence[Card], refused: int, press: Press) -> Section:
     }
     printed, deviation = list(bits), 0.5 / np.sqrt(length * width)
     error = deviation / np.sqrt(len(apart[printed[0]]))
-    missed = rate([card.judged[:_GENUINE] > THRESHOLD for card in cards])
+    rejected = rate([card.judged[:_GENUINE] > THRESHOLD for card in cards])
     rows: dict[str, dict[str, float | str]] = {
         name: {
             "Share of ones": float(bits[name].mean()),
@@ -204,7 +204,7 @@ def properties(cards: Sequence[Card], refused: int, press: Press) -> Section:
         f"{len(cards):,} cards are issued ({refused} more portraits were refused), each with a hash of "
         f"{length * width} bits. Uniformity is a chi-squared test over the cells of every direction. Independent codes "
         f"differ as fair coins do: by 0.5, with a deviation of {deviation:.4f}. The thesis gives no bound on the share "
-        f"of misses; {_MISSED:.0%} of single crops in normal conditions is taken.",
+        f"of misses; {_FALSE_REJECTS:.0%} of single crops in normal conditions is taken.",
         [
             Claim(
                 "Thesis 2.1",
@@ -222,8 +222,8 @@ def properties(cards: Sequence[Card], refused: int, press: Press) -> Section:
             Claim(
                 "Thesis 2.1",
                 "Robustness: a print stays within the threshold.",
-                f"Single crops over the limit: {missed}.",
-                Outcome.of([missed.share < _MISSED]),
+                f"Single crops over the limit: {rejected}.",
+                Outcome.of([rejected.share < _FALSE_REJECTS]),
             ),
         ],
         [Table("The codes", "Codes of", rows, ".4f")],

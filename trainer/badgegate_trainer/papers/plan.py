@@ -7,9 +7,9 @@ import numpy as np
 from numpy.random import Generator
 from scipy.special import ndtri
 
-from badgegate import keystream
 from badgegate.arrays import Floats
-from badgegate.model import NmfSettings
+from badgegate.formats.model import NmfSettings
+from badgegate.hashing import keystream
 
 _NMF = NmfSettings(patches=45, patch_size=12, ranks=(2, 1), iterations=(10, 10))
 """The rectangles are the best of the thesis's section 3.4. It gives neither ranks nor iterations."""

@@ -9,8 +9,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from badgegate.credential import write_code
-from badgegate_trainer.cards.making import Press
+from badgegate.formats.credential import write_code
+from badgegate_trainer.cards.signer import CardSigner
 from badgegate_trainer.evaluation.findings import Report, Section
 from badgegate_trainer.evaluation.trials import Trial
 from badgegate_trainer.papers import door
@@ -47,8 +47,10 @@ _BATCH = 10
 def evaluate_photos(folder: Path, plan: Plan = FULL, progress: Progress = silent) -> Report:
     """Every draw but the RSA keys is seeded. Raises PhotoError if there are too few photos."""
     corpus, left_out = read_corpus(folder, plan, progress)
-    press = Press(train.train(key_for("door"), (), plan.pictures or train.PICTURES, progress).trained, key_for("cards"))
-    run = _Run(corpus, plan, press, progress)
+    signer = CardSigner(
+        train.train(key_for("door"), (), plan.pictures or train.PICTURES, progress).trained, key_for("cards")
+    )
+    run = _Run(corpus, plan, signer, progress)
     sections = [*run.thesis(), *run.letter(), *run.door()]
     return Report(title="Both papers, measured", facts=run.facts(folder), sections=sections, left_out=left_out)
 
@@ -57,7 +59,7 @@ def evaluate_photos(folder: Path, plan: Plan = FULL, progress: Progress = silent
 class _Run:
     corpus: Corpus
     plan: Plan
-    press: Press
+    signer: CardSigner
     progress: Progress
 
     def facts(self, folder: Path) -> dict[str, str]:
@@ -87,7 +89,7 @@ class _Run:
         return [rules, comparison.comparison(corpus, plan, dict(zip(ATTACKS, results, strict=True))), *rest]
 
     def letter(self) -> list[Section]:
-        model, tested = self.press.trained.model, self._tested(self.plan.letter_photos)
+        model, tested = self.signer.trained.model, self._tested(self.plan.letter_photos)
         tuning = self.corpus.photos[: identification.tuning_photos(len(tested))]
         work = partial(identification.features_of, model)
         features = np.array(self._each("The letter's manipulations", work, list(enumerate(tested + tuning)), _BATCH))
@@ -101,22 +103,22 @@ class _Run:
         ]
 
     def door(self) -> list[Section]:
-        plan, press, jobs = self.plan, self.press, self._with_donors()
-        tried = self._each("The door's cards", partial(door.try_card, press, plan.side), jobs, _BATCH)
+        plan, signer, jobs = self.plan, self.signer, self._with_donors()
+        tried = self._each("The door's cards", partial(door.try_card, signer, plan.side), jobs, _BATCH)
         issued = [(card, photo) for card, (_, photo, _) in zip(tried, jobs, strict=True) if card]
         if len(issued) < _FEWEST_CARDS:
             return [Section("The door", "Too few of these portraits have detail enough to be issued as cards.")]
         cards = [card for card, _ in issued]
         photos = list(enumerate(self.corpus.photos[: min(self.corpus.training, 3 * plan.cards)]))
-        work = partial(door.training_views, press.trained.model.recipe, plan.side)
+        work = partial(door.training_views, signer.trained.model.recipe, plan.side)
         training = np.array(self._each("The steps to the door", work, photos, _BATCH))
-        artwork = Trial(press, cards[0].claims).card(issued[0][1].portrait())
-        specimens = signature.specimens(write_code(cards[0].claims, press.private_key), artwork)
-        reads = self._each("RSA against Ed25519", partial(signature.reads, specimens), range(plan.frames), _BATCH // 2)
+        artwork = Trial(signer, cards[0].claims).card(issued[0][1].portrait())
+        test_cards = signature.test_cards(write_code(cards[0].claims, signer.private_key), artwork)
+        reads = self._each("RSA against Ed25519", partial(signature.reads, test_cards), range(plan.frames), _BATCH // 2)
         return [
-            door.properties(cards, len(tried) - len(cards), press),
-            signature.signatures(specimens, reads),
-            door.departures(cards, training, press, plan),
+            door.properties(cards, len(tried) - len(cards), signer),
+            signature.signatures(test_cards, reads),
+            door.departures(cards, training, signer, plan),
         ]
 
     def _tested(self, most: int) -> list[Photo]:

@@ -5,7 +5,7 @@ import numpy as np
 from numpy.random import Generator
 
 from badgegate.arrays import Floats, Grey
-from badgegate.geometry import DOTS_PER_MM, Box
+from badgegate.vision.geometry import DOTS_PER_MM, Box
 from badgegate_trainer.simulate import noise
 from badgegate_trainer.simulate.shot import Shot
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from badgegate.arrays import Colour, Floats, Grey
-from badgegate.geometry import LANDSCAPE, PORTRAIT_SIZE, Box, Layout, transform
+from badgegate.vision.geometry import LANDSCAPE, PORTRAIT_SIZE, Box, Layout, transform
 from badgegate_trainer.simulate import camera, noise
 from badgegate_trainer.simulate.conditions import Conditions
 from badgegate_trainer.simulate.pose import FRAME_SIZE, Pose

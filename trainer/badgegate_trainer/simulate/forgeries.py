@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from badgegate.arrays import Colour, Floats
-from badgegate.geometry import PORTRAIT_SIZE
+from badgegate.vision.geometry import PORTRAIT_SIZE
 
 Forgery = Callable[[Colour, Colour], Colour]
 """Takes the holder's portrait and the donor's."""

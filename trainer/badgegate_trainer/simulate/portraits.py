@@ -6,7 +6,7 @@ from numpy.random import Generator
 from numpy.typing import ArrayLike
 
 from badgegate.arrays import Colour, Floats
-from badgegate.geometry import EYES, PORTRAIT_SIZE
+from badgegate.vision.geometry import EYES, PORTRAIT_SIZE
 from badgegate_trainer.simulate import noise
 
 _SHAPE = PORTRAIT_SIZE[::-1]

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from badgegate.arrays import Floats
-from badgegate.geometry import DOTS_PER_MM, Box, transform
+from badgegate.vision.geometry import DOTS_PER_MM, Box, transform
 from badgegate_trainer.simulate.shot import Shot
 
 FRAME_SIZE = (1280, 720)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from badgegate.arrays import Colour, Floats
-from badgegate.geometry import DOTS_PER_MM, DPI
+from badgegate.vision.geometry import DOTS_PER_MM, DPI
 from badgegate_trainer.simulate import noise
 from badgegate_trainer.simulate.conditions import Conditions
 

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from numpy.random import Generator
 
 from badgegate.arrays import Colour, Floats
-from badgegate.credential import Claims
 from badgegate.errors import PhotoError
-from badgegate.geometry import LANDSCAPE, Layout
-from badgegate.hashing import Hasher
+from badgegate.formats.credential import Claims
+from badgegate.hashing.hasher import Hasher
+from badgegate.vision.geometry import LANDSCAPE, Layout
 from badgegate_trainer.simulate.capture import crops
 from badgegate_trainer.simulate.conditions import HARD, NORMAL
 from badgegate_trainer.training.trained import Calibration

@@ -6,7 +6,7 @@ import numpy as np
 from onnx import TensorProto, helper, numpy_helper
 
 from badgegate.arrays import Floats
-from badgegate.projection import INPUT, OUTPUT
+from badgegate.hashing.projection import INPUT, OUTPUT
 
 # Every onnxruntime that a door may have loads these; the newest opset that onnx writes, it may not.
 _OPSET, _IR_VERSION = 17, 9

@@ -1,6 +1,6 @@
-"""The settings under which new models are trained. docs/hash.md gives the reasons."""
+"""The settings under which new models are trained. docs/design/hash.md gives the reasons."""
 
-from badgegate.model import NmfSettings, Normalisation, Recipe, View, Zone
+from badgegate.formats.model import NmfSettings, Normalisation, Recipe, View, Zone
 
 RECIPE = Recipe(
     views=(View((72, 112, 112, 128), (32, 36), equalisation=0.55), View((8, 8, 240, 304), (30, 38))),

@@ -11,19 +11,20 @@ from msgspec.structs import replace
 from numpy.random import Generator
 from threadpoolctl import threadpool_limits
 
-from badgegate import keystream
 from badgegate.arrays import Colour, Floats, Grey
 from badgegate.errors import PhotoError
-from badgegate.geometry import CROP_SIZE
-from badgegate.hashing import Features, Hasher, hasher_for
-from badgegate.model import Model
-from badgegate_trainer.cards.portrait import portrait_from, tone_for_print
+from badgegate.formats.model import Model
+from badgegate.hashing import keystream
+from badgegate.hashing.hasher import Features, Hasher, hasher_for
+from badgegate.vision.geometry import CROP_SIZE
 from badgegate_trainer.parallel import in_parallel
+from badgegate_trainer.photos.portrait import portrait_from, tone_for_print
 from badgegate_trainer.progress import Progress, silent
 from badgegate_trainer.simulate.capture import crops
 from badgegate_trainer.simulate.conditions import HARD, NORMAL
 from badgegate_trainer.simulate.portraits import draw_portrait
 from badgegate_trainer.training.enrolment import enrol, squared_distances
+from badgegate_trainer.training.grain import NO_GRAIN
 from badgegate_trainer.training.graph import projection_graph
 from badgegate_trainer.training.opca import Scatter, oriented_components
 from badgegate_trainer.training.recipe import MARGINS, RECIPE, SHRINKAGE, TYPICAL_SPREAD, WIDEST
@@ -31,8 +32,6 @@ from badgegate_trainer.training.trained import Calibration, Trained
 
 PICTURES = 2000
 """Drawn portraits make up the number if there are fewer photos."""
-NO_GRAIN = 128
-"""The value of a grain's pixel that leaves a picture as it is."""
 _GRAIN_SHIFT = 12
 _HELD_OUT_ONE_IN = 20
 _TRIALS = 20
@@ -57,7 +56,7 @@ def train(
     progress: Progress = silent,
     grains: Sequence[Grey] = (),
 ) -> Training:
-    """The same key, photos and grains give the same model. `captures.read_grains` says what a grain is."""
+    """The same key, photos and grains give the same model. `grain.grain` says what a grain is."""
     sources = [*photos, *[None] * (pictures - len(photos))]
     seed = int(keystream.uniform(key, "simulation", 1)[0] * 2**23) << 32
     everything = [(seed + number, source) for number, source in enumerate(sources)]
@@ -74,7 +73,7 @@ def train(
             yield rows
 
     with threadpool_limits(1):  # The workers have the cores, and BLAS's threads would spin as they wait for one.
-        model = _learn(key, gather(partial(_features, key, grains), everything, 40, "Learning the projection"))
+        model = _learn(key, gather(partial(capture_features, key, grains), everything, 40, "Learning the projection"))
     ratios = np.concatenate(list(gather(partial(_trials, model), held_out, 4, "Setting the threshold  ")))
     factors = np.array(MARGINS) * np.quantile(ratios, 0.95, axis=(0, 1)) * np.array(TYPICAL_SPREAD) ** (1 - _EXPONENT)
     return Training(Trained(model, Calibration(tuple(factors.tolist()), _EXPONENT, WIDEST)), unusable)
@@ -119,7 +118,7 @@ def _batch(work: Callable[[Colour, Generator], Floats], pictures: list[_Picture]
     return np.array(rows), problems
 
 
-def _features(key: bytes, grains: Sequence[Grey], portrait: Colour, rng: Generator) -> Floats:
+def capture_features(key: bytes, grains: Sequence[Grey], portrait: Colour, rng: Generator) -> Floats:
     """Captures x zones x features. The picture itself stands for the best printer and camera that there are."""
     captures = [next(crops(portrait, conditions, rng)) for conditions in (NORMAL, HARD, HARD)]
     captures.insert(0, cv2.cvtColor(portrait, cv2.COLOR_RGB2GRAY))

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from badgegate.model import Model
+from badgegate.formats.model import Model
 
 
 class Calibration(Struct, frozen=True, forbid_unknown_fields=True):

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from badgegate import keystream
 from badgegate.arrays import Floats, Grey, Indices
+from badgegate.hashing import keystream
 from badgegate_trainer.papers.corpus import square
 from badgegate_trainer.papers.letter.quantizers import FEATURES
 from badgegate_trainer.papers.plan import key_for

@@ -6,10 +6,10 @@ import numpy as np
 from msgspec.structs import replace
 
 from badgegate.arrays import Floats
-from badgegate.credential import Claims
-from badgegate.hashing import hasher_for
-from badgegate.model import Model, Recipe
-from badgegate.quantizer import Quantizer
+from badgegate.formats.credential import Claims
+from badgegate.formats.model import Model, Recipe
+from badgegate.hashing.hasher import hasher_for
+from badgegate.hashing.quantizer import Quantizer
 from badgegate_trainer.evaluation.findings import Figure, Section
 from badgegate_trainer.papers.corpus import Photo, grey, square
 from badgegate_trainer.papers.distances import Distances, curves, error_table, partners, pooled, superiority

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from badgegate import keystream
 from badgegate.arrays import Floats, Indices
+from badgegate.hashing import keystream
 from badgegate_trainer.papers.plan import keyed_normal
 
 FEATURES, GROUP = 40, 4

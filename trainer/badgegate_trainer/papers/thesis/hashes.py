@@ -7,8 +7,8 @@ import numpy as np
 from numpy.random import Generator
 
 from badgegate.arrays import Floats, Grey, Indices
-from badgegate.model import NmfSettings
-from badgegate.nmf import NmfNmf
+from badgegate.formats.model import NmfSettings
+from badgegate.hashing.nmf import NmfNmf
 from badgegate_trainer.papers.corpus import VERSIONS, Corpus
 from badgegate_trainer.papers.distances import Distances, partners
 from badgegate_trainer.papers.plan import key_for, keyed_normal, random_for

@@ -11,10 +11,10 @@ import zxingcpp
 from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import padding, rsa
 
-from badgegate import cose, credential, encoding
 from badgegate.arrays import Colour, Floats, Grey
-from badgegate.geometry import LANDSCAPE
-from badgegate.scan import find_codes
+from badgegate.formats import cose, credential, encoding
+from badgegate.vision.geometry import LANDSCAPE
+from badgegate.vision.scan import find_codes
 from badgegate_trainer.evaluation.findings import Claim, Outcome, Section, Table
 from badgegate_trainer.evaluation.rates import Rate, rate
 from badgegate_trainer.papers.plan import random_for
@@ -28,7 +28,7 @@ _CONDITIONS = {"normal": NORMAL, "hard": HARD}
 
 
 @dataclass(frozen=True)
-class Specimen:
+class TestCard:
     signature: str
     text: str
     modules: int
@@ -44,18 +44,18 @@ def with_rsa(code: str, bits: int) -> str:
     return credential.PREFIX + text.decode()
 
 
-def specimens(code: str, card: Colour) -> list[Specimen]:
+def test_cards(code: str, card: Colour) -> list[TestCard]:
     """One card under each signature. Every code fills the same square, at the same level of error correction."""
     found = []
     for name, text in {_OURS: code, **{f"RSA-PSS {bits}": with_rsa(code, bits) for bits in _RSA_BITS}}.items():
         modules, printed = _smallest_code(text), card.copy()
         place = printed[LANDSCAPE.code.slices]
         place[:] = cv2.resize(modules, place.shape[:2], interpolation=cv2.INTER_NEAREST_EXACT)[..., None]
-        found.append(Specimen(name, text, len(modules), printed))
+        found.append(TestCard(name, text, len(modules), printed))
     return found
 
 
-def reads(cards: Sequence[Specimen], number: int) -> Floats:
+def reads(cards: Sequence[TestCard], number: int) -> Floats:
     """Cards x conditions: whether the code was read. The cards share one print, pose and light."""
     return np.array(
         [
@@ -68,7 +68,7 @@ def reads(cards: Sequence[Specimen], number: int) -> Floats:
     )
 
 
-def signatures(cards: Sequence[Specimen], results: Sequence[Floats]) -> Section:
+def signatures(cards: Sequence[TestCard], results: Sequence[Floats]) -> Section:
     rates = {
         card.signature: {name: rate(column) for name, column in zip(_CONDITIONS, outcomes, strict=True)}
         for card, outcomes in zip(cards, np.stack(results, axis=-1), strict=True)
@@ -107,5 +107,5 @@ def _smallest_code(text: str) -> Grey:
     return np.array(code.to_image(add_quiet_zones=False))
 
 
-def _read(card: Specimen, frame: Grey) -> bool:
+def _read(card: TestCard, frame: Grey) -> bool:
     return any(code.text == card.text for code in find_codes(frame))

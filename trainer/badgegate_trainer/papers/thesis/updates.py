@@ -5,9 +5,9 @@ import time
 import numpy as np
 from scipy.special import kl_div
 
-from badgegate import keystream
 from badgegate.arrays import Floats
-from badgegate.nmf import NmfNmf, factorise
+from badgegate.hashing import keystream
+from badgegate.hashing.nmf import NmfNmf, factorise
 from badgegate_trainer.evaluation.findings import Claim, Figure, Outcome, Plot, Section, Table, series
 from badgegate_trainer.papers.corpus import Corpus
 from badgegate_trainer.papers.plan import Plan, key_for

@@ -1,0 +1,72 @@
+"""A model: all that is needed to hash a portrait. Once a card has been issued under it, it never changes."""
+
+from typing import Annotated
+
+from msgspec import Meta, Struct
+
+from badgegate.formats.cose import Key
+
+_Small = Annotated[int, Meta(ge=1, le=64)]
+_Pixels = Annotated[int, Meta(ge=0, le=320)]
+_Positive = Annotated[float, Meta(gt=0, le=100)]
+Rectangle = tuple[_Pixels, _Pixels, _Pixels, _Pixels]
+"""x, y, width and height in a framed portrait of 256 x 320."""
+
+
+class View(Struct, frozen=True, forbid_unknown_fields=True):
+    """A part of the portrait, reduced to `size` and normalised."""
+
+    box: Rectangle
+    size: tuple[_Pixels, _Pixels]
+    equalisation: Annotated[float, Meta(ge=0, le=1)] = 0
+    """How far its histogram is flattened. That undoes tone curves, and at 1 blows up the noise of plain areas."""
+
+
+class Zone(Struct, frozen=True, forbid_unknown_fields=True):
+    """A part of a view that has to match by itself."""
+
+    name: str
+    view: Annotated[int, Meta(ge=0)]
+    box: Rectangle
+    directions: Annotated[int, Meta(ge=1, le=512)]
+
+
+class Normalisation(Struct, frozen=True, forbid_unknown_fields=True):
+    """Detail, divided by its own local strength. Blurs are standard deviations in a view's pixels."""
+
+    detail_blur: _Positive
+    strength_blur: _Positive
+    floor: Annotated[float, Meta(gt=0, le=10_000)]
+    """Added to the squared strength, so that noise in flat areas is not blown up."""
+
+
+class NmfSettings(Struct, frozen=True, forbid_unknown_fields=True):
+    patches: Annotated[int, Meta(ge=1, le=1024)]
+    """p, in each zone."""
+    patch_size: _Small
+    """m."""
+    ranks: tuple[_Small, _Small]
+    iterations: tuple[_Small, _Small]
+
+
+class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
+    """What is chosen rather than learnt."""
+
+    views: Annotated[tuple[View, ...], Meta(min_length=1, max_length=5)]
+    zones: Annotated[tuple[Zone, ...], Meta(min_length=1, max_length=5)]
+    normalisation: Normalisation
+    nmf: NmfSettings
+    bits: Annotated[int, Meta(ge=1, le=8)]
+    """Kept of each direction's cell number."""
+    limit: _Positive
+    """A zone matches up to this mean squared distance from the centres of its cells, measured in cells."""
+
+
+class Model(Struct, frozen=True, forbid_unknown_fields=True):
+    recipe: Recipe
+    key: Key
+    """The hash key: it places the patches, starts the factorisations and shifts each card's cells."""
+    graph: bytes
+    """ONNX: from each zone's NMF-NMF features to a unit vector for each zone, end to end."""
+    known_answer: tuple[float, ...]
+    """The vector of the test picture, with which a door proves that it computes what the trainer did."""

@@ -1,0 +1,1 @@
+"""The robust hash of a portrait: zones, NMF-NMF, the OPCA projection and the LSH quantizer."""

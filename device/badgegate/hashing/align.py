@@ -1,0 +1,48 @@
+"""A second look at a portrait that does not match well, in case it only lies a little off its place.
+
+A bowed card moves the portrait against its keyline, and so does a printer whose colours miss its black. The hash feels
+a tenth of a millimetre. So the shift that brings the crop nearest to the card's hash is found, and the crop is hashed
+again there. The limit stays as it is, and a forger gains nothing that printing the picture so shifted would not give.
+"""
+
+import cv2
+import numpy as np
+
+from badgegate.arrays import Floats, Grey
+from badgegate.formats.credential import Claims
+from badgegate.hashing.hasher import Hasher
+
+WORTH_A_LOOK = (0.55, 2.3)
+"""Distances. Under the first the match is clear anyway; over the second, the card's cells give no direction."""
+MOST_SHIFT = 1.5
+"""In a crop's pixels, of a quarter of a millimetre each."""
+
+_PROBE = 0.375
+_SETTLED = 0.25
+_MOST_STEPS = 3
+
+
+def best_match(crop: Grey, hasher: Hasher, claims: Claims) -> tuple[Floats, Floats]:
+    """The vector and the zones' distances of the crop, shifted if it matches better so (Gauss-Newton)."""
+    quantizer, vector = hasher.quantizer, hasher.vector(crop)
+    distances = quantizer.distances(vector, claims)
+    if not WORTH_A_LOOK[0] < max(distances.tolist()) < WORTH_A_LOOK[1]:
+        return vector, distances
+    probes = np.array([hasher.vector(_shifted(crop, shift)) for shift in _PROBE * np.eye(2)])
+    to_shift = np.linalg.pinv((probes - vector).T / (_PROBE * quantizer.widths(claims))[:, None])
+    shift = np.zeros(2)
+    for _ in range(_MOST_STEPS):
+        step = -to_shift @ quantizer.offsets_from_centres(vector, claims)
+        shift = np.clip(shift + step, -MOST_SHIFT, MOST_SHIFT)
+        moved = hasher.vector(_shifted(crop, shift))
+        if (nearer := quantizer.distances(moved, claims)).max() >= distances.max():
+            break
+        vector, distances = moved, nearer
+        if np.abs(step).max() < _SETTLED:
+            break
+    return vector, distances
+
+
+def _shifted(crop: Grey, shift: Floats) -> Grey:
+    motion = np.column_stack([np.eye(2), shift])
+    return cv2.warpAffine(crop, motion, (crop.shape[1], crop.shape[0]), borderMode=cv2.BORDER_REPLICATE)

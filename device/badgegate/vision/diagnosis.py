@@ -1,0 +1,66 @@
+"""All that can be measured of one picture, and what is wrong with it. For a technician: a door has no time for this."""
+
+from dataclasses import dataclass
+
+from badgegate.arrays import Floats, Grey
+from badgegate.faults import Fault
+from badgegate.reasons import Reason
+from badgegate.verifier import Verdict
+from badgegate.vision import optics, scan
+from badgegate.vision.geometry import CODE_MODULES, DOTS_PER_MM, LANDSCAPE, LAYOUTS
+from badgegate.vision.optics import Focus, Glare
+from badgegate.vision.quality import LEAST_PAPER
+from badgegate.vision.sighting import sight_code
+
+LEAST_PRINT_SCALE = 0.65
+_FOCAL_WIDTHS = 0.77
+"""The focal length of a lens that sees 66 degrees across, as Camera Module 3 does, in widths of its frame."""
+_MODULE_CM = LANDSCAPE.code.width / CODE_MODULES / DOTS_PER_MM / 10
+_IN_FOCUS_PIXELS = 1.9
+_READABLE_SHARPNESS = 0.6
+_UNMISTAKABLE = 0.85
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    fault: Fault | None = None
+    corners: Floats | None = None
+    """Of the code, whether it was read or only seen."""
+    focus: Focus | None = None
+    glare: Glare | None = None
+    print_scale: float | None = None
+    """The card's size, as a share of the right one. Known only of a sharp card before a lens whose focus is held."""
+
+
+def diagnose(frame: Grey, verdict: Verdict, focus_cm: float | None = None) -> Diagnosis:
+    """`verdict` is the verifier's on this frame. It stands: this only adds why."""
+    if verdict.code:
+        corners, fault = verdict.code.corners, verdict.fault
+        focus = optics.measure_focus(frame, corners)
+    elif verdict.reason is not Reason.NO_CARD:
+        return Diagnosis()
+    else:
+        sighting = sight_code(frame)
+        if (not sighting or sighting.similarity < _UNMISTAKABLE) and scan.code_at_edge(frame):
+            return Diagnosis(Fault.CUT_OFF)
+        if not sighting:
+            return Diagnosis(Fault.TOO_DARK if optics.brightest(frame) < LEAST_PAPER else None)
+        corners, focus = sighting.corners, sighting.focus
+        fault = focus.fault or (focus.kind_of_blur if focus.sharpness < _READABLE_SHARPNESS else Fault.UNREADABLE)
+    scale = _print_scale(frame, focus, focus_cm)
+    if fault is Fault.TOO_FAR and scale and scale < LEAST_PRINT_SCALE:
+        fault = Fault.PRINTED_SMALL
+    return Diagnosis(fault, corners, focus, _glare(frame, verdict), scale)
+
+
+def _print_scale(frame: Grey, focus: Focus, focus_cm: float | None) -> float | None:
+    """So near a lens, little is in focus: a sharp card is where the lens is focused, and that gives its size."""
+    if focus_cm is None or focus.blur_pixels > _IN_FOCUS_PIXELS:
+        return None
+    return focus.module_pixels * focus_cm / (_FOCAL_WIDTHS * int(max(frame.shape)) * _MODULE_CM)
+
+
+def _glare(frame: Grey, verdict: Verdict) -> Glare | None:
+    if not (verdict.claims and verdict.placement) or verdict.crop is None:
+        return None
+    return optics.measure_glare(frame, verdict.placement.to_frame, LAYOUTS[verdict.claims.layout], verdict.crop)

@@ -1,0 +1,141 @@
+"""From a code's corners to the portrait beside it.
+
+The corners say roughly where the keyline is. Short profiles across each of its sides say exactly, and the four lines
+through their darkest points give the homography with which the portrait is cut out.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import cv2
+import numpy as np
+
+from badgegate.arrays import Floats, Grey
+from badgegate.vision.geometry import CROP_SIZE, KEYLINE, Box, Layout, halve, transform
+
+_STEP = 2
+"""Dots between the samples of a profile."""
+_ACROSS = np.arange(-20, 21) * _STEP
+_ALONG = np.linspace(-0.42, 0.42, 16)
+"""Where the profiles cross a side, as a share of its length from its middle."""
+_FLANK = KEYLINE // _STEP
+_LEAST_DEPTH = 0.12
+_LEAST_PROFILES = 6
+_ON_THE_LINE = 2.0
+
+_ROWS = np.arange(4 * len(_ALONG))
+_SIDES = np.arange(4)
+
+
+@dataclass(frozen=True)
+class Placement:
+    to_frame: Floats
+    """The homography from the card's dots to the frame's pixels."""
+    depth: float
+    """How much darker than the paper the keyline looks on its faintest side, from 0 to 1. Blur and glare lower it."""
+    paper: float
+    """The grey level beside the keyline."""
+
+
+def rough_placement(code_corners: Floats, layout: Layout) -> Floats:
+    return cv2.getPerspectiveTransform(layout.code.corners, code_corners)
+
+
+def register(frame: Grey, rough: Floats, layout: Layout) -> Placement | None:
+    """None unless the keyline shows on all four sides."""
+    points = transform(rough, _profile_points(layout)) - 0.5
+    profiles = cv2.remap(frame, points, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    offsets, depths, paper = _darkest_points(profiles)
+    on_line = _consensus(offsets, depths > _LEAST_DEPTH)
+    count = on_line.sum(axis=1)
+    if count.min() < _LEAST_PROFILES:
+        return None
+    corners = _intersections(*_least_squares(offsets, on_line, count), layout.keyline)
+    to_frame = rough @ cv2.getPerspectiveTransform(layout.keyline.corners, corners)
+    return Placement(to_frame, float(((depths * on_line).sum(axis=1) / count).min()), float(paper.mean()))
+
+
+def rectify(frame: Grey, to_frame: Floats, box: Box, size: tuple[int, int] = CROP_SIZE) -> Grey:
+    """The part `box` of the card, upright, at `size`."""
+    corners = transform(to_frame, box.corners)
+    left, top, width, height = cv2.boundingRect(corners)
+    left, top = min(max(left - 2, 0), frame.shape[1] - 2), min(max(top - 2, 0), frame.shape[0] - 2)
+    image, corners = frame[top : top + height + 4, left : left + width + 4], corners - np.array([left, top], np.float32)
+    reduction = (cv2.contourArea(corners) / (size[0] * size[1])) ** 0.5
+    while reduction > 3 and min(image.shape) > 3:
+        image, corners, reduction = halve(image), corners / 2, reduction / 2
+    # The warp skips pixels, so they are averaged first: else halftones and noise would alias into the hash.
+    if reduction > 1.3:
+        image = cv2.GaussianBlur(image, (3, 3), 0)
+    warp = cv2.getPerspectiveTransform(Box(-0.5, -0.5, *size).corners, corners - 0.5)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpPerspective(image, warp, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+@cache
+def _profile_points(layout: Layout) -> Floats:
+    """Profiles x samples x 2, in dots: the top side, then the bottom, the left and the right."""
+    box = layout.keyline
+    along, across = np.meshgrid(_ALONG + 0.5, _ACROSS, indexing="ij")
+    level = [np.dstack([box.x + along * box.width, y + across]) for y in (box.y, box.y + box.height)]
+    upright = [np.dstack([x + across, box.y + along * box.height]) for x in (box.x, box.x + box.width)]
+    return np.vstack(level + upright).astype(np.float32)
+
+
+def _darkest_points(profiles: Grey) -> tuple[Floats, Floats, Floats]:
+    """For each profile, the deepest valley as wide as the keyline: its offset in dots, its depth and its rim."""
+    smooth = cv2.GaussianBlur(profiles.astype(np.float32), (5, 1), 1.1)
+    before, middle, after = smooth[:, : -2 * _FLANK], smooth[:, _FLANK:-_FLANK], smooth[:, 2 * _FLANK :]
+    # The darker flank counts, so that the edge of something dark is no valley.
+    at = (np.minimum(before, after) - middle).argmax(axis=1) + _FLANK
+    outer, left, centre, right, other = smooth[_ROWS, at + np.array([[-_FLANK], [-1], [0], [1], [_FLANK]])]
+    vertex = np.clip(0.5 * (left - right) / np.maximum(left + right - 2 * centre, 1e-3), -1.5, 1.5)
+    rim = np.maximum(outer, other)
+    depths = (rim - centre) / (rim + 1) * (np.minimum(outer, other) > centre)
+    return (_ACROSS[at] + _STEP * vertex).reshape(4, -1), depths.reshape(4, -1), rim
+
+
+@cache
+def _chords() -> Floats:
+    """Profiles x chords x profiles: the weights that give a line through two profiles' offsets at all the others."""
+    count = len(_ALONG)
+    pairs = [(first, first + gap) for gap in (5, 8, 11) for first in range(count - gap)]
+    weights = np.zeros((count, len(pairs), count))
+    for index, (first, second) in enumerate(pairs):
+        weights[second, index] = (_ALONG - _ALONG[first]) / (_ALONG[second] - _ALONG[first])
+        weights[first, index] = 1 - weights[second, index]
+    return weights.reshape(count, -1)
+
+
+def _consensus(offsets: Floats, dark: Floats) -> Floats:
+    """For each side, the most points that lie on one line. A thumb or a scratch spoils only its own profiles."""
+    lines = (offsets @ _chords()).reshape(4, -1, len(_ALONG))
+    near = (np.abs(lines - offsets[:, None]) < _ON_THE_LINE) & dark[:, None]
+    best: Floats = near[_SIDES, near.sum(axis=2).argmax(axis=1)]
+    return best
+
+
+def _least_squares(offsets: Floats, used: Floats, count: Floats) -> tuple[Floats, Floats]:
+    """Each side's offset at its middle, and by how much that grows from one end to the other."""
+    weights = used / count[:, None]
+    centre = weights @ _ALONG
+    spread = _ALONG - centre[:, None]
+    slope = (weights * spread * offsets).sum(axis=1) / (weights * spread * spread).sum(axis=1)
+    return (weights * offsets).sum(axis=1) - slope * centre, slope
+
+
+def _intersections(offset: Floats, slope: Floats, box: Box) -> Floats:
+    """The corners of `box`, once its sides are moved and turned."""
+    top, bottom, left, right = zip(offset.tolist(), slope.tolist(), strict=True)
+    half_width, half_height = box.width / 2, box.height / 2
+    corners = []
+    for (dx, x_slope), (dy, y_slope), x, y in (
+        (left, top, -half_width, -half_height),
+        (right, top, half_width, -half_height),
+        (right, bottom, half_width, half_height),
+        (left, bottom, -half_width, half_height),
+    ):
+        x_per_y, y_per_x = x_slope / box.height, y_slope / box.width
+        meet = (x + dx + x_per_y * (y + dy)) / (1 - x_per_y * y_per_x)
+        corners.append((box.x + half_width + meet, box.y + half_height + y + dy + y_per_x * meet))
+    return np.array(corners, np.float32)

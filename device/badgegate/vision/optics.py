@@ -1,0 +1,113 @@
+"""A closer look at a picture than a door takes at every frame: why it is poor, if it is.
+
+The code is the test chart. Whatever it says, it is half black and half white, with as many edges one way as another.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from badgegate.arrays import Floats, Grey
+from badgegate.faults import Fault
+from badgegate.vision import locate
+from badgegate.vision.geometry import CODE_MODULES, KEYLINE, Box, Layout
+from badgegate.vision.quality import FACE_IN_CROP, LEAST_MODULE_PIXELS, WHITE
+
+AMPLE_PAPER = 64
+LEAST_SHARPNESS = 0.45
+MOST_STREAK = 1.2
+MOST_SHINE = 0.1
+MOST_VEIL = 0.25
+AMPLE_MODULE_PIXELS = 3.2
+"""A soft code with fewer is put down to distance: coming closer cures it, and focusing may not."""
+
+LINEAR = (np.linspace(0, 1, 256) ** 2.2).astype(np.float32)
+"""From grey levels to light, in which blur and glare add up."""
+QUIET = 3
+"""Modules of paper that are taken around a code."""
+_CODE = Box(0, 0, CODE_MODULES, CODE_MODULES)
+_SAMPLES = 2
+"""For each module."""
+_LEAST_INK = 0.15
+"""The share of the paper's light that anything printed takes away."""
+
+
+@dataclass(frozen=True)
+class Focus:
+    module_pixels: float
+    paper: float
+    """The grey level around the code."""
+    sharpness: float
+    """The share of the code's contrast that is left. A camera that sharpens can take it past 1."""
+    streak: float
+    """How many times stronger the code's edges are one way than the other. Shake raises it, and defocus does not."""
+
+    @property
+    def blur_pixels(self) -> float:
+        """The standard deviation of the Gaussian that would leave random modules so much contrast."""
+        return self.module_pixels * float(np.sqrt((np.clip(self.sharpness, 0.01, 1) ** -2 - 1) / (4 * np.pi)))
+
+    @property
+    def fault(self) -> Fault | None:
+        if self.paper < AMPLE_PAPER:
+            return Fault.TOO_DARK
+        if self.module_pixels < LEAST_MODULE_PIXELS:
+            return Fault.TOO_FAR
+        return self.kind_of_blur if self.sharpness < LEAST_SHARPNESS or self.streak > MOST_STREAK else None
+
+    @property
+    def kind_of_blur(self) -> Fault:
+        if self.module_pixels < AMPLE_MODULE_PIXELS:
+            return Fault.TOO_FAR
+        return Fault.SHAKEN if self.streak > MOST_STREAK else Fault.OUT_OF_FOCUS
+
+
+@dataclass(frozen=True)
+class Glare:
+    shine: float
+    """The share of the face that is as bright as the paper around it, which no ink is."""
+    veil: float
+    """The light on the blacks of both the face and the keyline, as a share of the paper's."""
+
+    @property
+    def fault(self) -> Fault | None:
+        return Fault.GLARE if self.shine > MOST_SHINE or self.veil > MOST_VEIL else None
+
+
+def brightest(frame: Grey) -> float:
+    return float(np.percentile(frame[::4, ::4], 99))
+
+
+def code_with_margin(frame: Grey, corners: Floats, samples: int) -> Grey:
+    """The code, upright, with QUIET modules around it."""
+    side = samples * (CODE_MODULES + 2 * QUIET)
+    return locate.rectify(frame, cv2.getPerspectiveTransform(_CODE.corners, corners), _CODE.grown(QUIET), (side, side))
+
+
+def measure_focus(frame: Grey, corners: Floats) -> Focus:
+    grey = code_with_margin(frame, corners, _SAMPLES)
+    light, inside = cv2.LUT(grey, LINEAR), _SAMPLES * (QUIET + 2)
+    code = light[inside:-inside, inside:-inside]
+    paper = float(np.percentile([grey[1], grey[-2], grey[:, 1], grey[:, -2]], 60))
+    white = float(LINEAR[round(paper)])
+    mean, spread = (each.item() for each in cv2.meanStdDev(code))
+    # Smoothed first, or noise would even the two directions out.
+    smooth = cv2.GaussianBlur(code, (5, 5), 0.5 * _SAMPLES)
+    slopes = np.array([cv2.Scharr(smooth, -1, *order)[2:-2, 2:-2].ravel() for order in ((1, 0), (0, 1))])
+    weak, strong = np.linalg.eigvalsh(slopes @ slopes.T).clip(0) + 1e-9
+    sharpness = spread / max(white - mean, _LEAST_INK * white, 1e-6)
+    return Focus(cv2.contourArea(corners) ** 0.5 / CODE_MODULES, paper, sharpness, float(strong / weak) ** 0.5)
+
+
+def measure_glare(frame: Grey, to_frame: Floats, layout: Layout, crop: Grey) -> Glare | None:
+    """None if no part of a keyline shows: blank paper is as bright as glare."""
+    box, band = layout.keyline.grown(1.5 * KEYLINE), 3 * KEYLINE // 2
+    framed = locate.rectify(frame, to_frame, box, (round(box.width / 2), round(box.height / 2)))
+    sides = [np.rot90(framed, turn)[:band, band:-band] for turn in range(4)]
+    lines, papers = (np.concatenate([pick(side, axis=0) for side in sides]) for pick in (np.min, np.max))
+    face, paper = crop[FACE_IN_CROP], int(np.median(papers))
+    if LINEAR[int(np.percentile(lines, 10))] >= (1 - 2 * _LEAST_INK) * LINEAR[paper]:
+        return None
+    black = min(np.percentile(face, 1), np.percentile(lines, 90))
+    return Glare(float((face >= min(paper, WHITE)).mean()), float(LINEAR[int(black)] / LINEAR[paper]))

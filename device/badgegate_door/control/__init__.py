@@ -1,0 +1,1 @@
+"""The door's decisions. Nothing here touches hardware, a file or a clock."""

@@ -1,0 +1,1 @@
+"""The threads of a running door, and the loop that joins them."""

@@ -1,0 +1,94 @@
+"""The thread for slow chores: keeping the newest bundle in force, serving USB sticks and watching the clock."""
+
+import threading
+from collections.abc import Callable
+from pathlib import Path
+
+from badgegate.errors import BundleError
+from badgegate.faults import DoorFault
+from badgegate.formats.events import Kind
+from badgegate.verifier import Verifier
+from badgegate_door.control.messages import Input, Loaded, Notice, Signal
+from badgegate_door.hardware.clock import Clock
+from badgegate_door.storage import state
+from badgegate_door.storage.usb import UsbMounts, exchange
+from badgegate_host.folder import DoorFolder
+from badgegate_host.terminal import EXPECTED_ERRORS, explain
+
+POLL_SECONDS = 0.25
+_CLOCK_POLLS = 20
+
+
+def update_failure(error: Exception, prefix: str = "") -> Notice:
+    """Return what to log when a bundle is refused, or cannot be stored."""
+    if isinstance(error, BundleError):
+        return Notice(Kind.BUNDLE_REFUSED, prefix + explain(error))
+    return Notice(Kind.FAULT, prefix + explain(error), DoorFault.BUNDLE_UPDATE)
+
+
+class BundleWatcher:
+    def __init__(self, folder: DoorFolder, mounts: Path, clock: Clock, post: Callable[[Input], None]) -> None:
+        self._folder, self._sticks, self._clock, self._post = folder, UsbMounts(mounts), clock, post
+        self._stamp: object = None
+        self._sequence: int | None = None
+        self.clock_trusted = clock.source() is not None
+
+    def load(self) -> Loaded:
+        """The first bundle. A door that has none fit to use looks to its sticks before it gives up."""
+        try:
+            return self._load()
+        except EXPECTED_ERRORS:
+            for stick in self._sticks.arrived():
+                self._post(self._serve(stick))
+            return self._load()
+
+    def run(self, stop: threading.Event) -> None:
+        polls = 0
+        while not stop.wait(POLL_SECONDS):
+            outcomes = [self._serve(stick) for stick in self._sticks.arrived()]
+            if self._read_stamp() != self._stamp:
+                self._reload()
+            for outcome in outcomes:  # Only now, so that success means that the bundle is in force.
+                self._post(outcome)
+            if (polls := polls + 1) % _CLOCK_POLLS == 0:
+                self.clock_trusted = self._clock.source() is not None
+
+    def _serve(self, stick: Path) -> Signal:
+        try:
+            exchange(self._folder, stick)
+        except EXPECTED_ERRORS as error:
+            self._post(update_failure(error))
+            return Signal.STICK_FAILED
+        return Signal.STICK_DONE
+
+    def _reload(self) -> None:
+        """Whoever installs a bundle only replaces the file. If that cannot be used, the one in force stays."""
+        in_force = self._sequence
+        try:
+            loaded = self._load()
+        except EXPECTED_ERRORS as error:
+            self._post(Notice(Kind.FAULT, explain(error), DoorFault.BUNDLE_UPDATE))
+            return
+        if self._sequence != in_force:
+            self._post(loaded)
+            self._post(Notice(Kind.BUNDLE_INSTALLED, f"sequence {self._sequence}"))
+
+    def _load(self) -> Loaded:
+        self._stamp = self._read_stamp()
+        # The state is read first. An install in between then makes the bundle newer than it, and never older.
+        try:
+            remembered = state.repair(self._folder)
+        except EXPECTED_ERRORS:
+            remembered = state.recall(self._folder)
+        bundle = self._folder.bundle()
+        state.refuse_older(bundle, max(remembered.sequence, self._sequence or 0))
+        loaded = Loaded(self._folder.key(), Verifier(bundle), remembered)
+        self._sequence = bundle.sequence
+        return loaded
+
+    def _read_stamp(self) -> object:
+        try:
+            status = self._folder.bundle_file.stat()
+        except OSError:
+            return None
+        return status.st_ino, status.st_mtime_ns, status.st_size

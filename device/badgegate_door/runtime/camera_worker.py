@@ -1,0 +1,71 @@
+"""The camera's thread: frames in, verdicts out. Whatever the camera does, the rest of the door goes on."""
+
+import threading
+import time
+from collections.abc import Callable
+from contextlib import closing
+
+from badgegate.arrays import Grey
+from badgegate.errors import BadgegateError
+from badgegate.faults import DoorFault
+from badgegate.formats.events import Kind
+from badgegate_door.control.machine import Machine
+from badgegate_door.control.messages import FramesEnded, Input, Notice, Seen
+from badgegate_door.hardware.camera import Camera
+
+RETRY_SECONDS = 2.0
+_FRAMES_IN_FLIGHT = 2
+_LONGEST_GAP_SECONDS = 0.25
+"""Time without frames does not count as time without the card, or one left in view would open after every stall."""
+
+
+class CameraWorker:
+    def __init__(
+        self,
+        open_camera: Callable[[], Camera],
+        machine: Machine,
+        post: Callable[[Input], None],
+        stop: threading.Event,
+        persist: bool,
+    ) -> None:
+        """Unless told to `persist`, a camera that is missing from the start ends the run."""
+        self._open_camera, self._machine, self._post, self._stop = open_camera, machine, post, stop
+        self._persist, self.failing = persist, False
+        self.room = threading.Semaphore(_FRAMES_IN_FLIGHT)
+        """Released as each verdict is handled, so that a recording cannot pile them up."""
+        self.last_frame, self._watched = time.monotonic(), 0.0
+
+    def run(self) -> None:
+        while not self._stop.is_set():
+            try:
+                with closing(self._open_camera()) as camera:
+                    self._persist = camera.live
+                    self._watch(camera)
+                return
+            except BadgegateError as error:
+                if not self._persist:
+                    raise
+                if not self.failing:
+                    self._post(Notice(Kind.FAULT, str(error), DoorFault.CAMERA))
+                self.failing = True
+                self._stop.wait(RETRY_SECONDS)
+
+    def _watch(self, camera: Camera) -> None:
+        while not self._stop.is_set():
+            if (frame := camera.read()) is None:
+                self._post(FramesEnded())
+                return
+            now = time.monotonic()
+            self._watched += min(now - self.last_frame, _LONGEST_GAP_SECONDS) if camera.live else 1 / camera.frame_rate
+            self._judge(frame)
+            self.last_frame = now
+            del frame  # so that the next one takes its place in memory
+            if self.failing:
+                self.failing = False
+                self._post(Notice(Kind.RECOVERED, "the camera works again", DoorFault.CAMERA))
+
+    def _judge(self, frame: Grey) -> None:
+        if loaded := self._machine.loaded:
+            verdict = loaded.verifier.verify(frame, time.time(), self._machine.situation)
+            self.room.acquire()
+            self._post(Seen(verdict, loaded.verifier, self._watched, float(frame[::16, ::16].mean())))

@@ -1,0 +1,138 @@
+"""What a door must never forget: its highest sequence number, every cut-off that it has seen, and wrong PINs.
+
+It is kept apart from the log, so that each survives damage to the other.
+"""
+
+import logging
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+
+import msgspec
+
+from badgegate.errors import BundleError, ErrorCode
+from badgegate.formats.bundle import Bundle
+from badgegate.formats.credential import Word
+from badgegate.formats.events import Kind
+from badgegate_door.control.facts import Cutoff, DoorState, Fact, LostEvents, WrongPins
+from badgegate_door.storage.event_log import read_log
+from badgegate_host import database
+from badgegate_host.folder import DoorFolder
+
+_SCHEMA = [
+    [
+        "CREATE TABLE bundle (sequence INTEGER NOT NULL)",
+        "INSERT INTO bundle VALUES (0)",
+        "CREATE TABLE lost_events (count INTEGER NOT NULL)",
+        "INSERT INTO lost_events VALUES (0)",
+        "CREATE TABLE cutoffs (holder INTEGER PRIMARY KEY, cutoff INTEGER NOT NULL)",
+        "CREATE TABLE wrong_pins (holder INTEGER PRIMARY KEY, count INTEGER NOT NULL, locked INTEGER NOT NULL)",
+    ]
+]
+_Tries = tuple[Word, Word, Word]
+
+
+def recall(folder: DoorFolder) -> DoorState:
+    """Writes nothing. If the file is missing or damaged, the cut-offs that came from cards are taken from the log."""
+    return _intact(folder) or DoorState(cutoffs=_cutoffs_in_log(folder))
+
+
+def repair(folder: DoorFolder) -> DoorState:
+    """Replaces a missing or damaged file with what the log knows. The bundle in force supplies the rest."""
+    found = _intact(folder)
+    if found and found.sequence:
+        return found
+    if not found:
+        logging.getLogger(__name__).warning("%s was damaged; it is rebuilt from the log.", folder.state_file)
+        database.set_aside(folder.state_file)
+    # Until a bundle is remembered this is done every time, so that a repair which was cut short is finished.
+    with remembering(folder) as db:
+        _keep_cutoffs(db, _cutoffs_in_log(folder).items())
+        return _read(db)
+
+
+@contextmanager
+def remembering(folder: DoorFolder) -> Iterator[sqlite3.Connection]:
+    """A transaction, which is also the lock under which a bundle is swapped."""
+    with closing(database.connect(folder.state_file, _SCHEMA)) as db:
+        # The journal keeps its place on the disk, so that a wrong PIN can still be counted when the disk is full.
+        db.execute("PRAGMA journal_mode = PERSIST")
+        with database.transaction(db):
+            yield db
+
+
+def lost_events(folder: DoorFolder) -> int:
+    if (db := database.connect_to_read(folder.state_file, _SCHEMA)) is None:
+        return 0
+    with closing(db):
+        return int(db.execute("SELECT total(count) FROM lost_events WHERE count BETWEEN 0 AND 1e9").fetchone()[0])
+
+
+def refuse_older(bundle: Bundle, highest: int) -> None:
+    if bundle.sequence < highest:
+        raise BundleError(
+            f"the bundle is refused: it is older ({bundle.sequence}) than one that the door has had ({highest}); "
+            "export it again",
+            ErrorCode.OLDER_BUNDLE,
+        )
+
+
+def highest_sequence(db: sqlite3.Connection) -> int:
+    return int(db.execute("SELECT sequence FROM bundle").fetchone()[0])
+
+
+def remember(db: sqlite3.Connection, fact: Fact, previous: Bundle | None = None) -> None:
+    """`previous` is the bundle that a new one replaces."""
+    match fact:
+        case Bundle() if fact.sequence > highest_sequence(db):
+            db.execute("UPDATE bundle SET sequence = ?", [fact.sequence])
+            _keep_cutoffs(db, fact.cutoffs(previous).items())
+        case Cutoff():
+            _keep_cutoffs(db, [(fact.holder, fact.issued)])
+        case LostEvents():
+            db.execute("UPDATE lost_events SET count = ?", [fact.count])
+        case WrongPins(count=0):
+            db.execute("DELETE FROM wrong_pins WHERE holder = ?", [fact.holder])
+        case WrongPins():
+            db.execute("REPLACE INTO wrong_pins VALUES (?, ?, ?)", [fact.holder, fact.count, fact.locked])
+
+
+def _intact(folder: DoorFolder) -> DoorState | None:
+    try:
+        if (db := database.connect_to_read(folder.state_file, _SCHEMA)) is None:
+            # Empty, if it is there at all: another process may be making it at this moment.
+            return DoorState(cutoffs=_cutoffs_in_log(folder))
+        with closing(db):
+            return _read(db) if db.execute("PRAGMA quick_check").fetchone() == ("ok",) else None
+    except msgspec.ValidationError:
+        return None
+    except sqlite3.Error as error:
+        if not database.is_damage(error):
+            raise
+        return None
+
+
+def _read(db: sqlite3.Connection) -> DoorState:
+    """SQLite has no checksums, and a garbled row may hold anything."""
+    sequence, _ = msgspec.convert(
+        db.execute("SELECT sequence, count FROM bundle, lost_events").fetchone(), tuple[int, Word]
+    )
+    cutoffs = msgspec.convert(dict(db.execute("SELECT holder, cutoff FROM cutoffs")), dict[Word, Word])
+    tries = msgspec.convert(db.execute("SELECT holder, count, locked FROM wrong_pins").fetchall(), list[_Tries])
+    return DoorState(sequence, cutoffs, [WrongPins(holder, count, bool(locked)) for holder, count, locked in tries])
+
+
+def _keep_cutoffs(db: sqlite3.Connection, cutoffs: Iterable[tuple[int, int]]) -> None:
+    db.executemany(
+        "INSERT INTO cutoffs VALUES (?, ?) ON CONFLICT DO UPDATE SET cutoff = max(cutoff, excluded.cutoff)",
+        cutoffs,
+    )
+
+
+def _cutoffs_in_log(folder: DoorFolder) -> dict[int, int]:
+    cutoffs: dict[int, int] = {}
+    with suppress(sqlite3.Error):  # Whatever can be read is better than nothing.
+        for event in read_log(folder.log_file):
+            if event.kind in (Kind.GRANTED, Kind.VERIFIED) and event.holder is not None and event.issued:
+                cutoffs[event.holder] = max(event.issued, cutoffs.get(event.holder, 0))
+    return cutoffs

@@ -1,0 +1,113 @@
+"""door.toml: the hardware of one unit. Pins are BCM GPIO numbers."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from badgegate.policy import LONGEST_STRIKE_SECONDS
+
+Pin = Annotated[int, Meta(ge=0, le=27)]
+
+
+class RelayConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    pin: Pin
+    active_high: bool
+    strike_seconds: Annotated[float, Meta(ge=0.1, le=LONGEST_STRIKE_SECONDS)] = 3
+
+
+class OutputsConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    green: Pin | None = None
+    red: Pin | None = None
+    buzzer: Pin | None = None
+    lamp: Pin | None = None
+    lamp_always: bool = False
+
+
+class InputsConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    """Each is a switch to ground. All but the exit button are normally closed, so a cut wire is noticed."""
+
+    exit: Pin | None = None
+    contact: Pin | None = None
+    tamper: Pin | None = None
+    lockdown: Pin | None = None
+    held_open_seconds: Annotated[float, Meta(ge=1, le=3600)] = 30
+    forced_open_alarm: bool = True
+
+
+class CameraConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    """A webcam takes the size and the frame rate; the rest is for a Pi camera."""
+
+    # Even, because YUV420 halves the colour planes.
+    width: Annotated[int, Meta(ge=640, le=4608, multiple_of=2)] = 1280
+    height: Annotated[int, Meta(ge=480, le=3456, multiple_of=2)] = 720
+    frame_rate: Annotated[float, Meta(ge=5, le=120)] = 30.0
+
+    focus_cm: Annotated[float, Meta(ge=5, le=100)] | None = None
+    """From lens to card. Left out, a lens that can move focuses by itself, which takes a moment for each card."""
+
+    short_exposure: bool = True
+    """Raise the gain before the exposure time: noise averages out of the hash, but hand shake does not."""
+
+    exposure_ev: Annotated[float, Meta(ge=-4, le=4)] = 0.0
+    """Stops brighter than the camera would choose. Go below 0 if a white card burns out against a dark doorway."""
+
+    mains_hz: Literal[50, 60] | None = None
+    """Set it if the lighting draws dark bands across the picture."""
+
+
+class UsbConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    sticks: str = "/run/badgegate-sticks"
+    """The folder in which sticks are mounted."""
+    keypad: str = "/dev/input/badgegate-keypad"
+
+
+class MqttConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    host: Annotated[str, Meta(pattern=r"^[A-Za-z0-9.:-]+$", max_length=253)]
+    port: Annotated[int, Meta(ge=1, le=65535)] = 8883
+
+
+class OsdpConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    port: str
+    address: Annotated[int, Meta(ge=0, le=126)] = 0
+    baud: Literal[9600, 19200, 38400, 57600, 115200, 230400] = 9600
+
+
+class DoorConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    relay: RelayConfig | None = None
+    """Required unless a panel drives the lock, so that a truncated file never drives a relay by guesswork."""
+    format: Literal[1] = 1
+    outputs: OutputsConfig = OutputsConfig()
+    inputs: InputsConfig = InputsConfig()
+    camera: CameraConfig = CameraConfig()
+    usb: UsbConfig = UsbConfig()
+    mqtt: MqttConfig | None = None
+    osdp: OsdpConfig | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.relay or self.osdp):
+            raise ValueError("relay: missing; expected a table with pin and active_high, or else an [osdp] table")
+        pins = ({"relay": self.relay.pin} if self.relay else {}) | self.output_pins | self.input_pins
+        if self.osdp and (own := [name for name in ("relay", "exit", "contact") if name in pins]):
+            raise ValueError(f"{own[0]}: expected none with [osdp], where the panel works the lock; wire it there")
+        users: dict[int, str] = {}
+        for name, pin in pins.items():
+            if users.setdefault(pin, name) != name:
+                raise ValueError(f"{name}: expected a pin of its own, but GPIO {pin} is also given to {users[pin]}")
+
+    @property
+    def output_pins(self) -> dict[str, int]:
+        return _wired(self.outputs, "green", "red", "buzzer", "lamp")
+
+    @property
+    def input_pins(self) -> dict[str, int]:
+        return _wired(self.inputs, "exit", "contact", "tamper", "lockdown")
+
+
+class RelayAlone(Struct, frozen=True):
+    """Enough of door.toml to turn the relay off, whatever mistakes the rest has."""
+
+    relay: RelayConfig | None = None
+
+
+def _wired(table: Struct, *names: str) -> dict[str, int]:
+    return {name: pin for name in names if (pin := getattr(table, name)) is not None}

@@ -1,0 +1,67 @@
+"""Reading files that may be too large, and writing files that survive a power cut."""
+
+import json
+import os
+from pathlib import Path
+
+from badgegate import limits
+from badgegate.errors import ConfigError, FormatError
+
+
+def read_limited(path: Path, most: int) -> bytes:
+    if path.exists() and not path.is_file():
+        raise FormatError(f"{path} is not a file")
+    with path.open("rb") as file:
+        if os.fstat(file.fileno()).st_size > most:
+            raise FormatError(f"{path} is too large: the limit is {most:,} bytes")
+        return file.read()
+
+
+def read_text(path: Path) -> str:
+    """UTF-8 or UTF-16, as editors save them, with any kind of line end."""
+    data = read_limited(path, limits.CONFIG_BYTES)
+    try:
+        return "\n".join(data.decode(json.detect_encoding(data)).splitlines()) + "\n"
+    except UnicodeError as error:
+        raise ConfigError(f"{path} is not in a Unicode encoding; save it as UTF-8") from error
+
+
+def write_durably(path: Path, data: bytes, private: bool = False) -> None:
+    """Afterwards, whenever the power fails, `path` holds all of the old content or all of the new.
+
+    Writers of one path must take turns. The draft's name is fixed so that interruptions leave at most one behind.
+    """
+    draft = draft_of(path)
+    draft.unlink(missing_ok=True)
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if private else 0o666)) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        give_to_owner_of_folder(draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    if os.name == "posix":
+        folder = os.open(path.parent, os.O_RDONLY)
+        try:
+            os.fsync(folder)
+        finally:
+            os.close(folder)
+
+
+def write_if_changed(path: Path, data: bytes, private: bool = False) -> bool:
+    """Write the file unless it holds `data` already, and return whether it was written."""
+    if changed := not path.exists() or path.read_bytes() != data:
+        write_durably(path, data, private)
+    return changed
+
+
+def draft_of(path: Path) -> Path:
+    return path.with_name(f".{path.name}.draft")
+
+
+def give_to_owner_of_folder(path: Path) -> None:
+    """What a technician writes under sudo must stay readable by the service."""
+    if os.name == "posix" and os.geteuid() == 0 and (owner := path.parent.stat()).st_uid != path.stat().st_uid:
+        os.chown(path, owner.st_uid, owner.st_gid)

@@ -1,0 +1,110 @@
+"""One connection to a broker that is not trusted, for a door or its site."""
+
+import ssl
+import time
+from collections.abc import Collection
+from contextlib import suppress
+
+from paho.mqtt.client import Client, MQTTMessage, MQTTMessageInfo
+from paho.mqtt.enums import CallbackAPIVersion
+
+from badgegate import limits
+from badgegate.errors import LinkError
+from badgegate_host.config import MqttConfig
+from badgegate_host.logins import Login
+
+_GREETING_SECONDS = 10
+_KEEPALIVE_SECONDS = 30
+_LEAST_CHARGE = 512
+"""For a read, however short: about what paho spends on remembering a packet."""
+
+
+class _Metered(ssl.SSLSocket):
+    """paho would take a packet of 256 MB, and keep any number that the broker leaves unfinished.
+
+    So all that is read is charged, and only what is handed over as a message is paid back.
+    """
+
+    allowance = 2 * limits.PACKET_BYTES
+
+    def recv(self, buflen: int = 1024, flags: int = 0) -> bytes:
+        if buflen > min(self.allowance, limits.PACKET_BYTES):
+            raise ConnectionAbortedError("the broker has sent too much")
+        data = super().recv(buflen, flags)
+        self.allowance -= max(len(data), _LEAST_CHARGE)
+        return data
+
+
+class Connection:
+    """Belongs to one thread at a time. After a LinkError, close it and make another."""
+
+    def __init__(self, broker: MqttConfig, certificate: str, login: Login, topics: Collection[str]) -> None:
+        """Believes no certificate but this one, and hears no topics but these."""
+        self._name, self._topics = f"the broker at {broker.host}:{broker.port}", frozenset(topics)
+        self._arrived: dict[str, bytes] = {}
+        self._refusal: str | None = None
+        # With no client id the broker makes one up, so no other login can take this one's place.
+        self._client = Client(CallbackAPIVersion.VERSION2, reconnect_on_failure=False)
+        self._client.username_pw_set(login.user, login.password)
+        self._client.on_message = lambda _client, _data, message: self._keep(message)
+        self._client.on_connect = lambda _client, _data, _flags, code, _more: setattr(self, "_refusal", str(code))
+        try:
+            self._connect(broker, certificate)
+        except LinkError:
+            self.close()
+            raise
+
+    @property
+    def congested(self) -> bool:
+        return self._client.want_write()
+
+    def poll(self, seconds: float) -> dict[str, bytes]:
+        """By topic, the latest message that has come. Returns early when anything happens."""
+        try:
+            failed = self._client.loop(seconds)
+        except Exception as error:  # Whatever paho makes of a malformed packet, it must not stop a door.
+            raise LinkError(f"{self._name} does not speak MQTT") from error
+        if failed and self._refusal not in (None, "Success"):
+            raise LinkError(f"{self._name} refuses the login ({self._refusal}); give it the site's latest passwords")
+        if failed:
+            raise LinkError(f"the connection to {self._name} was lost")
+        arrived, self._arrived = self._arrived, {}
+        return arrived
+
+    def publish(self, topic: str, payload: bytes, tracked: bool = False) -> MQTTMessageInfo:
+        """Retained, for whoever is away. Only of a tracked message does the broker say that it has it."""
+        message = self._client.publish(topic, payload, qos=int(tracked), retain=True)
+        if message.rc:
+            raise LinkError(f"the connection to {self._name} was lost")
+        return message
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._client.disconnect()
+        if socket := self._client.socket():
+            socket.close()
+        del self._client  # Its buffers are freed now, and not when the cycle through its callbacks is found.
+
+    def _connect(self, broker: MqttConfig, certificate: str) -> None:
+        try:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+            context.sslsocket_class = _Metered
+            context.load_verify_locations(cadata=certificate)
+            self._client.tls_set_context(context)
+            self._client.connect(broker.host, broker.port, _KEEPALIVE_SECONDS)
+        except ssl.SSLCertVerificationError as error:
+            raise LinkError(f"{self._name} does not have the site's certificate: {error.verify_message}") from error
+        except (OSError, ValueError) as error:
+            raise LinkError(f"{self._name} cannot be reached: {getattr(error, 'strerror', None) or error}") from error
+        deadline = time.monotonic() + _GREETING_SECONDS
+        while not self._client.is_connected():
+            if time.monotonic() > deadline:
+                raise LinkError(f"{self._name} does not answer")
+            self.poll(0.1)
+        self._client.subscribe([(topic, 0) for topic in self._topics])
+
+    def _keep(self, message: MQTTMessage) -> None:
+        if isinstance(socket := self._client.socket(), _Metered):
+            socket.allowance += len(message.payload)
+        if message.topic in self._topics:
+            self._arrived[message.topic] = bytes(message.payload)

@@ -1,0 +1,66 @@
+"""Reading the TOML files that people type, and editing them without disturbing what they typed."""
+
+import re
+import tomllib
+from collections.abc import Mapping
+from typing import TypeVar
+
+import msgspec
+
+from badgegate.errors import ConfigError
+from badgegate_host.config_errors import describe
+
+T = TypeVar("T")
+
+
+def parse_toml(text: str, kind: type[T], source: object) -> T:
+    try:
+        return msgspec.convert(tomllib.loads(text), kind)
+    except msgspec.ValidationError as error:
+        raise ConfigError(f"{source}: {describe(error, kind)}") from error
+    except ValueError as error:
+        raise ConfigError(f"{source}: {error}{_line_of(error, text)}") from error
+    except RecursionError as error:
+        raise ConfigError(f"{source}: its brackets are nested too deeply") from error
+
+
+def _line_of(error: ValueError, text: str) -> str:
+    """tomllib gives only the line's number."""
+    found = re.search(r"at line (\d+)", str(error))
+    return f": {text.splitlines()[int(found[1]) - 1].strip()[:100]!r}" if found else ""
+
+
+def edit_table(text: str, name: str, values: Mapping[str, object] | None, source: object) -> str:
+    """Return `text` with these values set in the table `name`, or without that table if `values` is None."""
+    import tomlkit  # A running door never edits a file.
+    from tomlkit.exceptions import TOMLKitError
+    from tomlkit.items import Table
+
+    try:
+        document = tomlkit.parse(text)
+        old = document.get(name)
+        if values is None:
+            if document.pop(name, None) is None:
+                return text
+            return tomlkit.dumps(document).rstrip("\n") + "\n" + _comments_below(old)
+        if isinstance(old, Table) and not old.is_super_table():
+            # New keys go first. At the end, they could fall below the heading of an example that is commented out.
+            table = tomlkit.table()
+            table.update({key: value for key, value in values.items() if key not in old})
+            for key, item in old.value.body:
+                table.raw_append(key, item)
+            document[name] = table
+        document.setdefault(name, tomlkit.table()).update(values)
+        return tomlkit.dumps(document)
+    except (TOMLKitError, AttributeError) as error:
+        raise ConfigError(f"{source}: its [{name}] table cannot be edited: {error}") from error
+
+
+def _comments_below(table: object) -> str:
+    """Return the comments after a table's last key, which belong to whatever follows it."""
+    from tomlkit.items import Table
+
+    body = table.value.body if isinstance(table, Table) else []
+    last = max((at for at, (key, _) in enumerate(body) if key), default=-1)
+    comments = "".join(item.as_string() for _, item in body[last + 1 :])
+    return comments if comments.strip() else ""

@@ -1,0 +1,213 @@
+import base64
+import io
+import json
+import subprocess
+import sys
+import zipfile
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from gpiozero.pins.mock import MockFactory
+
+from badgegate.faults import Fault
+from badgegate.formats.events import Event, Kind
+from badgegate.reasons import Reason
+from badgegate.verifier import Verifier
+from badgegate.vision.geometry import LANDSCAPE
+from badgegate_doctor import hardware_commands
+from badgegate_doctor.camera import aim
+from badgegate_doctor.cli import main
+from badgegate_door.storage.event_log import LogWriter
+from badgegate_office.issuing.card_files import artwork_of
+from badgegate_office.operations import people
+from badgegate_office.registry.holders import card_files, find
+from badgegate_trainer.simulate.capture import film, scene
+from badgegate_trainer.simulate.conditions import NORMAL
+from badgegate_trainer.simulate.printing import print_and_wear
+from badgegate_trainer.simulate.shot import Shot
+
+GOOD = Shot(span=0.5, roll=20, defocus=0.7, noise=2)
+SPOT = {"sheen_x": -0.52, "sheen_y": 0.1, "sheen_mm": 3.5}
+
+
+@pytest.fixture
+def doctor(command, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    return lambda *arguments, **options: command(*arguments, program=main, **options)
+
+
+def filmed(card, **changes):
+    rng = np.random.default_rng(3)
+    return film(print_and_wear(card, NORMAL, rng), scene(rng), replace(GOOD, **changes), rng)
+
+
+def saved(frame, name="frame.png"):
+    cv2.imwrite(name, frame)
+    return name
+
+
+def swapped(card, other):
+    card[LANDSCAPE.portrait.slices] = other[LANDSCAPE.portrait.slices]
+    return card
+
+
+def configure(door, old, new):
+    door.config_file.write_text(door.config_text().replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("changes", "cause"),
+    [
+        ({}, "Granted"),
+        ({"span": 0.2}, "Too far"),
+        ({"defocus": 4}, "Out of focus"),
+        ({"shake": 16, "shake_angle": 50}, "Shaken"),
+        ({"sheen": 2, **SPOT}, "Glare on the portrait"),
+        ({"stops": -7}, "Too dark"),
+        ({"x": 2.3}, "Card cut off"),
+        ({"x": -1.9}, "Card cut off"),
+    ],
+)
+def test_explain_ends_with_the_cause(doctor, door, card, changes, cause):
+    output = doctor("explain", door.path, saved(filmed(card("ann"), **changes)), status=int(bool(changes)))
+    assert output.splitlines()[-1].startswith(f"{cause}: ")
+    assert cv2.imread("frame-explained.png").std() > 10
+
+
+def test_a_small_card_that_is_sharp_at_the_held_focus_was_printed_small(doctor, door, card):
+    configure(door, "# focus_cm", "focus_cm")
+    for defocus, cause in ((0.7, "Printed too small"), (3, "Too far")):
+        assert cause in doctor("explain", door.path, saved(filmed(card("ann"), span=0.22, defocus=defocus)), status=1)
+
+
+def test_explain_shows_the_zones_of_a_changed_photo_and_the_ruling_on_a_revoked_card(doctor, site, card):
+    door, frame = site.door_folder("main").path, saved(filmed(swapped(card("ann"), card("bob"))))
+    output = doctor("explain", door, frame, status=1)
+    assert "BAD  distance, face" in output and "Photo changed: " in output
+    assert "Expired: " in doctor("explain", door, frame, "--at", "2099-01-01 12:00", status=1)
+    people.revoke(site, "ann")
+    assert "Revoked: " in doctor("explain", door, frame, status=1)
+
+
+def test_explain_copes_with_no_card_and_never_draws_over_its_input(doctor, door):
+    for shape in ((720, 1280), (1, 1), (3, 4000)):
+        assert "No card: " in doctor("explain", door.path, saved(np.full(shape, 128, np.uint8)), status=1)
+    doctor("explain", door.path, "frame.png", "--out", "frame.png", status=2)
+
+
+def test_glare_is_a_poor_image_for_a_genuine_card_and_for_a_forged_one(site, door, card):
+    verifier = Verifier(door.bundle())
+    for picture in (card("ann"), swapped(card("ann"), card("bob"))):
+        verdict = verifier.verify(filmed(picture, sheen=1.2, stops=-0.8, **SPOT), site.clock())
+        assert verdict.quality.fault is None, "the quick measures were meant to miss this"
+        assert (verdict.reason, verdict.fault, verdict.vector) == (Reason.POOR_IMAGE, Fault.GLARE, None)
+
+
+def test_aim_sweeps_the_focus_and_changes_only_its_own_lines(doctor, door, card, monkeypatch):
+    sharp = filmed(card("ann"), stops=-2)
+
+    class Lens:
+        live, can_focus, close = True, True, lambda _: None
+        frame = sharp
+
+        def set_focus(self, cm):
+            self.frame = cv2.GaussianBlur(sharp, (0, 0), 0.1 + 0.65 * abs(100 / cm - 100 / 12.5))
+
+        def read(self):
+            return self.frame
+
+    monkeypatch.setattr("badgegate_doctor.hardware.open_camera", lambda *_: Lens())
+    monkeypatch.setattr(aim, "SWEEP_CM", aim.SWEEP_CM[::4])
+    before = door.config_text()
+    assert "px/module 5." in doctor("aim", door.path, "--seconds", 0.3, "--keep-frame", "kept.png", input="n\n")
+    assert door.config_text() == before and (cv2.imread("kept.png", 0) == sharp).all()
+    doctor("aim", door.path, "--seconds", 0.3, input="y\n")
+    assert door.config().camera.focus_cm == 12.5 and 1 <= door.config().camera.exposure_ev <= 2
+    assert len(set(door.config_text().splitlines()) - set(before.splitlines())) == 2
+
+
+@pytest.mark.parametrize("camera", ["", "[camera]", "[camera] # lens\n  focus_cm=30 # old\n[usb]\nsticks = '/mnt'"])
+def test_settings_are_saved_however_the_table_was_typed(door, camera):
+    door.config_file.write_text(f"[relay]\npin = 17\nactive_high = true\n{camera}", "utf-16", newline="\r\n")
+    door.edit_config("camera", {"focus_cm": 11.1, "exposure_ev": -0.5})
+    assert (door.config().camera.focus_cm, door.config().camera.exposure_ev) == (11.1, -0.5)
+
+
+def test_pins_pulses_only_what_is_confirmed(doctor, door, monkeypatch):
+    factory, on = MockFactory(), []
+    monkeypatch.setattr("badgegate_door.hardware.pins.pin_factory", lambda _: factory)
+    monkeypatch.setattr(
+        hardware_commands.time, "sleep", lambda _: on.append([n for n in (17, 22) if factory.pin(n).state])
+    )
+    configure(door, "# green", "green")
+    configure(door, "# exit =", "exit =")
+    assert "exit: released" in doctor("pins", door.path, "--mock-pins", "--seconds", 0, input="y\n")
+    doctor("pins", door.path, "--mock-pins", "--seconds", 0, input="n\ny\n")
+    assert on == [[22], [17]] and not factory.pin(17).state
+
+
+def test_bench_runs_without_the_trainer(door):
+    program = "import sys; sys.modules['badgegate_trainer'] = None; from badgegate_doctor.cli import main; main()"
+    arguments = [sys.executable, "-c", program, "bench", door.path, "--rounds", "3", "--json"]
+    result = json.loads(subprocess.run(arguments, capture_output=True, check=True).stdout)
+    assert 0 < result["ms"]["hash"]["cpu"] < result["ms"]["frame with a card"]["cpu"]
+    assert result["peak memory, MiB"] > 20
+
+
+@pytest.fixture
+def secrets(site):
+    """Every spelling of all that must not leave a door, on a site whose door asks for PINs."""
+    (site.path / "policy.toml").write_text(
+        (site.path / "policy.toml").read_text() + "\n[[door]]\nname = 'main'\npin = true\n"
+    )
+    people.set_pin(site, "ann", "73914286")
+    key, bundle = site.door_folder("main").key(), site.door_folder("main").bundle()
+    raw = [key.secret, bundle.models[1].key, bundle.policy.pin_salt, bundle.holders[find(site, "ann").number].pin]
+    raw += [site.vault.root, *site.vault.card_keys.values(), *map(key.derive, ("pins", "captures", "to door"))]
+    spellings = (bytes, base64.b64encode, lambda b: b.hex().encode(), lambda b: repr(b)[2:-1].encode())
+    words = ["73914286", "Ann", "Example", "hunter2", artwork_of(site, find(site, "ann")).code[20:50]]
+    return [spell(each) for each in raw for spell in spellings] + [word.encode() for word in words]
+
+
+def test_inspect_tells_what_a_file_holds_and_no_secret(doctor, site, secrets):
+    door, png = site.door_folder("main"), card_files(site, "ann")[0]
+    outputs = [doctor("inspect", file, "--json") for file in (door.bundle_file, png, door.key_file)]
+    outputs += [doctor("inspect", png, "--door", door.path), doctor("inspect", door.bundle_file)]
+    assert json.loads(outputs[0])["holders with a PIN"] == 1
+    assert json.loads(outputs[1])["card of holder"] == find(site, "ann").number
+    assert "not checked" in outputs[1] and "good" in outputs[3]
+    assert not [secret for secret in secrets if secret in "".join(outputs).encode()]
+    assert "not a picture" in doctor("inspect", door.config_file, status=2)
+
+
+@pytest.mark.parametrize("extra", ["[mqtt]\nhost = 'hunter2.example'", "[mqtt]\npassword = hunter2", "hunter2 = 1"])
+def test_the_report_shows_the_trends_and_no_secret(doctor, site, secrets, tmp_path, extra):
+    door, noon = site.door_folder("main"), site.midnight(site.today()) + 12.5 * 3600
+    door.config_file.write_text(f"{door.config_text()}\n{extra}\n")
+    (door.path / "mqtt.password").write_text("hunter2")
+    glare = Event(Kind.REFUSED, noon, True, reason=Reason.POOR_IMAGE, detail=Fault.GLARE.message, code=Fault.GLARE)
+    events = [glare, glare, Event(Kind.FAULT, noon, True, detail="the camera of Ann Example says hunter2")]
+    for day in range(20):
+        for holder, distance in ((7, 0.3 + 0.03 * day), (8, 0.95 if day == 19 else 0.3)):
+            events.append(Event(Kind.GRANTED, noon, True, holder=holder, issued=1, distance=distance))
+    writer = LogWriter(door.log_file)
+    writer.append(events)
+    writer.close()
+
+    output = doctor("report", door.path, "--out", "report.zip")
+    archive = zipfile.ZipFile(io.BytesIO((tmp_path / "report.zip").read_bytes()))
+    facts = json.loads(archive.read("report.json"))
+    assert list(facts["refusals by hour"].values()) == [{"poor-image (glare)": 2}]
+    assert [card["holder"] for card in facts["creeping cards"]] == [7]
+    assert archive.namelist() == ["summary.txt", "report.json"]
+    everything = b"".join(map(archive.read, archive.namelist())) + output.encode()
+    assert not [secret for secret in secrets if secret in everything]
+    doctor("report", door.path, "--out", "report.zip", status=2)
+
+
+def test_a_saved_setting_stays_in_its_table_when_an_example_below_is_uncommented(door):
+    door.edit_config("camera", {"focus_cm": 11.1})
+    configure(door, "# [osdp]", "[usb]")
+    assert door.config().camera.focus_cm == 11.1

@@ -1,0 +1,349 @@
+"""A site and its doors through a real Mosquitto. Where the broker lies, the test has a login that may do anything."""
+
+import re
+import shutil
+import socket
+import ssl
+import subprocess
+import sys
+import threading
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+
+import pytest
+from msgspec.structs import replace
+
+from badgegate.errors import LinkError
+from badgegate.formats.events import (
+    Event,
+    Kind,
+    Report,
+    SyncRequest,
+    open_report,
+    open_sync_request,
+    seal_report,
+    seal_sync_request,
+)
+from badgegate.verifier import Verifier
+from badgegate_door.cli import main as door_main
+from badgegate_door.links import mqtt
+from badgegate_door.runtime import bundle_watcher
+from badgegate_door.storage import report
+from badgegate_door.storage.event_log import LogWriter, read_log
+from badgegate_host.folder import DoorFolder
+from badgegate_host.logins import Login, topic, user_of
+from badgegate_host.mqtt import Connection
+from badgegate_office.registry.doors import broker_of
+from badgegate_office.registry.site import Site
+from badgegate_office.sync import exchange
+from badgegate_office.sync.broker import address_of, site_login
+from badgegate_office.sync.certificate import new_certificate
+from rig import login_of
+from running import Camera, running, until
+from system.local_broker import PROGRAM, LocalBroker
+
+DOOR_PROGRAM = [sys.executable, "-c", "from badgegate_door.cli import main; main()"]
+
+
+@pytest.fixture(autouse=True)
+def brisk(monkeypatch):
+    monkeypatch.setattr(bundle_watcher, "POLL_SECONDS", 0.01)
+    monkeypatch.setattr(mqtt, "RETRY_SECONDS", 0.01)
+    monkeypatch.setattr(mqtt, "POLL_SECONDS", 0.01)
+    monkeypatch.setattr(exchange, "PATIENCE_SECONDS", 20)
+    monkeypatch.setattr(exchange, "CONNECT_SECONDS", 20)
+
+
+@pytest.fixture
+def impatient(monkeypatch):
+    """A context in which no answer is expected."""
+
+    @contextmanager
+    def context():
+        with monkeypatch.context() as patch:
+            patch.setattr(exchange, "PATIENCE_SECONDS", 0.3)
+            yield
+
+    return context
+
+
+@pytest.fixture
+def stopped(site, command):
+    """The site's broker, not yet started."""
+    command(*(broker := LocalBroker(site.path)).setting_up)
+    yield broker
+    broker.kill()
+
+
+@pytest.fixture
+def broker(stopped):
+    if not PROGRAM:
+        pytest.skip("Mosquitto is not installed")
+    stopped.start()
+    return stopped
+
+
+@pytest.fixture
+def door(site, stopped, tmp_path):
+    return DoorFolder(shutil.copytree(site.door_folder("main").path, tmp_path / "door"))
+
+
+@pytest.fixture
+def liar(site, stopped, door):
+    """What the broker itself could do: hear and publish on all of the door's topics."""
+    if not PROGRAM:
+        pytest.skip("Mosquitto is not installed")
+    with (stopped.files / "access").open("a") as access:
+        access.write("user site\ntopic readwrite #\n")
+    stopped.start()
+    with closing(Party(site, site_login(broker_of(site)), door)) as party:
+        yield party
+
+
+class Party(Connection):
+    def __init__(self, site, login, door):
+        self.topic, self.heard, broker = partial(topic, user_of(door.key())), {}, broker_of(site)
+        super().__init__(
+            address_of(broker), broker.certificate, login, [*map(self.topic, ["bundle", "call", "report"])]
+        )
+
+    def say(self, subject, payload):
+        message = self.publish(self.topic(subject), payload, tracked=True)
+        until(lambda: self.listen() or message.is_published())
+
+    def listen(self):
+        self.heard |= self.poll(0.01)
+
+    def next(self, subject, wanted=bool):
+        until(lambda: self.listen() or wanted(self.heard.get(self.topic(subject), b"")))
+        return self.heard.pop(self.topic(subject))
+
+
+def fill_log(door, count):
+    with closing(LogWriter(door.log_file)) as log:
+        log.append([Event(Kind.TAMPER, 1e9 + number, True, detail="a secret") for number in range(count)])
+
+
+def stored(site):
+    return [number for (number,) in site.db.execute("SELECT number FROM events ORDER BY number")]
+
+
+def verdict(door, picture, site):
+    return Verifier(door.bundle()).verify(picture, site.clock()).reason
+
+
+def test_a_revocation_and_a_lockdown_are_in_force_when_they_are_confirmed(site, broker, door, command, card):
+    picture = card("ann")
+    with running(door) as live:
+        assert "Confirmed by every door" in (said := command("revoke", site.path, "ann")) and "still" not in said
+        assert live.door.health().sequence == site.door_folder("main").bundle().sequence
+        assert verdict(door, picture, site) == "revoked"
+        assert "Confirmed by every door" in command("lockdown", site.path)
+        live.heard("lockdown")
+        assert re.search(r"main +up to date .* OK", command("status", site.path))
+
+
+def test_status_shows_a_doors_troubles_and_a_lost_bundle_comes_back(site, broker, door, command):
+    door.config_file.write_text(door.config_text().replace("# tamper", "tamper"))
+    door.bundle_file.unlink()
+    with running(door) as live:
+        live.pins.imitate("tamper", True)
+        live.heard("tamper")
+        assert re.search(r"main .* case open$", command("status", site.path), re.MULTILINE)
+        assert door.bundle()
+
+
+def test_a_broker_that_is_down_loses_no_revocation(site, stopped, door, command, card, reason, impatient):
+    picture = card("ann")
+    said = command("revoke", site.path, "ann")
+    assert "cannot be reached" in said and "still accept the old card: main" in said and reason(picture) == "revoked"
+    assert "NO ANSWER" in command("status", site.path)
+    if not PROGRAM:
+        pytest.skip("Mosquitto is not installed")
+    stopped.start()
+    with impatient():
+        assert "needs its new one" in command("status", site.path)
+    with running(door) as live:  # The broker kept the bundle while the door was off.
+        live.heard("bundle-installed")
+    assert verdict(door, picture, site) == "revoked"
+
+
+def test_a_broker_that_hangs_holds_up_neither_a_revocation_nor_a_card(site, stopped, door, command, card, monkeypatch):
+    monkeypatch.setattr(exchange, "CONNECT_SECONDS", 0.1)
+    picture = card("bob").mean(axis=2).astype("uint8")
+    with socket.create_server(("127.0.0.1", stopped.port)), running(door, lambda: Camera(lambda: picture)) as live:
+        assert "does not answer" in command("revoke", site.path, "ann")
+        live.heard("unlock")
+        assert "fault" not in [event.kind for event in live.events]  # The link is still in its handshake.
+
+
+def test_no_event_is_lost_or_doubled_when_the_broker_and_the_door_are_killed(site, broker, door, command):
+    door.config_file.write_text(door.config_text().replace("# exit", "exit"))
+    fill_log(door, 2 * report.EVENTS_IN_AN_ANSWER + 10)
+    arguments = [*DOOR_PROGRAM, "run", door.path, "--mock-pins"]
+    with subprocess.Popen(arguments, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert "camera failing" in command("status", site.path)
+            assert len(stored(site)) > 2 * report.EVENTS_IN_AN_ANSWER + 10
+            broker.kill()
+            print("exit", file=process.stdin, flush=True)
+            next(line for line in process.stdout if "unlock" in line)
+        finally:
+            process.kill()
+    broker.start()
+    with running(door):
+        listing = command("log", site.path, "--all")
+        assert stored(site) == [event.number for event in read_log(door.log_file)]
+    assert (listing.count("exit-request"), listing.count("started")) == (1, 2)
+
+
+def test_an_old_bundle_and_junk_change_nothing_and_cost_the_log_one_line(site, liar, door, command, card):
+    picture, old, key = card("ann"), door.bundle_file.read_bytes(), door.key()
+    with running(door) as live:
+        command("revoke", site.path, "ann")
+        new = door.bundle_file.read_bytes()
+        for number, junk in enumerate([old, b"junk", new[:-1] + bytes([new[-1] ^ 1]), liar.next("report"), old]):
+            liar.say("bundle", junk)
+            liar.say("call", junk)
+            liar.say(
+                "call", seal_sync_request(SyncRequest(nonce := bytes([number]), {}), key)
+            )  # To know that it has got this far.
+            liar.next("report", lambda data, nonce=nonce: data and open_report(data, key).answer.nonce == nonce)
+    assert door.bundle_file.read_bytes() == new and verdict(door, picture, site) == "revoked"
+    refusals = [event.detail for event in live.events if event.kind == "bundle-refused"]
+    assert len(refusals) == 1 and "older" in refusals[0]
+    assert not any(each.state for each in live.relay.states)
+
+
+def test_a_replayed_or_reflected_report_confirms_nothing_and_is_no_answer(site, liar, door, command, impatient):
+    fill_log(door, 3)
+    with running(door):
+        assert " OK" in command("status", site.path)
+        recording = liar.next("report")
+    assert open_report(recording, door.key()).answer and b"a secret" not in recording
+    forged = seal_report(Report(0, 2**40, "", ()), replace(door.key(), secret=bytes(32)))
+    absurd = seal_report(Report(0, 0, "", (Event(Kind.LOCK, 0, True, 2**63),)), door.key())  # as from a stolen door
+    for lie in (recording, forged, absurd, liar.next("call")):
+        liar.say("report", lie)
+        with impatient():
+            assert "Not confirmed by main" in command("revoke", site.path, "ann")
+    liar.say("report", recording)
+    with impatient():
+        assert re.search("needs its new one .* NO ANSWER", command("status", site.path))
+
+
+def test_a_forged_acknowledgement_is_not_believed(liar, door):
+    fill_log(door, 5)
+    key, name = door.key(), report.full_report(door).log
+    liar.say("call", seal_sync_request(SyncRequest(b"forged", {name: 5}), replace(key, secret=bytes(32))))
+    with running(door):
+        sent = open_report(liar.next("report"), key)
+    assert sent.after == 0 and sent.events[0].number == 1
+
+
+def test_a_restored_site_keeps_its_broker_and_gets_back_events_and_revocations(
+    site, liar, door, command, tmp_path, monkeypatch, quick_encryption
+):
+    command("backup", site.path, tmp_path / "backup", input="a passphrase\n")
+    fill_log(door, 5)
+    with running(door):
+        command("revoke", site.path, "ann")
+        assert open_sync_request(
+            liar.next("call", lambda data: data and open_sync_request(data, door.key()).received), door.key()
+        )
+        command("restore", tmp_path / "backup", again := tmp_path / "again", input="a passphrase\n")
+        assert command("log", again).count("a secret") == 5
+    assert [" live\n" in command("show", again, name) for name in ("ann", "bob")] == [False, True]
+    with Site.open(again) as restored:
+        assert restored.door_folder("main").certificate() == door.certificate()
+    assert (again / "broker/passwords").read_text() == (site.path / "broker/passwords").read_text()
+
+
+def admitted(site, login, certificate=None):
+    broker = broker_of(site)
+    try:
+        Connection(address_of(broker), certificate or broker.certificate, login, ["any"]).close()
+    except LinkError as error:
+        return str(error)
+    return True
+
+
+@pytest.mark.parametrize("ending", ["add-door {} back --replace", "stolen {} back --yes", "remove-door {} back --yes"])
+def test_a_door_gains_and_loses_its_login(site, broker, command, impatient, ending):
+    assert "reload mosquitto" in command("add-door", site.path, "back")
+    assert site.door_folder("back").config().mqtt.port == broker.port
+    broker.reload()
+    login = login_of(site, "back")
+    until(lambda: admitted(site, login) is True)
+    with impatient():
+        assert "reload mosquitto" in command(*(word.format(site.path) for word in ending.split()))
+    broker.reload()
+    until(lambda: "refuses the login" in str(admitted(site, login)))
+    assert admitted(site, login_of(site, "main" if "remove" in ending else "back")) is True
+
+
+def test_the_broker_wants_a_password_and_a_door_wants_the_certificate(site, broker):
+    login = login_of(site, "main")
+    assert "refuses the login" in admitted(site, Login(login.user, "guess"))
+    assert "refuses the login" in admitted(site, Login(None, None))
+    assert "site's certificate" in admitted(site, login, new_certificate("127.0.0.1")[0])
+    assert login.password not in site.door_folder("main").config_text() + (broker.files / "passwords").read_text()
+
+
+def test_a_door_can_neither_hear_nor_speak_for_another(site, stopped, door, command, request):
+    command("add-door", site.path, "back")
+    liar = request.getfixturevalue("liar")
+    with closing(Party(site, login_of(site, "back"), door)) as neighbour:
+        liar.say("bundle", b"for main")
+        for subject in ("bundle", "call", "report"):
+            neighbour.say(subject, b"from back")
+        liar.say("bundle", b"last")
+        assert liar.next("bundle", lambda data: data == b"last") and not liar.heard
+        neighbour.say("report", b"after all that")
+        assert not neighbour.heard
+
+
+def publish_header(kind, length):
+    digits = [length >> shift & 127 for shift in (0, 7, 14, 21)]
+    return bytes([kind, *(digit | 128 for digit in digits[:3]), digits[3]])
+
+
+@pytest.mark.parametrize(
+    ("junk", "most"),
+    [
+        (lambda n: publish_header(0x30, 2**28 - 1) + bytes(2**20), 20),
+        (lambda n: publish_header(0x34, 2**20) + b"\0\1t" + n.to_bytes(2) + bytes(2**20 - 5), 60),
+        (lambda n: b"\x30\x03\x00\x01\xff" + b"\x30\x01\x00", 60),
+    ],
+    ids=["a huge packet", "packets that are never released", "malformed packets"],
+)
+def test_a_connection_is_dropped_before_junk_fills_the_memory(site, stopped, junk, most):
+    context, sent = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), []
+    context.load_cert_chain(stopped.files / "broker.crt", stopped.files / "broker.key")
+
+    def serve():
+        with suppress(OSError), context.wrap_socket(server.accept()[0], server_side=True) as line:
+            line.recv(1000)
+            line.sendall(b"\x20\x02\0\0")
+            for number in range(1, 100):
+                line.sendall(junk(number))
+                sent.append(len(junk(number)))
+            while line.recv(1000):
+                pass
+
+    with socket.create_server(("127.0.0.1", stopped.port)) as server:
+        (thread := threading.Thread(target=serve, daemon=True)).start()
+        broker = broker_of(site)
+        connection = Connection(address_of(broker), broker.certificate, site_login(broker), ["t"])
+        with closing(connection), pytest.raises(LinkError):
+            until(lambda: connection.poll(0.01))
+        thread.join()
+    assert sum(sent) < most * 2**20
+
+
+def test_a_missing_library_is_named_and_stops_no_revocation(site, stopped, door, command, monkeypatch):
+    for name in (exchange.__name__, mqtt.__name__, Connection.__module__):
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, "paho.mqtt.client", None)
+    assert '".[mqtt]"' in command("run", door.path, "--mock-pins", program=door_main, status=2)
+    assert '".[mqtt]"' in (said := command("revoke", site.path, "ann")) and "is revoked" in said

@@ -1,0 +1,71 @@
+"""What each release wrote must open in every later one. Add a folder to tests/stored; never change one.
+
+The keys in there were made for these tests alone, and the portraits are drawn.
+"""
+
+import shutil
+from datetime import UTC, datetime
+from pathlib import Path
+
+import pytest
+
+from badgegate import Verifier, decode_grey, pin
+from badgegate.formats.captures import open_capture
+from badgegate.formats.events import open_report
+from badgegate_door.storage import event_log, state
+from badgegate_door.storage.install import install
+from badgegate_host.folder import DoorFolder
+from badgegate_office.issuing.request import renewal
+from badgegate_office.operations.backup import restore_backup
+from badgegate_office.operations.cards import issue
+from badgegate_office.registry.events import Selection, entries
+from badgegate_office.registry.holders import all_holders, card_files, find
+from badgegate_office.registry.site import Site
+from badgegate_office.sync.bundles import publish
+
+MONDAY_EVENING = datetime(2030, 5, 13, 19, tzinfo=UTC).timestamp()
+MONDAY_NOON = MONDAY_EVENING - 8 * 3600
+
+
+@pytest.fixture(params=sorted((Path(__file__).parents[1] / "stored").iterdir()), ids=lambda path: path.name)
+def stored(request, tmp_path):
+    return shutil.copytree(request.param, tmp_path / "stored")
+
+
+def verdict(door, card, now=MONDAY_EVENING):
+    return Verifier(door.bundle()).verify(decode_grey(card.read_bytes()), now)
+
+
+def test_old_cards_get_the_same_answers_from_an_old_door(stored):
+    door, cards = DoorFolder(stored / "door"), stored / "cards"
+    assert [verdict(door, cards / f"{name}.png").reason for name in ("ann", "bob", "cy")] == ["ok", "revoked", "ok"]
+    assert verdict(door, cards / "cy.png", MONDAY_NOON).reason == "outside-hours"
+    bundle, ann = door.bundle(), verdict(door, cards / "ann.png").claims.holder
+    assert pin.matches("2468", ann, bundle.policy.pin_salt, bundle.holders[ann].pin, door.key())
+
+
+def test_an_old_doors_files_are_read_whole(stored):
+    door = DoorFolder(stored / "door")
+    events = list(event_log.read_log(door.log_file))
+    assert [event.kind for event in events] == ["started", "granted", "unlock", "lock", "stopped"]
+    assert list(open_report((stored / "main.report").read_bytes(), door.key()).events) == events
+    assert (door.config().relay.pin, len(state.recall(door).cutoffs)) == (17, 2)
+    (capture,) = (stored / "captures").iterdir()
+    assert open_capture(capture.read_bytes(), door.key()).code == verdict(door, stored / "cards/ann.png").code.text
+
+
+@pytest.mark.parametrize("source", ["site", "site.backup"])
+def test_an_old_site_still_serves_its_door(stored, source):
+    path, door = stored / "site", DoorFolder(stored / "door")
+    if source == "site.backup":
+        restore_backup(stored / source, path := stored / "restored", "three blind mice")
+    with Site.open(path) as site:
+        site.clock = lambda: MONDAY_NOON
+        people = [(each.name, each.state(site.now())) for each in all_holders(site)]
+        assert people == [("Ann Example", "live"), ("Bob Sample", "revoked"), ("Cy Upright", "live")]
+        assert [entry.name for entry in entries(site, Selection()) if entry.kind == "granted"] == ["Ann Example"]
+        issue(site, renewal(site, find(site, "ann")))
+        publish(site)
+        assert install(door, site.door_folder("main").bundle_file.read_bytes())
+        cards = (card_files(site, "ann")[0], stored / "cards/ann.png", stored / "cards/cy.png")
+        assert [verdict(door, card).reason for card in cards] == ["ok", "revoked", "ok"]

@@ -1,0 +1,1 @@
+"""Timing a door's stages on its own board."""

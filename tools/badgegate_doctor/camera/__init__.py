@@ -1,0 +1,1 @@
+"""Looking through a door's camera, and explaining what it sees."""

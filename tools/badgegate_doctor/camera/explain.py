@@ -1,0 +1,105 @@
+"""One picture, stage by stage. Nothing is measured here: it is all the library's."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from badgegate.arrays import Grey
+from badgegate.faults import Fault
+from badgegate.policy import Situation
+from badgegate.reasons import Reason
+from badgegate.verifier import THRESHOLD, Verdict, Verifier
+from badgegate.vision import optics, quality
+from badgegate.vision.diagnosis import LEAST_PRINT_SCALE, Diagnosis, diagnose
+
+_CAUSES = {Reason.OK: "granted", Reason.PHOTO_MISMATCH: "photo changed"}
+_PAST_POLICY = (Reason.OK, Reason.UNKNOWN_MODEL, Reason.POOR_IMAGE, Reason.PHOTO_MISMATCH)
+
+
+@dataclass(frozen=True)
+class Examination:
+    verdict: Verdict
+    diagnosis: Diagnosis
+
+    @property
+    def cause(self) -> str:
+        fault, reason = self.diagnosis.fault, self.verdict.reason
+        return fault.title_text if fault else _CAUSES.get(reason, reason.replace("-", " "))
+
+    @property
+    def sentence(self) -> str:
+        advice = self.diagnosis.fault.advice if self.diagnosis.fault else self.verdict.hint
+        return f"{self.cause.capitalize()}: {advice or 'this card opens the door'}."
+
+
+@dataclass(frozen=True)
+class Stage:
+    name: str
+    measured: str
+    limit: str = ""
+    passed: bool = True
+
+
+def examine(verifier: Verifier, frame: Grey, now: float, situation: Situation, focus_cm: float | None) -> Examination:
+    verdict = verifier.verify(frame, now, situation)
+    return Examination(verdict, diagnose(frame, verdict, focus_cm))
+
+
+def stages(found: Examination, zone: ZoneInfo, now: float) -> Iterator[Stage]:
+    """Those that were reached."""
+    yield from _code(found)
+    yield from _credential(found.verdict, zone, now)
+    yield from _portrait(found)
+
+
+def _code(found: Examination) -> Iterator[Stage]:
+    verdict, focus = found.verdict, found.diagnosis.focus
+    if verdict.code:
+        yield Stage("code", "read")
+    elif verdict.reason is Reason.SEVERAL_CARDS:
+        yield Stage("code", "several", "one", passed=False)
+    else:
+        seen = focus or found.diagnosis.fault is Fault.CUT_OFF
+        yield Stage("code", "seen, but not read" if seen else "none seen", passed=False)
+    if focus:
+        yield _at_least("pixels per module", focus.module_pixels, quality.LEAST_MODULE_PIXELS)
+        yield _at_least("paper's grey level", round(focus.paper), optics.AMPLE_PAPER)
+        yield _at_least("sharpness", focus.sharpness, optics.LEAST_SHARPNESS)
+        yield _at_most("streaking", focus.streak, optics.MOST_STREAK)
+    if scale := found.diagnosis.print_scale:
+        yield _at_least("printed size", scale, LEAST_PRINT_SCALE)
+
+
+def _credential(verdict: Verdict, zone: ZoneInfo, now: float) -> Iterator[Stage]:
+    if claims := verdict.claims:
+        yield Stage("signature", f"key {claims.key}, holder {claims.holder}")
+        allowed, moment = verdict.reason in _PAST_POLICY, f"{datetime.fromtimestamp(now, zone):%a %Y-%m-%d %H:%M}"
+        expiry = f"expires {datetime.fromtimestamp(claims.expires, zone):%Y-%m-%d %H:%M}"
+        yield Stage("policy", f"{'allowed' if allowed else verdict.reason}, {moment}", expiry, allowed)
+        if allowed:
+            yield Stage("model", str(claims.model), passed=verdict.reason is not Reason.UNKNOWN_MODEL)
+    elif verdict.code:
+        yield Stage("signature", verdict.reason, passed=False)
+
+
+def _portrait(found: Examination) -> Iterator[Stage]:
+    verdict, glare = found.verdict, found.diagnosis.glare
+    if verdict.quality:
+        yield _at_least("keyline's depth", verdict.quality.depth, quality.LEAST_DEPTH)
+        yield _at_most("face burnt out", verdict.quality.clipped, quality.MOST_CLIPPED)
+    elif verdict.fault:
+        yield Stage("portrait", "cut off" if verdict.fault is Fault.CUT_OFF else "not found", passed=False)
+    if glare:
+        yield _at_most("shine on the face", glare.shine, optics.MOST_SHINE)
+        yield _at_most("veil of glare", glare.veil, optics.MOST_VEIL)
+    for name, distance in verdict.zones.items():
+        yield _at_most(f"distance, {name}", distance, THRESHOLD)
+
+
+def _at_least(name: str, value: float, limit: float) -> Stage:
+    return Stage(name, f"{round(value, 2):g}", f"at least {limit:g}", value >= limit)
+
+
+def _at_most(name: str, value: float, limit: float) -> Stage:
+    return Stage(name, f"{round(value, 2):g}", f"at most {limit:g}", value <= limit)

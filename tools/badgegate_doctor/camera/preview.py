@@ -1,0 +1,33 @@
+"""Looking through a door's camera in the door's place."""
+
+import time
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from badgegate.arrays import Grey
+from badgegate.policy import Policy
+from badgegate.verifier import Verdict, Verifier
+from badgegate_door.hardware.camera import Camera
+from badgegate_host.folder import DoorFolder
+
+
+class Preview:
+    """Judges as the door does, but at any hour and for any group: it is the picture that is in question."""
+
+    def __init__(self, folder: DoorFolder) -> None:
+        self._verifier = Verifier(replace(folder.bundle(), policy=Policy()))
+
+    def __call__(self, frame: Grey) -> Verdict:
+        return self._verifier.verify(frame, max(time.time(), self._verifier.bundle.created))
+
+
+def watch(camera: Camera, seconds: float = float("inf"), pause: float = 0) -> Iterator[Grey]:
+    """Of a live camera, frames at least `pause` apart until the time is up; of a recording, all."""
+    end, due = time.monotonic() + seconds, 0.0
+    while (frame := camera.read()) is not None:
+        if camera.live and (now := time.monotonic()) >= end:
+            return
+        if not camera.live or now >= due:
+            due = time.monotonic() + pause
+            yield frame

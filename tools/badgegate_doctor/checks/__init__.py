@@ -1,0 +1,1 @@
+"""The checks that `badgegate-doctor check` runs."""

@@ -1,0 +1,41 @@
+"""What a check finds."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Grade(StrEnum):
+    PASS = "pass"
+    WARN = "warn"
+    FAIL = "fail"
+    SKIP = "skip"
+    """It cannot be checked here, or until another fault is fixed."""
+
+
+@dataclass(frozen=True)
+class Finding:
+    grade: Grade
+    detail: str
+    remedy: str = ""
+
+
+def passed(detail: str) -> Finding:
+    return Finding(Grade.PASS, detail)
+
+
+def skipped(detail: str) -> Finding:
+    return Finding(Grade.SKIP, detail)
+
+
+def warning(detail: str, remedy: str) -> Finding:
+    return Finding(Grade.WARN, detail, remedy)
+
+
+def failure(detail: str, remedy: str) -> Finding:
+    return Finding(Grade.FAIL, detail, remedy)
+
+
+def exit_status(findings: Iterable[Finding]) -> int:
+    """As monitoring plugins have it."""
+    return max({Grade.WARN: 1, Grade.FAIL: 2}.get(each.grade, 0) for each in findings)

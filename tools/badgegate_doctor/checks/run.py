@@ -1,0 +1,41 @@
+"""Every check. Each stands alone, so that one broken part hides no other."""
+
+from collections.abc import Callable
+
+from badgegate_doctor.checks import folder, system
+from badgegate_doctor.checks.door_under_test import DoorUnderTest
+from badgegate_doctor.checks.findings import Finding, failure
+from badgegate_host.terminal import EXPECTED_ERRORS, explain
+
+_CHECKS: dict[str, tuple[Callable[[DoorUnderTest], Finding], str]] = {
+    "settings": (folder.settings, "Correct door.toml, or copy it from SITE/doors/NAME again."),
+    "key": (folder.key, "Copy door.key from SITE/doors/NAME again."),
+    "bundle": (folder.bundle, folder.NEW_BUNDLE),
+    "model": (folder.model, "Run the installer again."),
+    "log": (folder.log, "Restart the door, which starts a new log. If it happens again, replace the SD card."),
+    "disk": (folder.disk, "Check that the door's partition is mounted."),
+    "clock": (system.clock, system.SET_TIME),
+    "camera": (system.camera, "Fix that, and check again."),
+    "pins": (system.pins, "Fix that, and check again."),
+    "relay-at-boot": (system.relay_at_boot, system.REINSTALL),
+    "relay-after-kill": (system.relay_after_kill, system.REINSTALL),
+    "power": (system.power, ""),
+    "heat": (system.heat, ""),
+    "service": (system.service, system.SEE_JOURNAL),
+}
+"""With the remedy for when the part raises an error."""
+
+
+def check_all(door: DoorUnderTest) -> dict[str, Finding]:
+    return {name: _attempt(check, door, remedy) for name, (check, remedy) in _CHECKS.items()}
+
+
+def _attempt(check: Callable[[DoorUnderTest], Finding], door: DoorUnderTest, remedy: str) -> Finding:
+    try:
+        return check(door)
+    except PermissionError as error:
+        return failure(explain(error), "Run this with sudo.")
+    except EXPECTED_ERRORS as error:
+        return failure(explain(error), remedy)
+    except ImportError as error:
+        return failure(f"a library does not load: {error}", "Run the installer again.")

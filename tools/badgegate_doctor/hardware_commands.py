@@ -1,0 +1,168 @@
+"""The commands that need the door's hardware to themselves."""
+
+import signal
+import time
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from badgegate.errors import HardwareError
+from badgegate_doctor.hardware import Hardware
+from badgegate_doctor.options import NEW_FILE, agreed, hardware_options, live_line, mock_pins_option
+from badgegate_door.options import door_argument
+from badgegate_host import files
+from badgegate_host.folder import DoorFolder
+
+if TYPE_CHECKING:
+    from badgegate.arrays import Grey
+    from badgegate_doctor.camera.aim import Lens, Reading
+    from badgegate_doctor.camera.preview import Preview
+    from badgegate_door.hardware.camera import Camera
+    from badgegate_door.hardware.pins import Pins
+
+PULSE_SECONDS = 1.0
+_POLL_SECONDS = 0.02
+_REFRESH_SECONDS = 0.15
+_STATES = {
+    "exit": ("released", "PRESSED"),
+    "contact": ("closed", "OPEN"),
+    "tamper": ("closed", "OPEN"),
+    "lockdown": ("off", "CALLED"),
+}
+
+_seconds_option = click.option(
+    "--seconds", type=click.FloatRange(0, 3600), default=20, show_default=True, help="How long to watch."
+)
+
+
+@click.command("aim")
+@door_argument
+@hardware_options
+@_seconds_option
+@click.option("--keep-frame", type=NEW_FILE, help="Save the last frame with a card as a PNG, for `explain`.")
+@click.option("--yes", is_flag=True, help="Save the best settings without asking.")
+def aim_camera(door: DoorFolder, hardware: Hardware, seconds: float, keep_frame: Path | None, yes: bool) -> None:
+    """Show live what the camera makes of a card, and find its best settings. Stop the service first."""
+    from badgegate_doctor.camera import aim
+    from badgegate_doctor.camera.preview import Preview
+
+    if keep_frame and keep_frame.suffix.lower() != ".png":
+        raise click.BadParameter("name a .png file", param_hint="--keep-frame")
+    config, preview, best = door.config(), Preview(door), dict[str, float]()
+    with hardware.camera(config, lit=True) as camera:
+        click.echo("Hold a working card where people will hold theirs. Ctrl-C moves on.")
+        readings, frame = _show_readings(camera, preview, seconds)
+        if keep_frame and frame is not None:
+            _keep(frame, keep_frame)
+        if isinstance(camera, aim.Lens) and camera.can_focus:
+            best |= _sweep(camera, preview)
+        elif not any(each.focus for each in readings):
+            raise HardwareError(f"no card was seen{f' ({readings[-1]})' if readings else ''}")
+        else:
+            click.echo("This camera's focus cannot be swept. If its lens turns, turn it for the most sharpness.")
+    if hardware.webcam is None:  # A webcam sets its own.
+        best["exposure_ev"] = aim.best_exposure(readings, config.camera.exposure_ev)
+    if not (changes := {name: value for name, value in best.items() if value != getattr(config.camera, name)}):
+        click.echo("door.toml needs no change.")
+    elif agreed(f"Save {' and '.join(f'{name} = {value:g}' for name, value in changes.items())} to door.toml?", yes):
+        door.edit_config("camera", changes)
+        click.echo(f"Saved {', '.join(changes)}. Put the same in SITE/doors/NAME/door.toml, which an installer copies.")
+
+
+@click.command()
+@door_argument
+@mock_pins_option
+@_seconds_option
+@click.option("--yes", is_flag=True, help="Pulse the outputs without asking. That unlocks the door for a second.")
+def pins(door: DoorFolder, mock_pins: bool, seconds: float, yes: bool) -> None:
+    """Show the inputs live, then pulse each output. Stop the service first."""
+    config = door.config()
+    outputs = config.output_pins | ({"relay": config.relay.pin} if config.relay else {})
+    with Hardware(mock_pins=mock_pins).pins(config) as wired:
+        click.echo("Work each switch. Ctrl-C moves on." if wired.inputs else "door.toml names no inputs.")
+        with live_line() as show:
+            end = time.monotonic() + seconds
+            while wired.inputs:
+                show("   ".join(f"{name}: {_STATES[name][active]}" for name, active in wired.read().items()))
+                if time.monotonic() >= end:
+                    break
+                time.sleep(_POLL_SECONDS)
+        for name, pin in outputs.items():
+            caution = " This unlocks the door for a second." * (name == "relay")
+            if agreed(f"Pulse {name}, on GPIO {pin}?{caution}", yes):
+                _pulse(wired, name)
+                click.echo(f"Pulsed {name}.")
+
+
+@click.command()
+@door_argument
+@hardware_options
+@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="captures", show_default=True)
+@click.option("--count", type=click.IntRange(1), default=100, show_default=True, help="Stop after so many captures.")
+@click.option("--per-card", type=click.IntRange(1), default=5, show_default=True, help="The most of any one card.")
+def record(door: DoorFolder, hardware: Hardware, out: Path, count: int, per_card: int) -> None:
+    """Save captures of working cards, for `badgegate train --captures`. Stop the service first.
+
+    They show faces, so they are encrypted: only this door and its site can read them.
+    """
+    from badgegate_doctor.camera.preview import watch
+    from badgegate_doctor.camera.record import PAUSE_SECONDS, Tally, record
+
+    tally = Tally()
+    with hardware.camera(door.config(), lit=True) as camera:
+        click.echo("Show one card after another; the door does not open. Ctrl-C ends.")
+        with live_line() as show:
+            for tally in record(door, watch(camera, pause=PAUSE_SECONDS), out, count, per_card):
+                show(f"captures {tally.captures}  cards {tally.cards}  {tally.advice}")
+    if not tally.captures:
+        raise HardwareError("nothing was saved: no working card was seen well enough to judge")
+    click.echo(f"Saved {tally.captures} in {out}. Copy that to the office, for `badgegate train SITE --captures DIR`.")
+
+
+def _show_readings(camera: "Camera", preview: "Preview", seconds: float) -> tuple[list["Reading"], "Grey | None"]:
+    """With the last frame that showed a card, or else the last of all."""
+    from badgegate_doctor.camera import aim
+    from badgegate_doctor.camera.preview import watch
+
+    readings, kept, seen = [], None, False
+    with live_line() as show:
+        for frame in watch(camera, seconds, _REFRESH_SECONDS):
+            readings.append(reading := aim.read(preview, frame))
+            show(reading)
+            if reading.focus or not seen:
+                kept, seen = frame, reading.focus is not None
+    return readings, kept
+
+
+def _sweep(lens: "Lens", preview: "Preview") -> dict[str, float]:
+    """Nothing if it is interrupted, since half a sweep may not hold the peak."""
+    from badgegate_doctor.camera import aim
+
+    click.echo("Sweeping the focus: keep the card still.")
+    swept = []
+    with live_line() as show:
+        for cm, reading in aim.sweep(lens, preview):
+            swept.append((cm, reading))
+            show(f"{cm:4.1f} cm  {reading}")
+    return {"focus_cm": aim.best_focus(swept)} if len(swept) == len(aim.SWEEP_CM) else {}
+
+
+def _keep(frame: "Grey", path: Path) -> None:
+    import cv2
+
+    files.write_durably(path, cv2.imencode(".png", frame)[1].tobytes(), private=True)
+    click.echo(f"Wrote {path}. It shows the card, so delete it afterwards.")
+
+
+def _pulse(wired: "Pins", name: str) -> None:
+    """A dropped SSH session must not end the program with the relay on."""
+    endings = [getattr(signal, each) for each in {"SIGHUP", "SIGTERM", "SIGQUIT", "SIGTSTP"} & set(dir(signal))]
+    handlers = {number: signal.signal(number, signal.default_int_handler) for number in endings}
+    try:
+        wired.set(name, True)
+        time.sleep(PULSE_SECONDS)
+    finally:
+        wired.set(name, False)
+        for number, handler in handlers.items():
+            signal.signal(number, handler)

@@ -1,0 +1,1 @@
+"""The archive that is sent to whoever supports the site."""

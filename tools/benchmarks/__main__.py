@@ -1,0 +1,13 @@
+from subcommands import Subcommands
+
+BENCHMARKS = {
+    "hash": ("benchmarks.hashes.command", "Measure error rates and speed beside the public hashes."),
+    "door": ("benchmarks.door", "Measure a running door's start and memory."),
+    "office": ("benchmarks.office", "Time the office, from a roster to printed sheets."),
+    "cards": ("benchmarks.cards", "Compare the layouts, and test the check for duplicate photos."),
+    "doctor": ("benchmarks.doctor", "Measure the doctor's diagnoses, and training on captures."),
+    "links": ("benchmarks.links", "Measure MQTT through a real Mosquitto."),
+}
+
+if __name__ == "__main__":
+    Subcommands("Run one of the benchmarks in docs/measurements.", BENCHMARKS)(prog_name="tools/dev bench")

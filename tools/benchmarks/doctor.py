@@ -1,0 +1,141 @@
+"""Measure the doctor: how often `explain` names a cause, what the closer look costs, and what captures teach.
+
+SITE lends its model and is not changed. DATA is the benchmark's folder of portraits. The limits of quality were chosen
+on other people and another seed.
+"""
+
+import tempfile
+import time
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import click
+import cv2
+import numpy as np
+
+from badgegate.arrays import Colour, Floats
+from badgegate.errors import PhotoError
+from badgegate.policy import Situation
+from badgegate.reasons import Reason
+from badgegate.vision.images import decode_colour
+from badgegate_doctor.camera.explain import examine
+from badgegate_doctor.camera.record import record
+from badgegate_office.issuing.captures import read_grains
+from badgegate_office.issuing.request import Request
+from badgegate_office.operations.cards import issue
+from badgegate_office.operations.sites import FIRST_DOOR, create_site
+from badgegate_office.registry import keys
+from badgegate_office.registry.holders import card_files
+from badgegate_office.registry.site import Site
+from badgegate_trainer.cards.signer import CardSigner
+from badgegate_trainer.evaluation.rates import rate
+from badgegate_trainer.evaluation.trials import NOW, Trial, prints
+from badgegate_trainer.simulate.capture import frames
+from badgegate_trainer.simulate.conditions import HARD, NORMAL
+from badgegate_trainer.simulate.forgeries import FORGERIES, face_swap
+from badgegate_trainer.training.recipe import RECIPE
+from badgegate_trainer.training.train import train
+from badgegate_trainer.training.trained import Trained
+from benchmarks.people import People, portrait
+from benchmarks.spoiled import CAUSES, door_for, spoil
+
+COARSE = replace(NORMAL, screens_lpi=(20,), laser_share=1.0)
+"""At 25 lines an inch and finer, the default model missed too few cards to show a gain."""
+
+
+def causes(model: Trained, people: list[Colour]) -> None:
+    """A fault that the door shrugs off has spoiled nothing, and is drawn again."""
+    signer, rng, named, shrugged = (
+        CardSigner(model, bytes(32)),
+        np.random.default_rng(61),
+        Counter[tuple[str, str]](),
+        0,
+    )
+    for holder, (trial, own, donor) in enumerate(_issued(signer, people)[:50]):
+        genuine, forged = trial.card(own), trial.card(list(FORGERIES.values())[holder % len(FORGERIES)](own, donor))
+        for cause in CAUSES:
+            door = door_for(cause, signer.verifier(), trial.claims.holder)
+            for _ in range(20):
+                spoiled = spoil(cause, forged if cause == "photo changed" else genuine, rng)
+                found = examine(door, spoiled.frame, NOW, Situation(), spoiled.focus_cm)
+                if not found.verdict.granted:
+                    break
+                shrugged += 1
+            named[cause, found.cause] += 1
+    for cause in CAUSES:
+        wrong = {said: count for (true, said), count in named.items() if true == cause != said}
+        print(f"{cause}: {named[cause, cause]} right", wrong or "")
+    print(f"{sum(named[each, each] for each in CAUSES)} of {named.total()} named; {shrugged} more opened the door")
+
+
+def acceptance(model: Trained, people: list[Colour]) -> None:
+    rng, normal, hard, forged = np.random.default_rng(62), [], [], []
+    for trial, own, donor in _issued(CardSigner(model, bytes(32)), people):
+        card = trial.card(own)
+        normal.append([trial.verify(next(frames(card, NORMAL, rng))).reason for _ in range(8)])
+        hard.append([trial.opens_to_frames(frames(card, HARD, rng)) for _ in range(4)])
+        card = trial.card(face_swap(own, donor))
+        forged.append([trial.verify(next(frames(card, NORMAL, rng))).reason for _ in range(2)])
+    for name, reasons, wanted in (("normal", normal, Reason.OK), ("face-swapped", forged, Reason.PHOTO_MISMATCH)):
+        share = rate(np.array(reasons) == wanted, np.array(reasons) != Reason.NO_CARD)
+        print(f"{name} frames whose code reads, {wanted}: {share}", dict(Counter(np.ravel(reasons).tolist())))
+    print(f"hard presentations that open: {rate(hard)}")
+
+
+def captures(model: Trained, people: list[Colour]) -> None:
+    """Five captures each of twenty cards teach a model, under the same key, which is tried on everyone else."""
+    if model.model.recipe != RECIPE:
+        raise click.UsageError("SITE's model is of another recipe, so the two would not compare; make a new site")
+    rng = np.random.default_rng(63)
+    with tempfile.TemporaryDirectory() as scratch, create_site(Path(scratch, "site"), model) as site:
+        for number, own in enumerate(people[:20]):
+            issue(site, Request(str(number), "Alex Example", own))
+            card = decode_colour(card_files(site, str(number))[0].read_bytes())
+            for _ in record(site.door_folder(FIRST_DOOR), frames(card, COARSE, rng), Path(scratch, "captures"), 5, 5):
+                pass
+        print(found := read_grains(site, Path(scratch, "captures")))
+    taught = train(model.model.key, grains=found.grains).trained
+    for printer, conditions in (("coarse", COARSE), ("usual", NORMAL)):
+        for name, each in (("default", model), ("taught", taught)):
+            rng, genuine, forged = np.random.default_rng(64), [], []
+            for trial, own, donor in _issued(CardSigner(each, bytes(32)), people[20:80]):
+                genuine.append(trial.distances(prints(own, conditions, rng, 12)).max(axis=1))
+                fakes = [next(prints(forge(own, donor), conditions, rng, 1)) for forge in [*FORGERIES.values()] * 2]
+                forged.append(trial.distances(fakes).max(axis=1))
+            _tell(f"{printer} printer, {name} model", np.array(genuine), np.array(forged))
+
+
+def _tell(title: str, genuine: Floats, forged: Floats) -> None:
+    print(f"{title}\n  at the door's limit: false rejects {rate(genuine > 1)}; false accepts {rate(forged <= 1)}")
+    for share in (0.001, 0.01):
+        limit = np.quantile(forged, share, method="lower")
+        print(
+            f"  where {(forged <= limit).sum()} of {forged.size} forgeries pass: false rejects {rate(genuine > limit)}"
+        )
+
+
+def _issued(signer: CardSigner, people: list[Colour]) -> list[tuple[Trial, Colour, Colour]]:
+    """Each card, with its portrait and a donor's, but for those that are refused at issue."""
+    trials = []
+    for holder, own in enumerate(people):
+        try:
+            trials.append((Trial.issue(signer, own, holder), own, people[holder - 1]))
+        except PhotoError:
+            print(f"portrait {holder} is refused at issue")
+    return trials
+
+
+PARTS = {part.__name__: part for part in (causes, acceptance, captures)}
+
+
+@click.command(help=__doc__)
+@click.argument("part", type=click.Choice(list(PARTS)))
+@click.argument("site", type=click.Path(exists=True, path_type=Path))
+@click.argument("data", type=click.Path(exists=True, path_type=Path))
+def main(part: str, site: Path, data: Path) -> None:
+    cv2.setNumThreads(1)
+    with Site.open(site) as opened:
+        model = keys.trained(opened, keys.current(opened, "model"))
+    PARTS[part](model, [portrait(path) for path in People.find(data).congress[:100]])
+    print(f"{time.process_time():.0f} s of CPU in this process")

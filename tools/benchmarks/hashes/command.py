@@ -1,0 +1,93 @@
+"""Measure accuracy and speed beside the peers, and print the tables of docs/measurements/hash.md."""
+
+import hashlib
+import platform
+import time
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import click
+
+from badgegate_trainer.cards.signer import CardSigner
+from badgegate_trainer.evaluation.rates import rate
+from badgegate_trainer.progress import bar
+from badgegate_trainer.training.train import train
+from benchmarks.hashes import comparison, forged, genuine, scaling, speed
+from benchmarks.people import People
+
+PARTS = ("genuine", "forged", "speed", "training")
+
+
+@click.command(help=__doc__)
+@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.option("--quick", is_flag=True, help="A few trials of each kind, and no test of training.")
+@click.option("--thorough", is_flag=True, help="Every disguise on every forgery, which takes 6 minutes more.")
+@click.option("--seed", default=0, help="Chooses the hash key, and so the model.")
+@click.option("--only", type=click.Choice(PARTS), multiple=True)
+@click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), help="Where to draw the error curves.")
+def main(data: Path, quick: bool, thorough: bool, seed: int, only: tuple[str, ...], plot: Path | None) -> None:
+    people, parts, began = People.find(data), only or PARTS[: 3 if quick else 4], time.monotonic()
+    if not (people.congress and all(people.studio) and people.real_prints):
+        raise click.UsageError(f"{data} must hold congress, studio and real-prints.")
+    key = hashlib.sha256(f"benchmark {seed}".encode()).digest()
+    signer = CardSigner(train(key, progress=bar).trained, key)
+    click.echo(
+        f"{platform.platform()}, Python {platform.python_version()}; trained in {time.monotonic() - began:.0f} s"
+    )
+    if "genuine" in parts:
+        _genuine(signer, people, quick)
+    if "forged" in parts:
+        _forged(signer, people, quick, thorough, plot)
+    if "speed" in parts:
+        races = speed.races(signer, people.congress[-20 if quick else -300 :])
+        rows = [(name, f"{r.ours:.3f}", f"{r.peer:.3f}", f"{r.ours / r.peer:.2f}", r.note) for name, r in races.items()]
+        _table(("Ours / peer", "Ours, ms", "Peer, ms", "Ratio", ""), rows)
+    if "training" in parts:
+        photos = sorted(data.glob("congress/*.jpg"))
+        costs = {count: scaling.training_cost(signer.trained, photos[:count]) for count in (360, 3600)}
+        lines = [(count, f"{c.seconds:.0f}", f"{c.cores:.1f}", f"{c.megabytes:.0f}") for count, c in costs.items()]
+        _table(("Photos to train on", "Seconds", "Cores in use", "MB"), lines)
+    click.echo(f"\n{time.monotonic() - began:.0f} s in all")
+
+
+def _genuine(signer: CardSigner, people: People, quick: bool) -> None:
+    studio = [path for paths in people.studio for path in paths]
+    sets = {"congress": people.congress[: 12 if quick else 300], "studio": studio[: 8 if quick else None]}
+    outcomes = {name: genuine.try_people(signer, paths, 3 if quick else 11, name) for name, paths in sets.items()}
+    rows = [(f"{name}: portraits issued", f"{len(outcomes[name])} of {len(paths)}") for name, paths in sets.items()]
+    rows += [(f"{name}: {what}", str(r)) for name in sets for what, r in genuine.acceptance(outcomes[name]).items()]
+    real = genuine.real_prints(signer, people.real_prints)
+    rows.append(
+        ("real prints, one frame", f"{sum(d <= 1 for d in real)} of {len(real)}; worst distance {max(real):.2f}")
+    )
+    _table(("Genuine", "Accepted"), rows)
+    _table(
+        ("Genuine, by skin tone", "False rejects"),
+        genuine.misses_by_tone([*outcomes["congress"], *outcomes["studio"]]).items(),
+    )
+
+
+def _forged(signer: CardSigner, people: People, quick: bool, thorough: bool, plot: Path | None) -> None:
+    pairs, nearest = forged.other_people(signer, people.congress[: 25 if quick else 1010])
+    studio = [paths[: 6 if quick else None] for paths in people.studio]
+    results = forged.try_studio(signer, studio, donors=4 if quick else 50, filmed=1 if quick else 5, thorough=thorough)
+    rows = [(kind, str(rate(opened))) for (measure, kind), opened in results.items() if measure == "opens"]
+    _table(
+        ("Forgery", "Opened the door"), [("another person", f"{pairs}; least distance {nearest:.2f}"), *sorted(rows)]
+    )
+    _table(
+        ("One frame, at 1% false rejects", "Hash and zone", "Accepted"),
+        [
+            (kind, name, comparison.accepted(*distances))
+            for kind in forged.KINDS
+            for name, distances in comparison.contenders(results, kind).items()
+        ],
+    )
+    if plot:
+        comparison.plot(results, plot)
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    click.echo()
+    for row in (header, ["---"] * len(header), *rows):
+        click.echo(f"| {' | '.join(map(str, row))} |")

@@ -1,0 +1,50 @@
+"""Our hash against the peers, in one frame and at equal misses."""
+
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from badgegate.arrays import Floats
+from badgegate_trainer.evaluation.rates import Rate, error_curve, rate, threshold_missing
+from benchmarks.hashes import peers
+from benchmarks.hashes.forged import Results
+
+FALSE_REJECTS = 0.01
+_PLOTTED = ("face swap", "morph", "eyes")
+
+
+def contenders(results: Results, kind: str) -> dict[str, tuple[Floats, Floats]]:
+    """Genuine and forged distances: ours, and each peer's on the zone where it stops most forgeries of this kind."""
+    found = {"Badgegate": (results["ours", "genuine"], results["ours", kind])}
+    for number, name in enumerate(peers.HASHES):
+        by_zone = {
+            zone: (results["peers", "genuine"][..., number, index], results["peers", kind][..., number, index])
+            for index, zone in enumerate(peers.ZONES)
+        }
+        best = min(by_zone, key=lambda zone: accepted(*by_zone[zone]).count)
+        found[f"{name}, {best}"] = by_zone[best]
+    return found
+
+
+def accepted(genuine: Floats, forged: Floats) -> Rate:
+    return rate(forged <= threshold_missing(genuine, FALSE_REJECTS))
+
+
+def plot(results: Results, path: Path) -> None:
+    figure = Figure((11, 3.8), layout="constrained")
+    for axes, kind in zip(figure.subplots(1, len(_PLOTTED), sharey=True), _PLOTTED, strict=True):
+        for name, (genuine, forged) in contenders(results, kind).items():
+            false_rejects, false_accepts = error_curve(genuine, forged)
+            axes.step(
+                100 * np.maximum(false_rejects, 1e-5), 100 * false_accepts, where="post", label=name, clip_on=True
+            )
+        axes.axvline(100 * FALSE_REJECTS, color="grey", linestyle=":")
+        axes.set_yscale("symlog", linthresh=0.1, linscale=0.4)
+        axes.set(title=kind.capitalize(), xscale="log", xlim=(0.03, 30), ylim=(-0.02, 110))
+        axes.set_xlabel("False rejects (%)")
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.yaxis.set_major_formatter("{x:g}")
+        axes.legend(fontsize="small")
+    figure.axes[0].set_ylabel("Forged frames accepted (%)")
+    figure.savefig(path, dpi=110)

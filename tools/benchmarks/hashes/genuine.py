@@ -1,0 +1,78 @@
+"""How often the holder of a genuine card is turned away."""
+
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+
+from badgegate.errors import PhotoError
+from badgegate.reasons import Reason
+from badgegate.vision.images import decode_grey
+from badgegate_trainer.cards.signer import CardSigner
+from badgegate_trainer.evaluation.rates import Rate, rate
+from badgegate_trainer.evaluation.trials import Trial, prints
+from badgegate_trainer.parallel import in_parallel
+from badgegate_trainer.progress import bar
+from badgegate_trainer.simulate.capture import frames
+from badgegate_trainer.simulate.conditions import HARD, NORMAL
+from benchmarks.people import portrait, skin_tone
+
+
+@dataclass(frozen=True)
+class Outcome:
+    tone: float
+    reasons: list[Reason]
+    """Of one normal frame from each of several prints."""
+    normal: bool
+    hard: bool
+    crop_misses: list[bool]
+
+
+def try_people(signer: CardSigner, paths: list[Path], count: int, label: str) -> list[Outcome]:
+    """Without those whose portrait is refused at issue."""
+    outcomes = in_parallel(partial(_try_person, signer, count), enumerate(paths, 1))
+    return [each for each in bar(outcomes, len(paths), label) if each]
+
+
+def acceptance(outcomes: list[Outcome]) -> dict[str, Rate]:
+    reasons = np.array([each.reasons for each in outcomes])
+    return {
+        "normal frames whose code reads": rate(reasons == Reason.OK, reasons != Reason.NO_CARD),
+        "normal presentations": rate([each.normal for each in outcomes]),
+        "hard presentations": rate([each.hard for each in outcomes]),
+    }
+
+
+def misses_by_tone(outcomes: list[Outcome]) -> dict[str, Rate]:
+    ordered, quarter, rates = sorted(outcomes, key=lambda each: each.tone), len(outcomes) // 4, {}
+    for name, part in (("darkest", ordered[:quarter]), ("lightest", ordered[-quarter:])):
+        reasons = np.array([each.reasons for each in part])
+        rates[f"{name} quarter, frames"] = rate(reasons != Reason.OK, reasons != Reason.NO_CARD)
+        rates[f"{name} quarter, crops"] = rate([each.crop_misses for each in part])
+    return rates
+
+
+def real_prints(signer: CardSigner, originals: list[Path]) -> list[float]:
+    """The distance of each capture."""
+    distances: list[float] = []
+    for holder, original in enumerate(originals, 1):
+        captures = [decode_grey(path.read_bytes()) for path in sorted(original.parent.glob("capture-*.png"))]
+        distances += Trial.issue(signer, portrait(original), holder).distances(captures).max(axis=1).tolist()
+    return distances
+
+
+def _try_person(signer: CardSigner, count: int, person: tuple[int, Path]) -> Outcome | None:
+    holder, path = person
+    try:
+        trial = Trial.issue(signer, portrait(path), holder)
+    except PhotoError:
+        return None
+    card, rng = trial.card(portrait(path)), np.random.default_rng([1, holder])
+    return Outcome(
+        tone=skin_tone(path),
+        reasons=[trial.verify(next(frames(card, NORMAL, rng))).reason for _ in range(count)],
+        normal=trial.opens_to_frames(frames(card, NORMAL, rng)),
+        hard=trial.opens_to_frames(frames(card, HARD, rng)),
+        crop_misses=(trial.distances(prints(portrait(path), NORMAL, rng, 5 * count)).max(axis=1) > 1).tolist(),
+    )

@@ -1,0 +1,1 @@
+"""Long runs that kill or fuzz the product. `tools/dev stress --help` lists them."""

@@ -1,0 +1,1 @@
+"""Checks that need a whole operating system, and the stand-ins that they run on."""

@@ -1,0 +1,162 @@
+"""The commands that make cards."""
+
+from datetime import date
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from badgegate_office.cli import prompts
+from badgegate_office.cli.output import count, fail_on, first_few, print_delivery, print_new_groups
+from badgegate_office.cli.prompts import DAY, PATH, encoding_option, site_argument, yes_option
+from badgegate_office.config.names import group_list
+from badgegate_office.registry.site import Site
+from badgegate_trainer import progress
+
+if TYPE_CHECKING:
+    from badgegate.vision.geometry import Box
+    from badgegate_office.operations.cards import Issued
+
+frame_option = click.option(
+    "--frame", metavar="LEFT,TOP,WIDTH,HEIGHT", help="The part of the photo to print, in pixels. No face is sought."
+)
+groups_option = click.option("--groups", help="The person's groups, separated by commas.")
+
+
+@click.command()
+@site_argument
+@click.option("--id", "identifier", help="Your own id for the person, such as a staff number.")
+@click.option("--name", help="The name to print.")
+@click.option("--photo", type=PATH, help="A photo of the person.")
+@click.option("--role", help="The role to print, such as Teacher.")
+@click.option("--expires", type=DAY, help="The card's last day. The default is three years from today.")
+@groups_option
+@frame_option
+@click.option("--replace", is_flag=True, help="Revoke whoever has this id, and give it to someone new.")
+@click.option("--roster", type=PATH, help="Read everyone from a CSV or xlsx file, in place of the options above.")
+@click.option("--complete", is_flag=True, help="Offer to revoke those who are not in the roster.")
+@encoding_option
+@yes_option
+def issue(
+    site: Site,
+    identifier: str | None,
+    name: str | None,
+    photo: Path | None,
+    role: str | None,
+    expires: date | None,
+    groups: str | None,
+    frame: str | None,
+    replace: bool,
+    roster: Path | None,
+    complete: bool,
+    encoding: str | None,
+    yes: bool,
+) -> None:
+    """Issue a card, or the cards of a whole roster.
+
+    A card works at once, and any earlier card of that id is revoked. A roster has the columns id, name and photo, and
+    may have role, expires, groups and frame. Run again, it issues only what has changed.
+    """
+    from badgegate_office.issuing.request import Request
+    from badgegate_office.operations import cards
+
+    if roster and not any((identifier, name, photo, role, expires, groups, frame, replace)):
+        from badgegate_office.cli.roster import issue_roster
+
+        issue_roster(site, roster, encoding, complete, yes)
+    elif roster or complete or encoding or identifier is None or name is None or photo is None:
+        raise click.UsageError("Give either --id, --name and --photo, or --roster. Their options do not mix.")
+    else:
+        request = Request(identifier, name, photo, _box(frame), role, expires, group_list(groups), newcomer=replace)
+        _print_issued(site, cards.issue(site, request))
+
+
+@click.command()
+@site_argument
+@click.option("--name", required=True, help="The name to print.")
+@click.option("--photo", required=True, type=PATH, help="A photo of the visitor.")
+@click.option("--until", type=DAY, help="The last day. The default is today.")
+@groups_option
+@frame_option
+def visitor(site: Site, name: str, photo: Path, until: date | None, groups: str | None, frame: str | None) -> None:
+    """Issue a visitor's card, which ends at midnight."""
+    from badgegate_office.operations import cards
+
+    _print_issued(site, cards.issue_visitor(site, name, photo, _box(frame), until, group_list(groups)))
+
+
+@click.command()
+@site_argument
+@click.argument("identifier", metavar="[ID]", required=False)
+@click.option("--photo", type=PATH, help="A new photo.")
+@click.option("--expires", type=DAY, help="A new last day. By default it stays as it is.")
+@frame_option
+@click.option("--outdated", is_flag=True, help="Replace every card that uses an old key or model.")
+@yes_option
+def reissue(
+    site: Site,
+    identifier: str | None,
+    photo: Path | None,
+    expires: date | None,
+    frame: str | None,
+    outdated: bool,
+    yes: bool,
+) -> None:
+    """Replace a lost card. The old one is revoked."""
+    from badgegate_office.operations import cards
+
+    if bool(identifier) == outdated or (outdated and (photo or expires)) or (frame and not photo):
+        raise click.UsageError("Give an ID, or --outdated by itself. --frame needs --photo.")
+    if identifier:
+        _print_issued(site, cards.reissue(site, identifier, photo, _box(frame), expires))
+    else:
+        _reissue_outdated(site, yes)
+
+
+@click.command()
+@site_argument
+@click.argument("identifiers", metavar="[ID]...", nargs=-1)
+def redraw(site: Site, identifiers: tuple[str, ...]) -> None:
+    """Write the files of working cards again, in the design that site.toml now gives. No card is revoked."""
+    from badgegate_office.operations import cards
+
+    redrawn = cards.redraw(site, identifiers, progress.bar)
+    click.echo(f"Drew {count(redrawn.count, 'card')}.")
+    fail_on(redrawn.problems)
+
+
+def _print_issued(site: Site, issued: "Issued") -> None:
+    holder = issued.holder
+    assert holder.card
+    click.echo(f"Issued a card to {holder}, valid until the end of {holder.card.last_day}:")
+    click.echo("\n".join(f"  {path}" for path in issued.files))
+    print_new_groups(issued.new_groups)
+    if holder.suspended:
+        click.echo("The holder is suspended; `badgegate resume` ends that.")
+    if holder.leaving:
+        click.echo(f"It is revoked from {site.local(holder.leaving):%Y-%m-%d}; `badgegate revoke --cancel` ends that.")
+    if issued.former_holder:
+        click.echo(f"The id's former holder is revoked, and is now listed as {issued.former_holder}.")
+    elif issued.delivery:
+        click.echo("The old card is also revoked at each door that the new one opens.")
+    if issued.delivery:
+        print_delivery(site, issued.delivery)
+
+
+def _reissue_outdated(site: Site, yes: bool) -> None:
+    from badgegate_office.operations import cards
+
+    if not (holders := cards.outdated_holders(site)):
+        click.echo("Every working card uses the current key and model; `badgegate keys` shows any that are waiting.")
+        return
+    prompts.confirm(f"{first_few(holders)}\nRevoke {count(len(holders), 'card')}, and make new ones to print?", yes)
+    reissued = cards.reissue_many(site, holders, progress.bar)
+    click.echo(f"Issued {count(reissued.count, 'card')}. Next: badgegate print {site.path} --new")
+    print_delivery(site, reissued.delivery)
+    fail_on(reissued.problems)
+
+
+def _box(frame: str | None) -> "Box | None":
+    from badgegate_trainer.photos.framing import parse_frame
+
+    return None if frame is None else parse_frame(frame)

@@ -1,0 +1,92 @@
+"""What several commands print."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from badgegate_office.cli.remedies import describe
+from badgegate_office.operations.doors import DoorChange
+from badgegate_office.registry.site import Site
+from badgegate_office.sync.broker import folder_of
+from badgegate_office.sync.delivery import Delivery, Sync
+
+if TYPE_CHECKING:
+    from badgegate_office.issuing.card_files import Problem
+
+
+def print_delivery(site: Site, delivery: Delivery) -> None:
+    """Say which doors have a change, and which do not."""
+    print_sync(site, delivery.sync)
+    if confirmed := delivery.confirmed:
+        click.echo(f"Confirmed by {'every door' if len(confirmed) == delivery.doors else ', '.join(confirmed)}.")
+    if delivery.still_accepting:
+        click.echo(f"Doors that still accept the old card: {', '.join(delivery.still_accepting)}.")
+    if delivery.unconfirmed:
+        click.echo(
+            f"Not confirmed by {', '.join(delivery.unconfirmed)}. Ask again with `badgegate status {site.path}`."
+        )
+    if waiting := ", ".join(delivery.waiting):
+        click.echo(f"Doors that need their new bundle: {waiting}. Use `badgegate export {site.path} STICK`.")
+
+
+def print_sync(site: Site, sync: Sync) -> None:
+    for path, problem in sync.skipped:
+        click.echo(f"{path} is skipped: {problem}", err=True)
+    if sync.learnt:
+        click.echo("The doors knew of later changes than this registry; `badgegate status` shows them.", err=True)
+    if sync.failure:
+        click.echo(
+            f"MQTT failed: {sync.failure}. Nothing is lost: `badgegate status {site.path}` tries again.", err=True
+        )
+
+
+def print_new_logins(site: Site, change: DoorChange) -> None:
+    if broker := change.new_logins:
+        click.echo(
+            f"The logins have changed. Copy {folder_of(site) / 'passwords'} to {broker.host}, and run:\n"
+            f"  sudo install -o mosquitto -m 600 passwords {broker.files_at}/ && sudo systemctl reload mosquitto"
+        )
+
+
+def print_new_groups(names: Sequence[str]) -> None:
+    """Name the groups that have just been created, so that a misspelt one is noticed."""
+    if names:
+        click.echo(f"New groups: {', '.join(names)}. policy.toml says which doors they open.")
+
+
+def print_problems(problems: Sequence["Problem"]) -> None:
+    for problem in problems:
+        click.echo(_printable(f"{problem.subject}: {describe(problem.error)}"), err=True)
+
+
+def fail_on(problems: Sequence["Problem"]) -> None:
+    """Print any problems and exit with 1. The rest of the work is done, so the status is not 2."""
+    if problems:
+        print_problems(problems)
+        sys.exit(1)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print plain columns. rich takes seconds over thousands of rows."""
+    cells = [header, *([_printable(str(cell)) for cell in row] for row in rows)]
+    line = "  ".join(f"{{:<{max(map(len, column))}}}" for column in zip(*cells, strict=True))
+    click.echo("\n".join(line.format(*row).rstrip() for row in cells))
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def first_few(items: Sequence[object], most: int = 10) -> str:
+    """Return an indented line for each of the first few items, and one that counts the rest."""
+    rest = [f"and {len(items) - most:,} more"] if len(items) > most else []
+    return "\n".join(f"  {each}" for each in [*items[:most], *rest])
+
+
+def _printable(text: str) -> str:
+    """Blank out control characters, so that a door's report cannot steer the terminal."""
+    return (
+        text if text.isprintable() else "".join(" " if each < " " or "\x7f" <= each < "\xa0" else each for each in text)
+    )

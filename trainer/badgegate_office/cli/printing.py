@@ -1,0 +1,70 @@
+"""The commands that make PDFs to print."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from badgegate_office.cli.output import count, fail_on
+from badgegate_office.cli.prompts import PATH, encoding_option, site_argument
+from badgegate_office.registry.site import Site
+from badgegate_trainer import progress
+
+if TYPE_CHECKING:
+    from badgegate_office.operations.printing import Printed
+
+out_option = click.option("--out", type=PATH, help="The PDF to write. The default is a new one in SITE/print.")
+
+
+@click.command("print")
+@site_argument
+@click.argument("identifiers", metavar="[ID]...", nargs=-1)
+@click.option(
+    "--paper",
+    type=click.Choice(["a4", "letter", "card"], case_sensitive=False),
+    default="a4",
+    show_default=True,
+    help="Make sheets to cut up, or put one card on each page for a card printer.",
+)
+@click.option("--new", is_flag=True, help="Include only cards that no earlier `print` included.")
+@click.option("--test", is_flag=True, help="Make one sheet to try at a door before the first batch.")
+@out_option
+def print_cards(site: Site, identifiers: tuple[str, ...], paper: str, new: bool, test: bool, out: Path | None) -> None:
+    """Make a PDF of the working cards, or of those named."""
+    from badgegate_office.operations import printing
+
+    if test and (new or identifiers):
+        raise click.UsageError("--test chooses its own cards; give no ID and no --new.")
+    if test:
+        printed = printing.print_test_sheet(site, paper, out, progress.bar)
+    else:
+        printed = printing.print_cards(site, identifiers, paper, new, out, progress.bar)
+    if printed.redrawn:
+        click.echo(f"Drew {count(printed.redrawn, 'card')}.")
+    fail_on(printed.problems)
+    if not printed.paths:
+        click.echo("Every working card has been printed already.")
+        return
+    _print_paths("a test" if test else count(printed.count, "card"), printed)
+    if test:
+        click.echo('A card that reads "Must be refused" has a changed face. The others must open the door. Shred all.')
+    click.echo('Print at "Actual size" or 100%, not "Fit to page".')
+
+
+@click.command("contact-sheet")
+@site_argument
+@click.option("--roster", type=PATH, help="Show what this spreadsheet would issue, and issue nothing.")
+@encoding_option
+@out_option
+def contact_sheet(site: Site, roster: Path | None, encoding: str | None, out: Path | None) -> None:
+    """Make a PDF of every portrait and name, to check before printing."""
+    from badgegate_office.cli.roster import open_roster
+    from badgegate_office.operations.printing import print_contact_sheet
+
+    printed = print_contact_sheet(site, open_roster(roster, encoding) if roster else None, out, progress.bar)
+    _print_paths(count(printed.count, "portrait"), printed)
+    fail_on(printed.problems)
+
+
+def _print_paths(what: str, printed: "Printed") -> None:
+    click.echo(f"Wrote {what} to:" + "".join(f"\n  {path}" for path in printed.paths))

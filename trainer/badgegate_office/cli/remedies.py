@@ -1,0 +1,27 @@
+"""What to type after an error. Operations name no command, since a terminal is not their only caller."""
+
+from badgegate.errors import BadgegateError, ErrorCode
+
+_REMEDIES = {
+    ErrorCode.NOT_A_SITE: "Make one with `badgegate init`.",
+    ErrorCode.UNFINISHED_SITE: "Delete that folder, and run `badgegate init` again.",
+    ErrorCode.UNFINISHED_RESTORE: "To finish, run `badgegate policy` and then `badgegate redraw`.",
+    ErrorCode.NO_SUCH_HOLDER: "`badgegate list` shows everyone.",
+    ErrorCode.NO_SUCH_KEY: "`badgegate keys` lists them.",
+    ErrorCode.ID_IN_USE: "To give the id to someone new and revoke that card, use `badgegate issue --replace`.",
+    ErrorCode.DOOR_EXISTS: "For a new unit in its place, add --replace.",
+    ErrorCode.CARD_EXPIRED: "Give a new date with --expires.",
+    ErrorCode.CARD_NOT_WORKING: "`badgegate reissue` makes a new card.",
+    ErrorCode.CARD_UNRECORDED: "`badgegate reissue` or `badgegate revoke` settles it.",
+    ErrorCode.CARD_FILE_DAMAGED: "`badgegate redraw` writes it again.",
+    ErrorCode.HOLDER_SUSPENDED: "`badgegate resume` ends the suspension.",
+    ErrorCode.VISITORS_ONLY: "Such a card comes from only `badgegate visitor`.",
+    ErrorCode.NO_CARDS: "`badgegate issue` makes cards.",
+    ErrorCode.FEW_CAPTURES: "`badgegate-doctor record` makes captures.",
+    ErrorCode.BAD_HOST: "A port goes in --port.",
+}
+
+
+def describe(error: BadgegateError) -> str:
+    """Return the error's message, followed by the command that fixes it if there is one."""
+    return f"{str(error).removesuffix('.')}. {_REMEDIES[error.code]}" if error.code in _REMEDIES else str(error)

@@ -1,0 +1,1 @@
+"""What people type: site.toml, policy.toml, schedules, ids and names."""

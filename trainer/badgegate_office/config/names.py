@@ -1,0 +1,56 @@
+"""The ids and names that people choose, made safe to compare and to use as file names on any system."""
+
+import re
+import unicodedata
+
+from badgegate.errors import SiteError
+
+ID_CHARACTERS = 64
+_FILE_NAME_BYTES = 200
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\w|lpt\w) *(\.|$)", re.IGNORECASE)
+"""Names that Windows takes for a device, whatever their ending."""
+
+
+def tidy(text: str) -> str:
+    """On one line, with accents composed."""
+    return unicodedata.normalize("NFC", " ".join(text.split()))
+
+
+def holder_id(text: str) -> str:
+    clean = tidy(text)
+    if not clean:
+        raise SiteError("the id is empty")
+    if not clean.isprintable():
+        raise SiteError(f"the id {clean[:ID_CHARACTERS]!r} has an invisible character; type it again")
+    if len(clean) > ID_CHARACTERS or len(file_stem(clean).encode()) > _FILE_NAME_BYTES:
+        raise SiteError(f"the id {clean[:20]}... is too long; the limit is {ID_CHARACTERS} characters")
+    return clean
+
+
+def folded(identifier: str) -> str:
+    """The same for two ids that some file system would take for one."""
+    return unicodedata.normalize("NFKC", tidy(identifier)).upper().casefold()
+
+
+def file_stem(identifier: str) -> str:
+    """Different for different ids, and never a path: all but letters, digits and a few marks is percent-encoded."""
+    stem = "".join(each if each.isalnum() or each in " -_.@+" else _escaped(each) for each in identifier)
+    return _escaped(stem[0]) + stem[1:] if stem[0] in ".-" or _DEVICE.match(stem) else stem
+
+
+def group_name(text: str) -> str:
+    return tidy(text).casefold()
+
+
+def group_list(text: str | None) -> list[str] | None:
+    return None if text is None else re.split(r"[,;|\n]", text)
+
+
+def door_name(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]{0,39}", text) or _DEVICE.match(text):
+        raise SiteError(f"{text!r} cannot name a door: use up to 40 letters a-z, digits, - and _, such as back-gate")
+    return text
+
+
+def _escaped(character: str) -> str:
+    return "".join(f"%{byte:02X}" for byte in character.encode())

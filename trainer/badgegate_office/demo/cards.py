@@ -1,0 +1,59 @@
+"""The demo's five cards."""
+
+import time
+from dataclasses import replace
+from datetime import timedelta
+
+import cv2
+import numpy as np
+
+from badgegate.arrays import Colour
+from badgegate.formats import cose
+from badgegate.policy import EVERYONE
+from badgegate.vision.geometry import LANDSCAPE
+from badgegate.vision.images import decode_colour
+from badgegate_office.issuing.card_files import artwork_of
+from badgegate_office.issuing.request import Request
+from badgegate_office.operations.cards import issue
+from badgegate_office.operations.people import revoke
+from badgegate_office.registry import keys
+from badgegate_office.registry.holders import Holder, card_files
+from badgegate_office.registry.site import Site
+from badgegate_trainer.cards.render import CardFiles
+from badgegate_trainer.cards.signer import CardSigner, draw
+from badgegate_trainer.photos.framing import PRINT_SIZE
+from badgegate_trainer.photos.portrait import tone_for_print
+from badgegate_trainer.simulate.forgeries import face_swap
+from badgegate_trainer.simulate.portraits import draw_portrait
+
+_YEAR = timedelta(365)
+
+
+def make_cards(site: Site, portrait: Colour | None) -> dict[str, CardFiles]:
+    """By title. The first is the only one that should open a door."""
+    rng = np.random.default_rng(7)
+    drawn = [cv2.resize(tone_for_print(draw_portrait(rng)), PRINT_SIZE) for _ in range(4)]
+    site.clock = lambda: time.time() - 2 * _YEAR.total_seconds()
+    expired = issue(site, Request("3", "Robin Former", drawn[2], role="Trainee", last_day=site.today() + _YEAR)).holder
+    site.clock = time.time
+    genuine = issue(
+        site, Request("1", "Alex Example", drawn[0] if portrait is None else portrait, role="Teacher")
+    ).holder
+    revoked = issue(site, Request("2", "Sam Sample", drawn[1], role="Caretaker")).holder
+    revoke(site, revoked.id)
+
+    real = artwork_of(site, genuine)
+    # This forger has even stolen the model, and lacks only the site's key.
+    forger = CardSigner(keys.trained(site, 1), cose.new_key())
+    claims = forger.claims(LANDSCAPE.number, 1, site.now(), site.midnight(real.card_text.expires, 1), EVERYONE)
+    return {
+        "genuine": _files(site, genuine),
+        "photo-swapped": draw(real.code, face_swap(decode_colour(real.jpeg), drawn[3]), real.card_text),
+        "revoked": _files(site, revoked),
+        "expired": _files(site, expired),
+        "self-signed": forger.make(claims, drawn[3], replace(real.card_text, name="Kim Nobody"))[1],
+    }
+
+
+def _files(site: Site, holder: Holder) -> CardFiles:
+    return CardFiles(*(path.read_bytes() for path in card_files(site, holder.id)))

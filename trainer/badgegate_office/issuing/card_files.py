@@ -1,0 +1,98 @@
+"""The files in SITE/cards, which can always be drawn again from the registry."""
+
+import functools
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+
+from badgegate.errors import BadgegateError, ConfigError, PhotoError, SiteError
+from badgegate.formats.model import Model
+from badgegate.vision.images import decode_colour
+from badgegate_host import files
+from badgegate_office.registry import cards, keys
+from badgegate_office.registry.cards import stored_jpeg
+from badgegate_office.registry.holders import Holder, by_number, card_files
+from badgegate_office.registry.site import SETTINGS, Site
+from badgegate_trainer.cards.render import CardFiles, CardText, read_logo
+from badgegate_trainer.cards.signer import draw_verified
+from badgegate_trainer.parallel import in_parallel
+from badgegate_trainer.progress import Progress
+
+
+@dataclass(frozen=True)
+class Artwork:
+    """All that a recorded card is drawn from."""
+
+    code: str
+    jpeg: bytes
+    card_text: CardText
+
+
+@dataclass(frozen=True)
+class Problem:
+    """What stopped the work for one person or one row, while the rest went on."""
+
+    subject: str
+    error: BadgegateError
+
+
+def card_text_for(site: Site, name: str, role: str, last_day: date) -> CardText:
+    settings = site.settings
+    return CardText(settings.organisation, name, role, last_day, settings.colour, site.logo)
+
+
+def design_checksum(site: Site) -> int:
+    """Return a checksum, never 0, of what site.toml puts on every card. A bad logo raises ConfigError."""
+    try:
+        logo = read_logo(site.logo).data if site.logo else b""
+    except PhotoError as error:
+        raise ConfigError(f"{site.path / SETTINGS}: the logo cannot be used: {error}") from error
+    return 1 + zlib.crc32(f"{site.settings.colour}{site.settings.organisation}".encode() + logo)
+
+
+def artwork_of(site: Site, holder: Holder) -> Artwork:
+    if not holder.card or not (jpeg := stored_jpeg(site, holder.number)):
+        raise SiteError(f"the registry has no portrait of {holder}; issue a new card from a photo")
+    code = cards.code_of(site, holder.number, holder.card.issued)
+    return Artwork(code, jpeg, card_text_for(site, holder.name, holder.role, holder.card.last_day))
+
+
+def is_written(site: Site, holder: Holder) -> bool:
+    return bool(holder.card and holder.card.written) and all(path.exists() for path in card_files(site, holder.id))
+
+
+def write_card_files(site: Site, number: int, issued: int, drawn: CardFiles) -> None:
+    """Write a card's files, unless it has been replaced or revoked meanwhile. They are private: a copy is the card."""
+    with site.transaction():
+        holder = by_number(site, number)
+        if not (holder and holder.card and holder.card.issued == issued >= holder.cutoff):
+            return
+        for path, data in zip(card_files(site, holder.id), (drawn.png, drawn.pdf), strict=True):
+            path.parent.mkdir(0o700, exist_ok=True)
+            files.write_durably(path, data, private=True)
+        cards.mark_written(site, number, issued, design_checksum(site))
+
+
+def redraw_files(site: Site, holders: Sequence[Holder], progress: Progress) -> list[Problem]:
+    """Write the same cards again in the site's present design, and return whatever went wrong."""
+    design_checksum(site)
+    model = functools.cache(lambda number: keys.trained(site, number).model)
+    pairs, problems = [(holder, holder.card) for holder in holders if holder.card], []
+    jobs = ((artwork_of(site, each), model(card.model), keys.public_key(site, card.key)) for each, card in pairs)
+    for (holder, card), drawn in zip(
+        pairs, progress(in_parallel(_draw, jobs), len(pairs), "Drawing cards"), strict=True
+    ):
+        if isinstance(drawn, CardFiles):
+            write_card_files(site, holder.number, card.issued, drawn)
+        else:
+            problems.append(Problem(str(holder), drawn))
+    return problems
+
+
+def _draw(job: tuple[Artwork, Model, bytes]) -> CardFiles | BadgegateError:
+    artwork, model, public_key = job
+    try:
+        return draw_verified(artwork.code, decode_colour(artwork.jpeg), artwork.card_text, model, public_key)
+    except BadgegateError as error:
+        return error

@@ -1,0 +1,178 @@
+"""Issuing a card, in three steps: plan it, render it (on any core), then record it and write its files.
+
+The record comes before the files, so no card can be printed that the registry does not know.
+"""
+
+import secrets
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date, timedelta
+from pathlib import Path
+
+from badgegate.arrays import Colour
+from badgegate.errors import ErrorCode, PhotoError, SiteError
+from badgegate.formats.credential import Claims
+from badgegate.vision.geometry import LAYOUTS, Box
+from badgegate.vision.images import decode_colour
+from badgegate_office.config import names
+from badgegate_office.issuing.card_files import card_text_for, design_checksum
+from badgegate_office.issuing.duplicates import SiteDuplicates
+from badgegate_office.issuing.request import Request, is_someone_else, source_of
+from badgegate_office.registry import audit, cards, holders, keys
+from badgegate_office.registry.cards import stored_jpeg
+from badgegate_office.registry.groups import BUILT_IN, drop_unused, group_bits, mask_for, names_in
+from badgegate_office.registry.holders import NEVER, Holder, State, by_number, look_up
+from badgegate_office.registry.site import Site
+from badgegate_trainer.cards.render import CardFiles, CardText
+from badgegate_trainer.cards.signer import CardSigner
+from badgegate_trainer.photos.duplicates import fingerprints
+from badgegate_trainer.photos.portrait import portrait_from, to_jpeg
+
+VALID_YEARS = 3
+_RACE = ErrorCode.CHANGED_MEANWHILE
+
+
+@dataclass(frozen=True)
+class Plan:
+    id: str
+    before: Holder | None
+    claims: Claims
+    card_text: CardText
+    photo: Path | Colour | bytes
+    """Bytes are the portrait in the registry."""
+    frame: Box | None
+    signer: CardSigner
+
+
+@dataclass(frozen=True)
+class RenderedCard:
+    id: str
+    before: Holder | None
+    claims: Claims
+    card_text: CardText
+    source: bytes | None
+    jpeg: bytes
+    fingerprints: list[bytes]
+    code: str
+    files: CardFiles
+
+
+class Issuer:
+    def __init__(self, site: Site, replacing: Collection[int] = ()) -> None:
+        """`replacing` are the holders who will get new photos."""
+        design_checksum(site)
+        key, model = keys.current(site, "key"), keys.current(site, "model")
+        self._site, self._signer = site, CardSigner(keys.trained(site, model), site.vault.card_keys[key], model, key)
+        self._layout = next(each.number for each in LAYOUTS.values() if each.name == site.settings.layout)
+        self._duplicates = SiteDuplicates(site, without=replacing)
+        self._first_groups, self._planned_groups = group_bits(site), set[tuple[str, int]]()
+
+    def close(self) -> None:
+        """Cards that failed must not use up the site's few groups."""
+        drop_unused(self._site, kept={*self._first_groups, *map(names.group_name, self._site.policy.groups)})
+
+    def plan(self, request: Request, before: Holder | None) -> Plan:
+        """`before` has the id now. Raises SiteError."""
+        site, identifier, same = self._site, names.holder_id(request.id), None if request.newcomer else before
+        if same and same.id != identifier:
+            raise SiteError(f"the id {identifier} differs only in letter case from that of {same}; use another")
+        if same and request.name is not None and is_someone_else(same, request):
+            raise SiteError(f"the id is that of {same}, with another name and photo", ErrorCode.ID_IN_USE)
+        name = names.tidy(same.name if same and request.name is None else request.name or "")
+        role = names.tidy(same.role if same and request.role is None else request.role or "")
+        photo = stored_jpeg(site, same.number) if same and request.photo is None else request.photo
+        if not name or photo is None:
+            raise SiteError(f"there is no {'photo' if name else 'name'} for {identifier}")
+        last_day = request.last_day or (site.today() if request.visitor else _years_on(site.today()))
+        if last_day < site.today():
+            raise SiteError(f"the expiry date, {last_day}, has passed")
+        card_text = card_text_for(site, name, role, last_day)
+        kept = names_in(same.groups & ~BUILT_IN, group_bits(site)) if same else []
+        groups = mask_for(site, kept if request.groups is None else request.groups, request.visitor)
+        self._planned_groups |= group_bits(site).items()
+        claims = self._signer.claims(
+            self._layout,
+            holder=same.number if same else self._new_number(),
+            issued=same.after_every_card(site.now()) if same else site.now(),
+            expires=site.midnight(last_day, days_later=1),
+            groups=groups,
+        )
+        return Plan(identifier, before, claims, card_text, photo, request.frame, self._signer)
+
+    def record(self, card: RenderedCard, revive: bool) -> None:
+        """Store the card and revoke the holder's earlier ones. The bundles are then due to be published."""
+        site, claims = self._site, card.claims
+        with site.transaction():
+            before = look_up(site, card.id)
+            self._check(card, before, revive)
+            if before and before.number == claims.holder:
+                leaves = NEVER if before.leaves is not None and before.leaves <= site.now() else before.leaves
+                holders.restrict(site, claims.holder, cutoff=claims.issued, revoked=False, leaves=leaves)
+            else:
+                if before:
+                    self._replace_holder(before)
+                holders.add(site, claims.holder, card.id)
+            self._store(card)
+        self._duplicates.add(claims.holder, card.fingerprints[0])
+
+    def _check(self, card: RenderedCard, before: Holder | None, revive: bool) -> None:
+        """The card was made without the lock, so the site may have changed since it was planned."""
+        site, claims = self._site, card.claims
+        if before and not revive and before.state(site.now()) in (State.REVOKED, State.UNRECORDED):
+            raise SiteError(f"{before} has been revoked meanwhile", _RACE)
+        if _essentials(before) != _essentials(card.before) or by_number(site, claims.holder) not in (None, before):
+            raise SiteError(f"someone else changed {card.id} meanwhile; look at the change, and retry", _RACE)
+        if {each for each in self._planned_groups if each[1] & claims.groups} - group_bits(site).items():
+            raise SiteError("someone else changed the groups meanwhile; retry", _RACE)
+        retired = {(each.kind, each.number) for each in keys.versions(site) if each.state == "retired"}
+        if retired & {("key", claims.key), ("model", claims.model)}:
+            raise SiteError("the card's key or model has been retired meanwhile; retry", _RACE)
+        if not (before and before.in_use(site.now()) and stored_jpeg(site, before.number) == card.jpeg):
+            self._duplicates.check(card.jpeg, card.fingerprints, own=before.number if before else None)
+
+    def _replace_holder(self, former: Holder) -> None:
+        """Pass an id to someone new, who must inherit no group, PIN or past."""
+        holders.revoke(self._site, former)
+        holders.release_id(self._site, former)
+        holders.delete_card_files(self._site, former.id)
+        audit.record(self._site, "revoke", "the id has passed to someone new", former.number)
+
+    def _store(self, card: RenderedCard) -> None:
+        site, claims, text = self._site, card.claims, card.card_text
+        holders.update(site, claims.holder, name=text.name, role=text.role, groups=claims.groups, issued=claims.issued)
+        cards.store_portrait(site, claims.holder, card.fingerprints[0], card.jpeg)
+        cards.add(site, claims, text.expires, card.source, card.code)
+        given = ", ".join(names_in(claims.groups, group_bits(site))) or "none"
+        action = "reissue" if card.before and card.before.number == claims.holder else "issue"
+        audit.record(site, action, f"last day {text.expires}; groups: {given}", claims.holder)
+
+    def _new_number(self) -> int:
+        while by_number(self._site, number := 1 + secrets.randbelow(2**32 - 1)):
+            pass
+        return number
+
+
+def render(plan: Plan) -> RenderedCard:
+    """Frame, hash, sign and draw the card. This is the slow step. Raises PhotoError or SiteError."""
+    if isinstance(plan.photo, bytes):
+        jpeg, source = plan.photo, plan.before.card.source if plan.before and plan.before.card else None
+    elif isinstance(plan.photo, Path):
+        jpeg, source = to_jpeg(portrait_from(plan.photo, plan.frame)), source_of(plan.photo, plan.frame)
+    else:
+        jpeg, source = to_jpeg(plan.photo), None
+    portrait = decode_colour(jpeg)
+    try:
+        code, files = plan.signer.make(plan.claims, portrait, plan.card_text)
+    except PhotoError as error:
+        raise PhotoError(f"{plan.photo}: {error}" if isinstance(plan.photo, Path) else str(error)) from error
+    return RenderedCard(
+        plan.id, plan.before, plan.claims, plan.card_text, source, jpeg, fingerprints(portrait), code, files
+    )
+
+
+def _essentials(holder: Holder | None) -> object:
+    return holder and (holder.number, holder.name, holder.cutoff, holder.groups, holder.card and holder.card.issued)
+
+
+def _years_on(day: date) -> date:
+    return day.replace(year=day.year + VALID_YEARS, day=1) + timedelta(day.day - 1)

@@ -1,0 +1,64 @@
+"""What is asked for when a card is issued."""
+
+import hashlib
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from badgegate import limits
+from badgegate.arrays import Colour
+from badgegate.errors import ErrorCode, SiteError
+from badgegate.vision.geometry import Box
+from badgegate_office.config import names
+from badgegate_office.registry.holders import Holder
+from badgegate_office.registry.site import Site
+
+
+@dataclass(frozen=True)
+class Request:
+    """Whatever is None stays as the holder has it."""
+
+    id: str
+    name: str | None = None
+    photo: Path | Colour | None = None
+    """A file, or a portrait that is framed already."""
+    frame: Box | None = None
+    role: str | None = None
+    last_day: date | None = None
+    """By default three years on, or today for a visitor."""
+    groups: Sequence[str] | None = None
+    visitor: bool = False
+    newcomer: bool = False
+    """The id passes to someone new, and its present holder is revoked."""
+
+
+def is_someone_else(holder: Holder, request: Request) -> bool:
+    """Return whether both the photo and the name are new, beyond added or dropped words."""
+    old, new = (set(re.findall(r"\w+", names.folded(name))) for name in (holder.name, request.name or ""))
+    if (old and new and (old <= new or new <= old)) or holder.name == request.name or request.photo is None:
+        return False
+    return not (holder.card and holder.card.source and holder.card.source == source_of(request.photo, request.frame))
+
+
+def renewal(
+    site: Site, holder: Holder, photo: Path | None = None, frame: Box | None = None, last_day: date | None = None
+) -> Request:
+    """Return a request for a card like the holder's last. Losing a card never extends it."""
+    if holder.card and not last_day and holder.card.last_day < site.today():
+        raise SiteError(f"the card of {holder} expired on {holder.card.last_day}", ErrorCode.CARD_EXPIRED)
+    last_day = last_day or (holder.card.last_day if holder.card else None)
+    return Request(holder.id, photo=photo, frame=frame, last_day=last_day, visitor=holder.visitor)
+
+
+def source_of(photo: Path | Colour | None, frame: Box | None) -> bytes | None:
+    """Return a digest of the photo's file and its framing, or None if there is no such file."""
+    with suppress(OSError):
+        if isinstance(photo, Path) and photo.is_file() and photo.stat().st_size <= limits.IMAGE_BYTES:
+            with photo.open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256")
+            digest.update(frame.corners.tobytes() if frame else b"")
+            return digest.digest()
+    return None

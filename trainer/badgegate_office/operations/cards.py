@@ -1,0 +1,166 @@
+"""Issuing cards, replacing them, and drawing their files again."""
+
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from badgegate.arrays import Colour
+from badgegate.errors import BadgegateError, ErrorCode, SiteError
+from badgegate.vision.geometry import Box
+from badgegate_office.config import names
+from badgegate_office.issuing.card_files import Problem, redraw_files, write_card_files
+from badgegate_office.issuing.issuer import Issuer, RenderedCard, render
+from badgegate_office.issuing.request import Request, is_someone_else, renewal
+from badgegate_office.registry import holders, keys
+from badgegate_office.registry.groups import group_bits
+from badgegate_office.registry.holders import Holder, State, all_holders, cards_in_use, find, look_up
+from badgegate_office.registry.site import Site
+from badgegate_office.sync.bundles import publish, publishing
+from badgegate_office.sync.delivery import Delivery, deliver
+from badgegate_trainer.parallel import in_parallel
+from badgegate_trainer.progress import Progress, silent
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Issued:
+    holder: Holder
+    files: tuple[Path, Path]
+    former_holder: Holder | None
+    """Whoever had the id until now, if that was someone else."""
+    new_groups: list[str]
+    delivery: Delivery | None
+    """None for a first card, which works without any change at the doors."""
+
+
+@dataclass(frozen=True)
+class Reissued:
+    count: int
+    problems: list[Problem]
+    delivery: Delivery
+
+
+@dataclass(frozen=True)
+class Redrawn:
+    count: int
+    problems: list[Problem]
+
+
+def issue(site: Site, request: Request) -> Issued:
+    """Issue a card, and revoke any earlier card of that id.
+
+    Someone new never inherits a number, a PIN or a group. They may take the id of a holder whose card has stopped
+    working, and with `request.newcomer` that of anyone.
+    """
+    before = look_up(site, names.holder_id(request.id))
+    if before and not before.in_use(site.now()) and is_someone_else(before, request):
+        request = replace(request, newcomer=True)
+    return _issue(site, request, before)
+
+
+def issue_visitor(
+    site: Site,
+    name: str,
+    photo: Path | Colour,
+    frame: Box | None = None,
+    last_day: date | None = None,
+    groups: Sequence[str] | None = None,
+) -> Issued:
+    """Issue a visitor's card, which by default ends at midnight."""
+    identifier = f"visitor-{site.today():%Y%m%d}-{secrets.token_hex(4)}"
+    return issue(site, Request(identifier, name, photo, frame, "Visitor", last_day, groups, visitor=True))
+
+
+def reissue(
+    site: Site, identifier: str, photo: Path | None = None, frame: Box | None = None, last_day: date | None = None
+) -> Issued:
+    """Replace a holder's card, even one that was revoked."""
+    holder = find(site, identifier)
+    return _issue(site, renewal(site, holder, photo, frame, last_day), holder)
+
+
+def outdated_holders(site: Site) -> list[Holder]:
+    """Return those who should have a working card, and whose card uses an old key or model."""
+    now, newest = site.now(), (keys.current(site, "key"), keys.current(site, "model"))
+    staying = [each for each in all_holders(site) if each.in_use(now) or each.state(now) is State.RETIRED]
+    return [each for each in staying if each.card and (each.card.key, each.card.model) != newest]
+
+
+def reissue_many(site: Site, chosen: Sequence[Holder], progress: Progress = silent) -> Reissued:
+    outcomes = progress(issue_many(site, [renewal(site, each) for each in chosen], chosen), len(chosen), "Issuing")
+    problems = [Problem(request.id, error) for request, error in outcomes if error]
+    delivery = deliver(site, [holders.reload(site, holder) for holder in chosen])
+    return Reissued(len(chosen) - len(problems), problems, delivery)
+
+
+def redraw(site: Site, identifiers: Sequence[str] = (), progress: Progress = silent) -> Redrawn:
+    """Write the files of these cards, or of every working card, in the design that site.toml now gives."""
+    chosen = working_holders(site, identifiers) or [holder for holder, _ in cards_in_use(site)]
+    problems = redraw_files(site, chosen, progress)
+    return Redrawn(len(chosen) - len(problems), problems)
+
+
+def working_holders(site: Site, identifiers: Sequence[str]) -> list[Holder]:
+    """Return each holder once. Raises SiteError if any of them has no working card."""
+    found = list(dict.fromkeys(find(site, each) for each in identifiers))
+    for holder in found:
+        if not holder.in_use(site.now()):
+            raise SiteError(f"the card of {holder} is {holder.state(site.now())}", ErrorCode.CARD_NOT_WORKING)
+    return found
+
+
+def issue_many(
+    site: Site, requests: Sequence[Request], seen: Sequence[Holder]
+) -> Iterator[tuple[Request, BadgegateError | None]]:
+    """Issue cards on every core, and yield each request in order with whatever stopped it.
+
+    `seen` are the holders as the caller saw them. A batch takes minutes, and undoes nothing that is done meanwhile.
+    """
+    by_id = {names.folded(each.id): each for each in seen}
+    pairs = [(request, by_id.get(names.folded(request.id))) for request in requests]
+    publish(site)  # Whatever would stop every card is found first.
+    issuer = Issuer(site, {holder.number for request, holder in pairs if holder and request.photo is not None})
+    try:
+        plans = (_attempt(partial(issuer.plan, before=holder), request) for request, holder in pairs)
+        for request, card in zip(requests, in_parallel(partial(_attempt, render), plans), strict=True):
+            problem = _attempt(partial(issuer.record, revive=False), card)
+            if isinstance(card, RenderedCard) and problem is None:
+                write_card_files(site, card.claims.holder, card.claims.issued, card.files)
+            yield request, problem
+    finally:
+        issuer.close()
+        publish(site)
+
+
+def _issue(site: Site, request: Request, before: Holder | None) -> Issued:
+    known = group_bits(site)
+    publish(site)  # Whatever would stop the card is found before it is drawn.
+    with closing(Issuer(site)) as issuer:
+        card = render(issuer.plan(request, before))
+        with publishing(site):
+            issuer.record(card, revive=True)
+    write_card_files(site, card.claims.holder, card.claims.issued, card.files)
+    holder = find(site, card.id)
+    replaced = holders.reload(site, before) if before else None
+    return Issued(
+        holder,
+        holders.card_files(site, holder.id),
+        replaced if replaced and replaced.number != holder.number else None,
+        [name for name in group_bits(site) if name not in known],
+        deliver(site, [replaced]) if replaced else None,
+    )
+
+
+def _attempt(step: Callable[[T], R], subject: T | BadgegateError) -> R | BadgegateError:
+    """Run one step for one person. An error passes through their later steps, and stops no one else."""
+    try:
+        return subject if isinstance(subject, BadgegateError) else step(subject)
+    except BadgegateError as error:
+        return error

@@ -1,0 +1,98 @@
+"""Linking doors to an MQTT broker, or to an access panel by OSDP."""
+
+import ipaddress
+import re
+import secrets
+import shutil
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import PurePosixPath
+
+from badgegate.errors import ConfigError, ErrorCode, SiteError
+from badgegate_host.config import OsdpConfig
+from badgegate_host.extras import needing
+from badgegate_host.logins import channel_key
+from badgegate_office.registry import audit, doors
+from badgegate_office.registry.doors import Broker, broker_of
+from badgegate_office.registry.site import Site
+from badgegate_office.sync import broker as brokers
+from badgegate_office.sync.bundles import publish
+
+DEFAULT_PORT, DEFAULT_FILES_AT = 8883, "/etc/mosquitto/badgegate"
+
+
+@dataclass(frozen=True)
+class PanelSettings:
+    config: OsdpConfig
+    key: bytes = field(repr=False)
+
+
+def link_broker(
+    site: Site, host: str, port: int | None = None, files_at: str | None = None, renew: bool = False
+) -> Broker:
+    """Link the doors to a Mosquitto broker, and make its files. `renew` replaces its certificate and passwords."""
+    from badgegate_office.sync.certificate import new_certificate
+
+    with needing("mqtt"):  # It is better to find the library missing now than at the first revocation.
+        import_module("badgegate_office.sync.exchange")
+    host, former = _host(host), broker_of(site)
+    files_at = _folder(files_at or (former.files_at if former else DEFAULT_FILES_AT))
+    publish(site)
+    if former and former.host == host and not renew:
+        credentials = former.certificate, former.key, former.password
+    else:
+        credentials = *new_certificate(host), secrets.token_hex(32)
+    broker = Broker(host, port or (former.port if former else DEFAULT_PORT), files_at, *credentials)
+    _set_broker(site, broker)
+    brokers.write_files(site)
+    return broker
+
+
+def unlink_broker(site: Site) -> None:
+    """Go back to USB sticks alone."""
+    if _set_broker(site, None):
+        shutil.rmtree(brokers.folder_of(site), ignore_errors=True)
+
+
+def panel_settings(site: Site, door: str) -> PanelSettings:
+    """Return what must be entered in the access panel whose reader is `door`."""
+    found = doors.find_door(site, door)
+    folder = site.door_folder(found.name)
+    if not (config := folder.config().osdp):
+        raise ConfigError(f"{folder.config_file} has no [osdp] table; put one in place of [relay]")
+    return PanelSettings(config, channel_key(found.key))
+
+
+def _set_broker(site: Site, broker: Broker | None) -> Broker | None:
+    """Return the former broker. A first broker gets every door, and a later one gets those that the last had."""
+    with site.transaction():
+        former = broker_of(site)
+        doors.set_broker(site, broker)
+        audit.record(
+            site, "link-broker" if broker else "unlink-broker", f"{broker.host}:{broker.port}" if broker else ""
+        )
+        for folder in (site.door_folder(door.name) for door in doors.all_doors(site)):
+            if not former or brokers.is_linked(folder):
+                brokers.point_at(folder, broker)
+            if not broker:
+                folder.certificate_file.unlink(missing_ok=True)
+    return former
+
+
+def _host(text: str) -> str:
+    host = text.strip().lower().removesuffix(".")
+    if len(host) <= 253 and re.fullmatch(r"([a-z0-9][a-z0-9-]{0,62}\.)*[a-z][a-z0-9-]{0,62}", host):
+        return host
+    try:
+        return str(ipaddress.ip_address(host.replace("%", " ")))  # A scope would mean nothing at a door.
+    except ValueError:
+        problem = f"{text[:80]!r} is not a host's name or address, such as broker.example.org"
+        raise SiteError(problem, ErrorCode.BAD_HOST) from None
+
+
+def _folder(text: str) -> str:
+    if not re.fullmatch(r"/[\w./@+-]+", text):
+        raise SiteError(
+            f"the folder for the broker's files needs a full path with no spaces, such as {DEFAULT_FILES_AT}"
+        )
+    return str(PurePosixPath(text))

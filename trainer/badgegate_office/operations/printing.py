@@ -1,0 +1,182 @@
+"""The PDFs that go to a printer. By default they are in SITE/print, which is emptied when anyone is forgotten."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from datetime import timedelta
+from pathlib import Path
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+from badgegate.arrays import Colour
+from badgegate.errors import ErrorCode, PhotoError, SiteError
+from badgegate.vision.geometry import FACE, PORTRAIT_SIZE
+from badgegate.vision.images import decode_colour
+from badgegate_host import files
+from badgegate_office.issuing.card_files import Problem, artwork_of, design_checksum, is_written, redraw_files
+from badgegate_office.issuing.request import Request
+from badgegate_office.operations.cards import issue, working_holders
+from badgegate_office.registry import audit, cards
+from badgegate_office.registry.holders import TEST_CARD, Holder, card_files, cards_in_use, look_up
+from badgegate_office.registry.site import CARDS, PRINTS, Site
+from badgegate_office.roster.preview import preview
+from badgegate_office.roster.reading import Roster
+from badgegate_trainer.cards import sheets
+from badgegate_trainer.cards.contact import Entry, contact_sheet, printable, thumbnail
+from badgegate_trainer.cards.signer import draw
+from badgegate_trainer.photos.framing import PRINT_SIZE
+from badgegate_trainer.photos.portrait import tone_for_print
+from badgegate_trainer.progress import Progress, silent
+from badgegate_trainer.simulate.forgeries import face_swap
+from badgegate_trainer.simulate.portraits import draw_portrait
+
+T = TypeVar("T")
+
+CARDS_PER_FILE = 520
+"""About 40 MB. It bounds the memory used, here and in the printer's queue; and it fills whole sheets of any paper."""
+_TEST_CARD_DAYS = 7
+_TEST_FACE, _FORGED_FACE = 7001, 7002
+
+
+@dataclass(frozen=True)
+class Printed:
+    count: int
+    """How many cards or portraits the files show."""
+    paths: list[Path]
+    problems: list[Problem] = field(default_factory=list)
+    redrawn: int = 0
+
+
+def print_cards(
+    site: Site,
+    identifiers: Sequence[str] = (),
+    paper: str = "a4",
+    only_new: bool = False,
+    out: Path | None = None,
+    progress: Progress = silent,
+) -> Printed:
+    """Make PDFs of these cards, or of every working card. `paper` is "card" or one of `sheets.PAPERS`."""
+    paths = _targets(site, f"cards-{paper}", out)
+    holders = [each for each in _chosen(site, identifiers) if not (only_new and each.card and each.card.printed)]
+    redrawn, problems = _redraw_stale(site, holders, progress)
+    if problems or not holders:
+        return Printed(0, [], problems, redrawn)
+    written = []
+    for batch in _batches((holder, _pdf(site, holder)) for holder in progress(holders, len(holders), "Laying out")):
+        written.append(_write(next(paths), _lay_out([pdf for _, pdf in batch], paper)))
+        with site.transaction():
+            cards.mark_printed(site, [(holder.number, holder.card.issued) for holder, _ in batch if holder.card])
+            audit.record(site, "print", f"cards: {len(batch)}")
+    return Printed(len(holders), written, redrawn=redrawn)
+
+
+def print_test_sheet(site: Site, paper: str = "a4", out: Path | None = None, progress: Progress = silent) -> Printed:
+    """Make one sheet of a few working cards, each beside a copy with another face."""
+    paths, holders = _targets(site, f"test-{paper}", out), _test_holders(site)
+    redrawn, problems = _redraw_stale(site, holders, progress)
+    if problems:
+        return Printed(0, [], problems, redrawn)
+    pdfs = []
+    for holder in holders:
+        real = artwork_of(site, holder)
+        text = replace(real.card_text, name="Must be refused", role="Test")
+        pdfs += [
+            _pdf(site, holder),
+            draw(real.code, face_swap(_portrait(site, holder), _drawn(_FORGED_FACE)), text).pdf,
+        ]
+    return Printed(len(pdfs), [_write(next(paths), _lay_out(pdfs, paper, trial=True))], redrawn=redrawn)
+
+
+def print_contact_sheet(
+    site: Site, roster: Roster | None = None, out: Path | None = None, progress: Progress = silent
+) -> Printed:
+    """Make PDFs of every portrait over its name: those on working cards, or those that `roster` would issue."""
+    paths, problems = _targets(site, "contact-sheet", out), list[Problem]()
+    if roster:
+        entries, count = _roster_entries(site, roster, problems), len(roster.rows)
+    else:
+        holders = _chosen(site, ())
+        entries, count = (_entry_of(site, holder) for holder in holders), len(holders)
+    batches = _batches(iter(progress(entries, count, "Framing")))
+    written = [_write(next(paths), contact_sheet(site.settings.organisation, batch)) for batch in batches]
+    return Printed(count, written, problems)
+
+
+def _chosen(site: Site, identifiers: Sequence[str]) -> list[Holder]:
+    holders = working_holders(site, identifiers) or [each for each, _ in cards_in_use(site) if each.id != TEST_CARD]
+    if not holders:
+        raise SiteError("the site has no working card", ErrorCode.NO_CARDS)
+    return holders
+
+
+def _redraw_stale(site: Site, holders: Sequence[Holder], progress: Progress) -> tuple[int, list[Problem]]:
+    """Draw the cards whose files are missing, or were drawn before site.toml changed, and return how many."""
+    design = design_checksum(site)
+    stale = [each for each in holders if not (is_written(site, each) and each.card and each.card.written == design)]
+    problems = redraw_files(site, stale, progress) if stale else []
+    return len(stale) - len(problems), problems
+
+
+def _targets(site: Site, stem: str, out: Path | None) -> Iterator[Path]:
+    """Yield names for as many files as it takes. None in SITE/print is overwritten: it may be waiting to be printed."""
+    if out and (out.suffix.lower() != ".pdf" or out.resolve().parent == (site.path / CARDS).resolve()):
+        raise SiteError(f"{out} will not do: name a file that ends in .pdf, outside {site.path / CARDS}")
+    first = out or site.path / PRINTS / f"{site.today()}-{stem}.pdf"
+    names = (first if number == 1 else first.with_stem(f"{first.stem}-{number}") for number in itertools.count(1))
+    return (name for name in names if name == out or not name.exists())
+
+
+def _test_holders(site: Site) -> list[Holder]:
+    """Return the darkest, a middling and the lightest face. A site without cards gets a drawn one, for a week."""
+    holders = [holder for holder, _ in cards_in_use(site) if not holder.suspended and not holder.visitor]
+    if not holders:
+        week = site.today() + timedelta(_TEST_CARD_DAYS)
+        if (taken := look_up(site, TEST_CARD)) and taken.suspended:
+            raise SiteError(f"{taken} is suspended", ErrorCode.HOLDER_SUSPENDED)
+        return [issue(site, Request(TEST_CARD, "Test Card", _drawn(_TEST_FACE), role="Test", last_day=week)).holder]
+    sample = holders[:: 1 + len(holders) // 300]
+    sample.sort(key=lambda each: cv2.resize(_portrait(site, each), PORTRAIT_SIZE)[FACE.slices].mean())
+    return [sample[at] for at in sorted(set(np.linspace(0, len(sample) - 1, sheets.TRIAL_ROWS, dtype=int).tolist()))]
+
+
+def _entry_of(site: Site, holder: Holder) -> Entry:
+    return printable(Entry(holder.name, f"{holder.id}\n{holder.role}", thumbnail(_portrait(site, holder))))
+
+
+def _roster_entries(site: Site, roster: Roster, problems: list[Problem]) -> Iterator[Entry]:
+    for row, entry in zip(roster.rows, preview(site, roster.rows), strict=True):
+        if isinstance(entry.picture, str):
+            problems.append(Problem(str(row), PhotoError(entry.picture)))
+        yield entry
+
+
+def _lay_out(pdfs: Sequence[bytes], paper: str, trial: bool = False) -> bytes:
+    return sheets.card_pages(pdfs) if paper == "card" else sheets.sheets(pdfs, sheets.PAPERS[paper], trial)
+
+
+def _pdf(site: Site, holder: Holder) -> bytes:
+    path = card_files(site, holder.id)[1]
+    if not (data := path.read_bytes()).rstrip().endswith(b"%%EOF"):
+        raise SiteError(f"{path} is damaged", ErrorCode.CARD_FILE_DAMAGED)
+    return data
+
+
+def _portrait(site: Site, holder: Holder) -> Colour:
+    return decode_colour(artwork_of(site, holder).jpeg)
+
+
+def _drawn(seed: int) -> Colour:
+    return cv2.resize(tone_for_print(draw_portrait(np.random.default_rng(seed))), PRINT_SIZE)
+
+
+def _batches(items: Iterator[T]) -> Iterator[list[T]]:
+    while batch := list(itertools.islice(items, CARDS_PER_FILE)):
+        yield batch
+
+
+def _write(path: Path, pdf: bytes) -> Path:
+    path.parent.mkdir(0o700, parents=True, exist_ok=True)
+    files.write_durably(path, pdf, private=True)
+    return path

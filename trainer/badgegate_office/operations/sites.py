@@ -1,0 +1,52 @@
+"""Creating a site, and guarding its signing keys."""
+
+from pathlib import Path
+
+from badgegate import limits
+from badgegate.formats import cose
+from badgegate_host import files
+from badgegate_office.config.names import tidy
+from badgegate_office.config.templates import template
+from badgegate_office.registry import audit, doors, keys, state
+from badgegate_office.registry.site import POLICY, REGISTRY, SETTINGS, Site, check_vacant
+from badgegate_office.registry.vault import check_new_passphrase
+from badgegate_office.sync.bundles import publishing
+from badgegate_trainer.progress import Progress, silent
+from badgegate_trainer.training.trained import Trained
+
+FIRST_DOOR = "main"
+
+
+def create_site(
+    path: Path, model: Trained | None = None, organisation: str | None = None, progress: Progress = silent
+) -> Site:
+    """Make a site with one door. By default a model is trained, and the organisation is the folder's name."""
+    import tzlocal
+
+    from badgegate_trainer.cards.render import DEFAULT_COLOUR
+    from badgegate_trainer.training.train import train
+
+    check_vacant(path)
+    path.mkdir(0o700, parents=True, exist_ok=True)
+    model = model or train(cose.new_key(), progress=progress).trained
+    organisation = tidy(path.resolve().name if organisation is None else organisation)[: limits.NAME_CHARACTERS]
+    (path / REGISTRY).touch(0o600, exist_ok=False)
+    files.write_durably(path / SETTINGS, template(SETTINGS, organisation=organisation, colour=DEFAULT_COLOUR).encode())
+    files.write_durably(path / POLICY, template(POLICY, timezone=tzlocal.get_localzone_name() or "UTC").encode())
+    state.initialise(site := Site(path))
+    with publishing(site):
+        keys.add_key(site)
+        keys.add_model(site, model)
+        doors.add(site, FIRST_DOOR)
+        audit.record(site, "create-site")
+    return site
+
+
+def set_passphrase(site: Site, passphrase: str | None) -> None:
+    """Encrypt the signing keys under a passphrase, or with None keep them without one."""
+    if passphrase is not None:
+        check_new_passphrase(passphrase)
+    _ = site.vault  # The present passphrase is asked for before the lock is taken.
+    with site.transaction():
+        site.store_vault(site.vault, passphrase)
+        audit.record(site, "set-passphrase" if passphrase else "remove-passphrase")

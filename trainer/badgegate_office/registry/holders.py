@@ -1,0 +1,183 @@
+"""The people who have been given cards, and their status."""
+
+from datetime import date
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from msgspec import Struct
+
+from badgegate.errors import ErrorCode, SiteError
+from badgegate.policy import VISITORS, HolderStatus
+from badgegate_host import files
+from badgegate_office.config.names import file_stem, folded
+from badgegate_office.registry.site import CARDS, Site
+from badgegate_office.registry.state import next_sequence
+
+NEVER = 2**32 - 1
+"""A leaving date that was withdrawn. A door takes one that merely vanishes for a sign of a restored backup."""
+TEST_CARD = "test-card"
+"""The id of the card that a test sheet shows at a site that has no other."""
+
+
+class State(StrEnum):
+    LIVE = "live"
+    SUSPENDED = "suspended"
+    EXPIRED = "expired"
+    REVOKED = "revoked"
+    RETIRED = "retired"
+    """The card's key or model is."""
+    UNRECORDED = "unrecorded"
+    """Doors know of a later card or revocation than this registry does, as happens after a restore."""
+
+
+class Card(Struct, frozen=True, gc=False):
+    issued: int
+    expires: int
+    last_day: date
+    groups: int
+    key: int
+    model: int
+    layout: int
+    source: bytes | None
+    """A digest of the photo's file and framing."""
+    written: int
+    """A checksum of the design that its files have, or 0."""
+    printed: bool
+    retired: bool
+
+
+class Holder(Struct, frozen=True, gc=False):
+    number: int
+    id: str
+    name: str
+    role: str
+    groups: int
+    cutoff: int
+    revoked: bool
+    suspended: bool
+    leaves: int | None
+    pin: bytes | None
+    restricted_at: int
+    """The first sequence that carries the holder's latest restriction."""
+    card: Card | None
+    """The latest. All earlier ones are revoked."""
+
+    @property
+    def visitor(self) -> bool:
+        return bool(self.groups & VISITORS)
+
+    @property
+    def leaving(self) -> int | None:
+        return None if self.leaves == NEVER else self.leaves
+
+    @property
+    def status(self) -> HolderStatus:
+        changed = self.card is not None and self.groups != self.card.groups
+        return HolderStatus(self.cutoff, bool(self.suspended), self.groups if changed else None, self.leaves)
+
+    def state(self, now: float) -> State:
+        if self.revoked or (self.leaves is not None and now >= self.leaves):
+            return State.REVOKED
+        if self.card is None or self.card.issued < self.cutoff:
+            return State.UNRECORDED
+        if now >= self.card.expires:
+            return State.EXPIRED
+        if self.card.retired:
+            return State.RETIRED
+        return State.SUSPENDED if self.suspended else State.LIVE
+
+    def in_use(self, now: float) -> bool:
+        """Whether the card works, or will again on `resume`."""
+        return self.state(now) in (State.LIVE, State.SUSPENDED)
+
+    def after_every_card(self, now: int) -> int:
+        """A time of issue or a cut-off. It is past now too, and so past even cards that a restored registry lacks."""
+        return max(now, self.cutoff + 1, self.card.issued + 1 if self.card else 0)
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.id})" if self.name else self.id
+
+
+_QUERY = """SELECT number, id, name, role, holders.groups, cutoff, revoked, suspended, leaves, pin, restricted_at,
+    cards.issued, expires, last_day, cards.groups, key, model, layout, source, written, printed,
+    key IN (SELECT number FROM generations WHERE kind = 'key' AND state = 'retired')
+    OR model IN (SELECT number FROM generations WHERE kind = 'model' AND state = 'retired')
+    FROM holders LEFT JOIN cards ON holder = number AND cards.issued = holders.issued"""
+
+
+def all_holders(site: Site) -> list[Holder]:
+    return [_holder(row) for row in site.db.execute(f"{_QUERY} ORDER BY folded_id")]
+
+
+def cards_in_use(site: Site) -> list[tuple[Holder, Card]]:
+    now = site.now()
+    return [(holder, holder.card) for holder in all_holders(site) if holder.card and holder.in_use(now)]
+
+
+def look_up(site: Site, identifier: str) -> Holder | None:
+    """Return the holder of an id, in any letter case."""
+    row = site.db.execute(f"{_QUERY} WHERE folded_id = ?", [folded(identifier)]).fetchone()
+    return _holder(row) if row else None
+
+
+def by_number(site: Site, number: int) -> Holder | None:
+    row = site.db.execute(f"{_QUERY} WHERE number = ?", [number]).fetchone()
+    return _holder(row) if row else None
+
+
+def find(site: Site, identifier: str) -> Holder:
+    if identifier.isprintable() and (holder := look_up(site, identifier)):
+        return holder
+    wanted = folded(identifier).lstrip("0")
+    alike = [each for each in all_holders(site) if wanted in folded(each.name) or wanted == folded(each.id).lstrip("0")]
+    advice = f" (did you mean {' or '.join(map(str, alike))}?)" if 0 < len(alike) < 4 else ""
+    raise SiteError(f"no one has the id {identifier!r}{advice}", ErrorCode.NO_SUCH_HOLDER)
+
+
+def reload(site: Site, holder: Holder) -> Holder:
+    """Return the holder as the registry has them now."""
+    return by_number(site, holder.number) or holder
+
+
+def add(site: Site, number: int, identifier: str) -> None:
+    row = [number, identifier, folded(identifier)]
+    site.db.execute("INSERT INTO holders (number, id, folded_id) VALUES (?, ?, ?)", row)
+
+
+def update(site: Site, number: int, **columns: object) -> None:
+    assignments = ", ".join(f"{name} = ?" for name in columns)
+    site.db.execute(f"UPDATE holders SET {assignments} WHERE number = ?", [*columns.values(), number])
+
+
+def restrict(site: Site, number: int, **columns: object) -> None:
+    """Make a change that takes access away, so that doors are named until they have it."""
+    update(site, number, restricted_at=next_sequence(site), **columns)
+
+
+def revoke(site: Site, holder: Holder) -> None:
+    """Set a new cut-off each time, since a restored registry may not know of the holder's latest card."""
+    restrict(site, holder.number, cutoff=holder.after_every_card(site.now()), revoked=True)
+
+
+def release_id(site: Site, holder: Holder) -> None:
+    """Free the holder's id for someone new. The log then shows this holder by another."""
+    former = f"{holder.id}~{holder.number}"
+    update(site, holder.number, id=former, folded_id=folded(former))
+
+
+def card_files(site: Site, identifier: str) -> tuple[Path, Path]:
+    """Return the paths of a card's PNG and PDF."""
+    stem = file_stem(identifier)
+    return site.path / CARDS / f"{stem}.png", site.path / CARDS / f"{stem}.pdf"
+
+
+def delete_card_files(site: Site, identifier: str) -> None:
+    for path in card_files(site, identifier):
+        path.unlink(missing_ok=True)
+        files.draft_of(path).unlink(missing_ok=True)
+
+
+def _holder(row: tuple[Any, ...]) -> Holder:
+    card = None if row[11] is None else Card(row[11], row[12], date.fromisoformat(row[13]), *row[14:])
+    return Holder(*row[:11], card)  # type: ignore[call-arg]

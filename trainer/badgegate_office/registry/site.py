@@ -1,0 +1,146 @@
+"""An open site, which any number of threads may share."""
+
+import copy
+import getpass
+import sqlite3
+import threading
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from datetime import date, datetime, timedelta
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, Self
+from zoneinfo import ZoneInfo
+
+from badgegate.errors import ErrorCode, SiteError
+from badgegate_host import database, files
+from badgegate_host.folder import DoorFolder
+from badgegate_host.toml_files import parse_toml
+from badgegate_office.config.policy_file import PolicyFile
+from badgegate_office.config.settings import Settings
+from badgegate_office.registry.schema import SCHEMA
+from badgegate_office.registry.vault import Keyring, Vault
+
+REGISTRY, SETTINGS, POLICY, DOORS, CARDS, PRINTS = "registry.db", "site.toml", "policy.toml", "doors", "cards", "print"
+
+
+class Site:
+    """A site's folder and its registry.
+
+    with Site.open(Path("school")) as site:
+        people.revoke(site.acting_as("amara"), "0007")
+    """
+
+    def __init__(self, path: Path, ask_passphrase: Callable[[], str] | None = None) -> None:
+        self.path, self.keyring, self.author = path, Keyring(ask_passphrase), _login_name()
+        self.clock: Callable[[], float] = time.time
+        self._thread = threading.local()
+
+    @classmethod
+    def open(cls, path: Path, ask_passphrase: Callable[[], str] | None = None) -> Self:
+        """Open a site. `ask_passphrase` is called the first time that locked signing keys are needed."""
+        registry = path / REGISTRY
+        if not registry.is_file() or not registry.stat().st_size:
+            raise SiteError(f"{path} is not a site: it has no {REGISTRY}", ErrorCode.NOT_A_SITE)
+        site = cls(path, ask_passphrase)
+        if not site.value("SELECT count(*) FROM generations"):
+            site.close()
+            raise SiteError(f"the making of {path} was interrupted", ErrorCode.UNFINISHED_SITE)
+        return site
+
+    def acting_as(self, author: str) -> Self:
+        """Return a view of this site whose changes are recorded under another name."""
+        view = copy.copy(self)
+        view.author = author
+        return view
+
+    @property
+    def db(self) -> sqlite3.Connection:
+        """The calling thread's own connection, which ends with the thread or with `close`."""
+        if (db := getattr(self._thread, "db", None)) is None:
+            db = self._thread.db = database.connect(self.path / REGISTRY, SCHEMA)
+        return db
+
+    def close(self) -> None:
+        if db := vars(self._thread).pop("db", None):
+            db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def transaction(self) -> AbstractContextManager[None]:
+        return database.transaction(self.db)
+
+    def value(self, query: str, *parameters: object) -> Any:
+        """Return the first column of the first row, or None."""
+        row = self.db.execute(query, parameters).fetchone()
+        return row[0] if row else None
+
+    @property
+    def settings(self) -> Settings:
+        """site.toml as it is now."""
+        return parse_toml(files.read_text(self.path / SETTINGS), Settings, self.path / SETTINGS)
+
+    @property
+    def logo(self) -> Path | None:
+        return self.path / logo.replace("\\", "/") if (logo := self.settings.logo) else None
+
+    @property
+    def policy(self) -> PolicyFile:
+        """policy.toml as it is now."""
+        return parse_policy(files.read_text(self.path / POLICY), self.path / POLICY)
+
+    @property
+    def vault(self) -> Vault:
+        """The signing keys. If they have a passphrase, it is asked for the first time."""
+        return self.keyring.open(*self.db.execute("SELECT vault, locked FROM site").fetchone())
+
+    def store_vault(self, vault: Vault, passphrase: str | None) -> None:
+        sealed = self.keyring.seal(vault, passphrase)
+        self.db.execute("UPDATE site SET vault = ?, locked = ?", [sealed, passphrase is not None])
+
+    def door_folder(self, name: str) -> DoorFolder:
+        return DoorFolder(self.path / DOORS / name)
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.policy.timezone)
+
+    def now(self) -> int:
+        return int(self.clock())
+
+    def local(self, moment: float) -> datetime:
+        return datetime.fromtimestamp(moment, self.zone)
+
+    def today(self) -> date:
+        return self.local(self.clock()).date()
+
+    def midnight(self, day: date, days_later: int = 0) -> int:
+        """Return the time at which a day starts at the site."""
+        if not 1971 <= day.year <= 2100:
+            raise SiteError(f"{day} is out of range: give a year up to 2100")
+        return int(datetime.combine(day + timedelta(days_later), datetime.min.time(), self.zone).timestamp())
+
+
+@lru_cache(maxsize=8)
+def parse_policy(text: str, source: Path | str = POLICY) -> PolicyFile:
+    return parse_toml(text, PolicyFile, source)
+
+
+def check_vacant(path: Path) -> None:
+    """Refuse a folder that holds anything that a site would write over. Other files may be there."""
+    if path.exists() and not path.is_dir():
+        raise SiteError(f"{path} is a file; name a folder for the site")
+    if taken := [name for name in (REGISTRY, SETTINGS, POLICY, DOORS, CARDS, PRINTS) if (path / name).exists()]:
+        raise SiteError(f"{path} holds {taken[0]} already, and a site is never overwritten; name a new folder")
+
+
+def _login_name() -> str:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError, ImportError):  # An account may have no name, as in a container.
+        return "unknown"

@@ -1,0 +1,129 @@
+"""A CSV or xlsx file as rows of text."""
+
+import csv
+import io
+import itertools
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+from typing import Any
+
+import chardet
+
+from badgegate.errors import ConfigError
+from badgegate_host import files
+
+MOST_BYTES = 16 * 2**20
+MOST_ROWS = 50_000
+_MOST_COLUMNS = 200
+_MOST_UNPACKED = 8 * MOST_BYTES
+
+UNCALCULATED = "#UNCALCULATED"
+"""In place of a formula that was saved without its result."""
+
+_ENCODINGS = [
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5", "mac_roman"),
+    *(f"cp{page}" for page in (*range(1250, 1258), 874, 932, 949)),
+]
+"""Those in which spreadsheets save CSV."""
+_ODDS = {"Windows-1252": 1.5}
+"""A few accents fit several code pages about equally well, and then the commonest is the best bet."""
+
+
+@dataclass(frozen=True)
+class Table:
+    rows: Iterator[list[str]]
+    """The first is row 1."""
+    remark: str = ""
+    """What the user should know of how it was read."""
+    separator: str | None = None
+
+
+def tables_in(path: Path, encoding: str | None) -> Iterator[Table]:
+    """Each way to read the file: a workbook's sheets, or text with each separator. Raises ConfigError, FormatError."""
+    data = files.read_limited(path, MOST_BYTES)
+    if data.startswith(b"PK\x03\x04"):
+        yield from _sheets(data, path)
+    elif data.startswith(b"\xd0\xcf\x11\xe0"):
+        raise ConfigError(f"{path} is an old .xls workbook, or has a password; save it as plain .xlsx or CSV")
+    else:
+        text, remark = _decoded(data, encoding, path)
+        yield from (Table(_split(text, separator, path), remark, separator) for separator in ",;\t|")
+
+
+def _decoded(data: bytes, encoding: str | None, path: Path) -> tuple[str, str]:
+    """Return the text and, if it was in a legacy code page, a remark that shows how its accents were read."""
+    guesses = chardet.detect_all(data, ignore_threshold=True, max_bytes=MOST_BYTES, include_encodings=_ENCODINGS)
+    best = max(guesses, key=lambda each: each["confidence"] * _ODDS.get(each["encoding"] or "", 1))
+    chosen = encoding or best["encoding"] or "utf-8"
+    try:
+        text = data.decode(chosen)
+    except LookupError:
+        raise ConfigError(f"{chosen!r} is not an encoding; examples are utf-8, cp1252 and cp1251") from None
+    except UnicodeError:
+        raise ConfigError(f"{path} is not in the encoding {chosen}; save it as CSV UTF-8") from None
+    if encoding or chosen.lower().startswith(("ascii", "utf")):
+        return text, ""
+    cells = [cell for cell in re.split(rb"[,;\t\r\n]", data) if not cell.isascii()]
+    # Any code page would garble most of a file that is UTF-8 but for a few cells.
+    if 0 < 2 * len(legacy := [cell for cell in cells if "\ufffd" in cell.decode(errors="replace")]) < len(cells):
+        where = legacy[0].decode(errors="replace")[:40]
+        raise ConfigError(f"{path} mixes UTF-8 with another encoding, at {where!r}; type that again, and save it")
+    examples = ", ".join(dict.fromkeys(cell.decode(chosen, "replace")[:40] for cell in cells[:4]))
+    return text, f"Read as {chosen}: {examples}. If that is garbled, save it as CSV UTF-8, or name its encoding."
+
+
+def _split(text: str, separator: str, path: Path) -> Iterator[list[str]]:
+    reader = csv.reader(io.StringIO(text.lstrip("\ufeff"), newline=""), delimiter=separator, skipinitialspace=True)
+    try:
+        yield from reader
+    except csv.Error as error:
+        raise ConfigError(f'{path} cannot be read at line {reader.line_num}; look above for a stray "') from error
+
+
+def _sheets(data: bytes, path: Path) -> Iterator[Table]:
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(io.BytesIO(data)) as zipped, warnings.catch_warnings(action="ignore"):
+            if sum(each.file_size for each in zipped.infolist()) > _MOST_UNPACKED:
+                raise ConfigError(f"{path} is too large: it unpacks to over {_MOST_UNPACKED // 2**20} MB")
+            results, formulas = (openpyxl.load_workbook(io.BytesIO(data), True, data_only=way) for way in (True, False))
+    except ConfigError:
+        raise
+    except Exception as error:  # Damage is reported with almost every built-in exception.
+        raise ConfigError(f"{path} is damaged, or no Excel workbook; save it as .xlsx or CSV") from error
+    visible = [sheet for sheet in results.worksheets if sheet.sheet_state == "visible"]
+    for sheet in visible:
+        remark = f"Read only the sheet {sheet.title!r}." if len(visible) > 1 else ""
+        yield Table(_cells(sheet, formulas[sheet.title], path), remark)
+
+
+def _cells(results: Any, formulas: Any, path: Path) -> Iterator[list[str]]:
+    try:
+        for sheet in (results, formulas):
+            sheet.reset_dimensions()  # Some programs state a wrong size, and rows past it would be lost.
+        for row, written in zip(results.iter_rows(), formulas.iter_rows(), strict=True):
+            pairs = itertools.islice(zip(row, written, strict=True), _MOST_COLUMNS)
+            yield [_shown(cell, formula=other.data_type == "f") for cell, other in pairs]
+    except Exception as error:
+        raise ConfigError(f"{path} is damaged; open it in a spreadsheet and save it again") from error
+
+
+def _shown(cell: Any, formula: bool) -> str:
+    """As the spreadsheet shows it, where that matters: 7 in the format 0000 is the id 0007."""
+    value = cell.value
+    if value is None:
+        return UNCALCULATED if formula and cell.data_type == "n" else ""
+    if isinstance(value, date):
+        return f"{value:%Y-%m-%d}"
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return str(value)
+    if not (abs(value) < 1e15 and value == int(value)):
+        return f"{value:.15G}"
+    padded = re.fullmatch(r'(?:"([^"]*)")?(0+)', cell.number_format or "")
+    return f"{padded[1] or ''}{int(value):0{len(padded[2])}}" if padded else str(int(value))

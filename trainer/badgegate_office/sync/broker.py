@@ -1,0 +1,58 @@
+"""The files that follow from the site's broker: Mosquitto's own, and each door's certificate and [mqtt] table."""
+
+from pathlib import Path
+
+from badgegate_host import files
+from badgegate_host.config import MqttConfig
+from badgegate_host.folder import DoorFolder
+from badgegate_host.logins import Login
+from badgegate_host.terminal import EXPECTED_ERRORS
+from badgegate_office.registry.doors import Broker, all_doors, broker_of
+from badgegate_office.registry.site import Site
+from badgegate_office.sync import mosquitto
+
+
+def address_of(broker: Broker) -> MqttConfig:
+    return MqttConfig(broker.host, broker.port)
+
+
+def site_login(broker: Broker) -> Login:
+    return Login(mosquitto.SITE_USER, broker.password)
+
+
+def folder_of(site: Site) -> Path:
+    return site.path / "broker"
+
+
+def is_linked(folder: DoorFolder) -> bool:
+    """Return whether a door uses the broker. One whose door.toml cannot be read must still get its revocations."""
+    try:
+        return folder.config().mqtt is not None
+    except EXPECTED_ERRORS:
+        return True
+
+
+def point_at(folder: DoorFolder, broker: Broker | None) -> None:
+    folder.edit_config("mqtt", {"host": broker.host, "port": broker.port} if broker else None)
+
+
+def write_files(site: Site) -> Broker | None:
+    """Bring the files up to date. Return the broker if Mosquitto's have changed, and so must be installed there."""
+    with site.transaction():
+        if not (broker := broker_of(site)):
+            return None
+        doors = all_doors(site)
+        for door in doors:
+            (folder := site.door_folder(door.name)).path.mkdir(0o700, parents=True, exist_ok=True)
+            files.write_if_changed(folder.certificate_file, broker.certificate.encode())
+        logins = [site_login(broker), *(Login.of_door(door.key, broker.certificate) for door in doors)]
+        texts = {
+            "badgegate.conf": mosquitto.configuration(address_of(broker), broker.files_at),
+            "broker.crt": broker.certificate,
+            "broker.key": broker.key,
+            "passwords": mosquitto.passwords(logins),
+            "access": mosquitto.ACCESS,
+        }
+        (own := folder_of(site)).mkdir(0o700, exist_ok=True)
+        changes = [files.write_if_changed(own / name, text.encode(), private=True) for name, text in texts.items()]
+        return broker if any(changes) else None

@@ -1,0 +1,56 @@
+"""The text of Mosquitto's files."""
+
+import hashlib
+from base64 import b64encode
+from collections.abc import Iterable
+
+from badgegate import limits
+from badgegate_host.config import MqttConfig
+from badgegate_host.logins import Login, topic
+
+SITE_USER = "site"
+"""No door's login lacks a hyphen."""
+_ROUNDS = 101
+"""As mosquitto_passwd has it. These passwords are 256 random bits, which need no stretching."""
+
+ACCESS = f"""\
+# The site writes to every door. A door has its own three topics, and no others.
+user {SITE_USER}
+topic write {topic("+", "bundle")}
+topic write {topic("+", "call")}
+topic read {topic("+", "report")}
+
+pattern read {topic("%u", "bundle")}
+pattern read {topic("%u", "call")}
+pattern write {topic("%u", "report")}
+"""
+
+
+def configuration(address: MqttConfig, folder: str) -> str:
+    """A broker that is named by a loopback address listens on no other."""
+    interface = address.host if address.host in ("localhost", "127.0.0.1", "::1") else ""
+    lines = [
+        "# Made by `badgegate mqtt`, for /etc/mosquitto/conf.d.",
+        f"listener {address.port} {interface}".rstrip(),
+        f"certfile {folder}/broker.crt",
+        f"keyfile {folder}/broker.key",
+        "tls_version tlsv1.3",
+        "allow_anonymous false",
+        f"password_file {folder}/passwords",
+        f"acl_file {folder}/access",
+        f"max_packet_size {limits.PACKET_BYTES}",
+        "set_tcp_nodelay true",
+        "autosave_interval 60",
+    ]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def passwords(logins: Iterable[Login]) -> str:
+    return "".join(f"{login.user}:{_hashed(login)}\n" for login in logins)
+
+
+def _hashed(login: Login) -> str:
+    """The salt is not random, so that the file changes only when a login does."""
+    salt = hashlib.sha256(login.user.encode()).digest()[:12]
+    digest = hashlib.pbkdf2_hmac("sha512", login.password.encode(), salt, _ROUNDS)
+    return f"$7${_ROUNDS}${b64encode(salt).decode()}${b64encode(digest).decode()}"

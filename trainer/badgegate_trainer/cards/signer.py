@@ -1,0 +1,72 @@
+"""From a portrait to a finished card that has passed the door's verifier."""
+
+from dataclasses import dataclass, field
+
+import cv2
+import numpy as np
+
+from badgegate.arrays import Colour
+from badgegate.errors import PhotoError
+from badgegate.formats import cose, credential
+from badgegate.formats.bundle import Bundle
+from badgegate.formats.credential import Claims
+from badgegate.formats.model import Model
+from badgegate.hashing.hasher import hasher_for
+from badgegate.policy import Policy
+from badgegate.verifier import Verifier
+from badgegate.vision.geometry import LAYOUTS
+from badgegate_trainer.cards.qr import qr_modules
+from badgegate_trainer.cards.render import CardFiles, CardText, render_card
+from badgegate_trainer.training.enrolment import enrol
+from badgegate_trainer.training.trained import Trained
+
+
+@dataclass(frozen=True)
+class CardSigner:
+    """A model and a card key, with the numbers that cards know them by."""
+
+    trained: Trained
+    private_key: bytes = field(repr=False)
+    model: int = 1
+    key: int = 1
+
+    def claims(self, layout: int, holder: int, issued: int, expires: int, groups: int) -> Claims:
+        """All but what comes from the portrait."""
+        return Claims(layout, self.key, self.model, holder, issued, expires, groups, b"", b"")
+
+    def complete(self, claims: Claims, portrait: Colour) -> Claims:
+        """Raises PhotoError if the portrait cannot be checked safely."""
+        hasher, rng = hasher_for(self.trained.model), np.random.default_rng([claims.holder, claims.issued])
+        return enrol(portrait, hasher, rng, LAYOUTS[claims.layout]).completed(claims, hasher, self.trained.calibration)
+
+    def verifier(self) -> Verifier:
+        """Return the verifier of a door that is open to every card from this signer."""
+        return _open_door({self.model: self.trained.model}, {self.key: cose.public_key(self.private_key)})
+
+    def make(self, claims: Claims, portrait: Colour, card_text: CardText) -> tuple[str, CardFiles]:
+        """The card's code and its files. Raises PhotoError or SiteError."""
+        code = credential.write_code(self.complete(claims, portrait), self.private_key)
+        return code, draw_verified(code, portrait, card_text, self.trained.model, cose.public_key(self.private_key))
+
+
+def draw_verified(code: str, portrait: Colour, card_text: CardText, model: Model, public_key: bytes) -> CardFiles:
+    """Raises PhotoError unless a door with this model and key would open to it."""
+    claims, files = credential.parse_code(code)[1], draw(code, portrait, card_text)
+    door = _open_door({claims.model: model}, {claims.key: public_key})
+    # The PNG is typst's own, and needs none of the care that makes `decode_grey` take twice as long.
+    pixels = cv2.imdecode(np.frombuffer(files.png, np.uint8), cv2.IMREAD_GRAYSCALE)
+    assert pixels is not None
+    if not (verdict := door.verify(pixels, claims.expires - 1)).granted:
+        raise PhotoError(f"a door would refuse this card ({verdict.hint}); try another photo")
+    return files
+
+
+def draw(code: str, portrait: Colour, card_text: CardText) -> CardFiles:
+    """In the layout that the code names."""
+    layout = LAYOUTS[credential.parse_code(code)[1].layout]
+    size = (round(layout.portrait.width), round(layout.portrait.height))
+    return render_card(layout, cv2.resize(portrait, size, interpolation=cv2.INTER_AREA), qr_modules(code), card_text)
+
+
+def _open_door(models: dict[int, Model], keys: dict[int, bytes]) -> Verifier:
+    return Verifier(Bundle(bytes(8), 0, 0, models, keys, Policy(), {}))

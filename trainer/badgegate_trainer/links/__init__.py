@@ -1,1 +1,0 @@
-"""The site's end of MQTT. Only `calling` needs paho."""

@@ -1,0 +1,1 @@
+"""Turning the photos that people send in into portraits that are fit to print."""

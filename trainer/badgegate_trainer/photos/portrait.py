@@ -1,0 +1,39 @@
+"""From a photo's file to the portrait that is printed."""
+
+import io
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from badgegate.arrays import Colour
+from badgegate.errors import PhotoError
+from badgegate.vision.geometry import FACE, PORTRAIT_SIZE, Box
+from badgegate_trainer.photos.framing import frame_by_hand, frame_face
+from badgegate_trainer.photos.photo import load_photo
+
+_BRIGHTEST_SKIN = 215
+
+
+def portrait_from(path: Path, frame: Box | None = None) -> Colour:
+    """`frame` is in the photo's own pixels; without it the face is sought. Raises PhotoError, naming the file."""
+    photo = load_photo(path, longest=None) if frame else load_photo(path)
+    try:
+        return tone_for_print(frame_by_hand(photo, frame) if frame else frame_face(photo))
+    except PhotoError as error:
+        raise PhotoError(f"{path}: {error}") from error
+
+
+def tone_for_print(portrait: Colour) -> Colour:
+    """Darkens a face that is nearly as white as the paper, which a door's camera would burn out."""
+    face = cv2.cvtColor(cv2.resize(portrait, PORTRAIT_SIZE), cv2.COLOR_RGB2GRAY)[FACE.slices]
+    highlights = float(np.percentile(face[::4, ::4], 92))
+    return cv2.convertScaleAbs(portrait, alpha=_BRIGHTEST_SKIN / max(highlights, _BRIGHTEST_SKIN))
+
+
+def to_jpeg(portrait: Colour, quality: int = 93) -> bytes:
+    """As the registry keeps it. Cards are made from this copy, so that a redrawn card is the same card."""
+    file = io.BytesIO()
+    Image.fromarray(portrait).save(file, "JPEG", quality=quality, subsampling=0)
+    return file.getvalue()

@@ -1,1 +1,0 @@
-"""A site: its registry, its two settings files, and the bundles and cards that are derived from them."""
