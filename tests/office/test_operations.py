@@ -39,7 +39,7 @@ def test_threads_share_one_site_and_each_change_has_its_author(site, portrait, c
 
     def work(number):
         own = site.acting_as(f"operator {number}")
-        cards.issue(own, Request(ids[number], names[number], portrait(1 + number)))
+        cards.issue(own, Request(ids[number], names[number], portrait([1, 2, 3, 5][number])))
         doors.add_door(own, f"door{number}")
         return people.suspend(own, ids[number]).holder.number
 

@@ -1,8 +1,8 @@
 """Measurements of the card office, on a folder of portraits of different people.
 
-tools/dev run python tools/benchmarks.cards.py layouts SITE PHOTOS    how often a door opens to each layout
-tools/dev run python tools/benchmarks.cards.py lookalikes PHOTOS      false alarms of the same-photo check
-tools/dev run python tools/benchmarks.cards.py copies PHOTOS          the copies that it catches
+tools/dev bench cards layouts SITE PHOTOS    how often a door opens to each layout
+tools/dev bench cards lookalikes PHOTOS      false alarms of the same-photo check
+tools/dev bench cards copies PHOTOS          the copies that it catches
 """
 
 import tempfile

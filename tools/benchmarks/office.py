@@ -1,6 +1,6 @@
 """Times the card office through its commands, from a roster to a print-ready PDF. Linux or macOS.
 
-    tools/dev run python tools/benchmarks.office.py PHOTOS [--people 500] [--megapixels 12] [--site SITE]
+    tools/dev bench office PHOTOS [--people 500] [--megapixels 12] [--site SITE]
 
 PHOTOS is a folder with one portrait of each person. If there are too few, mirror images make up the number.
 """

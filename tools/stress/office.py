@@ -1,6 +1,6 @@
 """Runs the office's commands three at a time, kills half of them at random moments, and then audits the site. POSIX.
 
-    tools/dev run python tools/stress.office.py SITE PHOTOS [--commands 300]
+    tools/dev stress office SITE PHOTOS [--commands 300]
 
 SITE is copied, and stays as it is. PHOTOS holds portraits of at least eight people.
 """

@@ -1,7 +1,7 @@
 """Fuzz the parser of cards' codes, or of bundles, with atheris. Any error but one of Badgegate's own is a failure.
 
 pip install atheris
-python tools/stress.parsers.py code|bundle [--seconds 600]
+tools/dev stress parsers code|bundle [--seconds 600]
 """
 
 import sys
