@@ -53,3 +53,6 @@ def log(
     for name, lost in found.lost.items():
         click.echo(f"The log of {name} has gaps: {count(lost, 'event')} lost.", err=True)
     sys.exit(0 if found.sync.ok else 1)
+
+
+COMMANDS: list[click.Command] = [log]
