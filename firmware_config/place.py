@@ -7,12 +7,14 @@ from pathlib import Path
 import click
 
 from badgegate import limits
-from badgegate.errors import BadgegateError, BundleError, ConfigError
+from badgegate.errors import BadgegateError, BundleError, ConfigError, ErrorCode
+from badgegate.formats.bundle import Bundle
 from badgegate.verifier import Verifier
 from badgegate_door.storage import state
+from badgegate_door.storage.bundles import bundle_in, load_rules, missing_from, read_bundle, restrictions_in
 from badgegate_door.storage.install import install
 from badgegate_host import files
-from badgegate_host.folder import DoorFolder
+from badgegate_host.folder import RESTRICTIONS_PREFIX, DoorFolder
 from badgegate_host.terminal import EXPECTED_ERRORS, Failure, explain
 
 
@@ -21,38 +23,55 @@ def check(source: DoorFolder, door: DoorFolder, other_door: bool) -> None:
     if source.config().mqtt:
         source.certificate()
     offered = source.bundle()
-    Verifier(offered)
+    if problems := Verifier(offered).problems:
+        raise BundleError(f"the bundle cannot be used here: {problems[0]}")
+    if other_door and _must_start_again(source, door):
+        return
     if name := _other_name(source, door):
-        if not other_door:
-            raise ConfigError(
-                f"this Pi is the door {name!r}, and {source.path} is another door or from another site. "
-                "If that is meant, add --other-door"
-            )
-    elif offered.sequence < _highest_sequence(door) and not _can_keep_bundle(source, door):
-        raise BundleError(f"{source.path} is older than what this door has had; copy it from the site again")
+        raise ConfigError(
+            f"this Pi is the door {name!r}, and {source.path} is another door or from another site. "
+            "If that is meant, add --other-door"
+        )
+    if _must_start_again(source, door):
+        raise BundleError(
+            f"{source.path} is older than what this door has had; copy it from the site again. "
+            "To discard all that the door knows, add --other-door"
+        )
+
+
+def _must_start_again(source: DoorFolder, door: DoorFolder) -> bool:
+    stale = missing_from([source.bundle()], _ids_had(door)) and not _can_keep_bundle(source, door)
+    return bool(stale or _other_name(source, door))
 
 
 def place(source: DoorFolder, door: DoorFolder) -> None:
     """After `check`. If it is cut short, running it again finishes the job."""
-    if _other_name(source, door):
+    if _must_start_again(source, door):
         aside = door.path.rename(door.path.with_name(f"former-door-{time.time():.0f}"))
         click.echo(f"The former door, with its log and its key, is in {aside}. Delete that when it is not wanted.")
     door.path.mkdir(0o700, parents=True, exist_ok=True)
     changes = changed_settings(source, door)
     if source.key_file in changes:
-        _remember_bundle(door)
+        _remember_bundles(door)
     for path in changes:
         _copy(path, door.path / path.name)
-    if source.bundle().sequence < _highest_sequence(door):
+    try:
+        if installed := install(door, read_bundle(source.bundle_file)):
+            click.echo(installed)
+    except BundleError as error:
+        if error.code is not ErrorCode.OLDER_BUNDLE:
+            raise
         click.echo("The door has a newer bundle than its folder from the site, and keeps it.")
-    elif installed := install(door, files.read_limited(source.bundle_file, limits.BUNDLE_BYTES)):
-        click.echo(f"Installed bundle {installed.sequence}.")
 
 
 def changed_settings(source: DoorFolder, door: DoorFolder) -> list[Path]:
     """door.toml, door.key and whatever else door.toml may name, but never state: the door's own is the true one."""
-    state = (".", source.bundle_file.name, source.state_file.name, source.log_file.name, source.clock_file.name)
-    settings = [path for path in sorted(source.path.iterdir()) if path.is_file() and not path.name.startswith(state)]
+    own = (".", source.bundle_file.name, source.state_file.name, source.log_file.name, source.clock_file.name)
+    settings = [
+        path
+        for path in sorted(source.path.iterdir())
+        if path.is_file() and not path.name.startswith((*own, RESTRICTIONS_PREFIX))
+    ]
     return [path for path in settings if _content(path) != _content(door.path / path.name)]
 
 
@@ -79,22 +98,24 @@ def _other_name(source: DoorFolder, door: DoorFolder) -> str | None:
 
 def _can_keep_bundle(source: DoorFolder, door: DoorFolder) -> bool:
     with suppress(BadgegateError):
-        return door.key() == source.key() and Verifier(door.bundle()).bundle.sequence == _highest_sequence(door)
+        return door.key() == source.key() and bool(load_rules(door, state.recall(door).held))
     return False
 
 
-def _highest_sequence(door: DoorFolder) -> int:
-    sequence = state.recall(door).sequence
-    with suppress(BadgegateError):
-        return max(sequence, door.bundle().sequence)
-    return sequence
+def _ids_had(door: DoorFolder) -> set[int]:
+    return {*state.recall(door).held, *(each.id for each in _held(door))}
 
 
-def _remember_bundle(door: DoorFolder) -> None:
-    """Under a new key the old bundle cannot be read, and its cut-offs must outlive it."""
+def _held(door: DoorFolder) -> list[Bundle]:
+    return [*filter(None, [bundle_in(door)]), *restrictions_in(door)]
+
+
+def _remember_bundles(door: DoorFolder) -> None:
+    """Under a new key the old bundles cannot be read, and their cut-offs must outlive them."""
     state.repair(door)
-    with suppress(BadgegateError), state.remembering(door) as db:
-        state.remember(db, door.bundle())
+    with state.remembering(door) as db:
+        for bundle in _held(door):
+            state.remember(db, bundle)
 
 
 @click.command(help=__doc__)

@@ -15,8 +15,9 @@ from badgegate.vision.images import decode_colour
 from badgegate_door.hardware import deadlines
 from badgegate_office.issuing.request import Request
 from badgegate_office.operations.cards import issue
+from badgegate_office.operations.policy import apply_policy
 from badgegate_office.operations.sites import create_site
-from badgegate_office.registry import vault
+from badgegate_office.registry import archive, vault
 from badgegate_office.registry.holders import card_files
 from badgegate_office.registry.site import Site
 from badgegate_trainer.photos.framing import PRINT_SIZE
@@ -60,7 +61,7 @@ def quick_training(monkeypatch, trained):
 
 @pytest.fixture
 def quick_encryption(monkeypatch):
-    """A stand-in for age, whose real work on a passphrase takes a second each time."""
+    """Real work on a passphrase takes a second, so the keys get a stand-in for age, and backups a low work factor."""
 
     def header(passphrase):
         return f"age-encryption.org/{passphrase}\n".encode()
@@ -72,6 +73,7 @@ def quick_encryption(monkeypatch):
 
     monkeypatch.setattr(vault, "encrypt", lambda data, passphrase: header(passphrase) + data)
     monkeypatch.setattr(vault, "decrypt", decrypt)
+    monkeypatch.setattr(archive, "WORK_FACTOR", 4)
 
 
 @pytest.fixture(scope="session")
@@ -104,6 +106,18 @@ def door(site, tmp_path):
 
 
 @pytest.fixture
+def apply(site):
+    """A function that adds text to policy.toml, or with `whole` replaces it, and applies the result."""
+
+    def edit(text, whole=False):
+        path = site.path / "policy.toml"
+        path.write_text(text if whole else f"{path.read_text()}\n{text}\n")
+        apply_policy(site)
+
+    return edit
+
+
+@pytest.fixture
 def card(site):
     """A function from an id to the pixels of that card as it is now."""
     return lambda identifier: decode_colour(card_files(site, identifier)[0].read_bytes())
@@ -121,13 +135,16 @@ def reason(site):
 
 @pytest.fixture
 def command():
-    """A function that runs `badgegate` or another of the commands, checks its exit status and gives its output."""
+    """A function that runs `badgegate` or another of the commands, checks its exit status and gives its output.
+
+    That includes standard error, unless `notes` is false.
+    """
     from badgegate_office.cli import main
 
-    def run(*arguments, status=0, input=None, program=main):
+    def run(*arguments, status=0, input=None, program=main, notes=True):
         result = CliRunner().invoke(program, [str(each) for each in arguments], input, catch_exceptions=False)
         assert result.exit_code == status, result.output
-        return result.output
+        return result.output if notes else result.stdout
 
     return run
 

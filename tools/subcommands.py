@@ -13,7 +13,12 @@ class Subcommands(click.Group):
         self._modules = modules
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(self._modules[cmd_name][0]).main if cmd_name in self._modules else None
+        try:
+            return import_module(self._modules[cmd_name][0]).main if cmd_name in self._modules else None
+        except ModuleNotFoundError as error:
+            raise click.ClickException(
+                f"{cmd_name} needs a library; run `tools/dev run pip install {error.name}`"
+            ) from error
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

@@ -40,6 +40,10 @@ class ErrorCode(StrEnum):
     NO_CARDS = "no-cards"
     FEW_CAPTURES = "few-captures"
     BAD_HOST = "bad-host"
+    DOUBTFUL_CLOCK = "doubtful-clock"
+    NOT_PUBLISHED = "not-published"
+    HOLDER_HAS_LEFT = "holder-has-left"
+    DOOR_IN_POLICY = "door-in-policy"
 
 
 class BadgegateError(Exception):

@@ -74,6 +74,7 @@ class DoorFault(StrEnum):
 
     NO_BUNDLE = "no-bundle", "no usable bundle"
     BUNDLE_UPDATE = "bundle-update", "a new bundle could not be installed"
+    NOT_UNDERSTOOD = "not-understood", "part of its bundle cannot be used"
     FORCED_OPEN = "forced-open", "forced open"
     HELD_OPEN = "held-open", "held open"
     TAMPER = "tamper", "case open"

@@ -1,4 +1,4 @@
-"""PINs. The site keeps each one stretched, and gives a door that asks for them a verifier under its own secret."""
+"""PINs. The site keeps each one stretched, and gives a verifier only to doors that ask that holder for it."""
 
 import hashlib
 import hmac
@@ -6,17 +6,15 @@ import hmac
 from badgegate.formats.doorkey import DoorKey
 
 SHORTEST, LONGEST = 4, 12
+VERIFIER_BYTES = 16
 
 
 def stretch(pin: str, holder: int, salt: bytes) -> bytes:
-    """As slow as a Pi Zero 2 can bear between two key presses."""
+    """Hash a PIN, as slowly as a Pi Zero 2 can bear between two key presses. The verifier is the start of this."""
     return hashlib.scrypt(pin.encode(), salt=salt + holder.to_bytes(4), n=2**13, r=8, p=1, dklen=32)
 
 
-def verifiers(stretched: dict[int, bytes], key: DoorKey) -> dict[int, bytes]:
-    secret = key.derive("pins")
-    return {holder: hmac.digest(secret, each, "sha256")[:16] for holder, each in stretched.items()}
-
-
-def matches(pin: str, holder: int, salt: bytes, verifier: bytes, key: DoorKey) -> bool:
-    return hmac.compare_digest(verifiers({holder: stretch(pin, holder, salt)}, key)[holder], verifier)
+def matches(stretched: bytes, verifier: bytes, door_key: DoorKey | None = None) -> bool:
+    """Compare a stretched PIN with a verifier. One from a bundle of format 1 needs the key of its door."""
+    keyed = hmac.digest(door_key.derive("pins"), stretched, "sha256") if door_key else stretched
+    return hmac.compare_digest(keyed[:VERIFIER_BYTES], verifier)

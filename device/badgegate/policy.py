@@ -1,10 +1,11 @@
 """Who may pass one door, and when. The site compiles its policy file to this, door by door."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
+from functools import cache
 from typing import Annotated
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from msgspec import Meta, Struct
 
@@ -17,6 +18,8 @@ VISITORS = 2
 
 DAY_MINUTES = 24 * 60
 LONGEST_STRIKE_SECONDS = 60
+NEAR_THE_END_SECONDS = 7 * 24 * 3600
+"""A door that does not know the time refuses a card that ends so soon after the last time that it did know."""
 
 
 class Span(Struct, frozen=True, array_like=True, forbid_unknown_fields=True):
@@ -50,9 +53,16 @@ class Policy(Struct, frozen=True, forbid_unknown_fields=True):
     lockdown: bool = False
     lockdown_groups: Word = 0
 
+    @property
+    def zone(self) -> ZoneInfo | None:
+        """The time zone, or None if this computer does not know it."""
+        return _zone(self.timezone)
+
     def span_start(self, hours: Schedule, now: float) -> datetime | None:
-        """When, in local time, the span of `hours` that holds `now` began; None outside them all."""
-        local = datetime.fromtimestamp(now, ZoneInfo(self.timezone))
+        """Return when the span of `hours` that holds `now` began, in local time, or None outside them all."""
+        if not (hours and self.zone):
+            return None
+        local = datetime.fromtimestamp(now, self.zone)
         for days_ago in (0, 1):
             day, minute = local - timedelta(days_ago), days_ago * DAY_MINUTES + local.hour * 60 + local.minute
             for span in hours:
@@ -65,17 +75,26 @@ class Policy(Struct, frozen=True, forbid_unknown_fields=True):
         return None
 
 
-class HolderStatus(Struct, frozen=True, array_like=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
-    """What has changed for a holder since the card was printed."""
+class HolderStatus(Struct, frozen=True, gc=False):
+    """What has changed for a holder since their first card was printed."""
 
-    cutoff: Word = 0
+    cutoff: int = 0
     """Cards issued before this are revoked."""
     suspended: bool = False
-    groups: Word | None = None
-    """In place of those on the card."""
-    leaves: Word | None = None
+    groups: int | None = None
+    """These count in place of those on the card."""
+    leaves: int | None = None
     """From this time, every card of the holder is revoked."""
-    pin: bytes | None = None
+    exact: bool = False
+    """Whether cards issued after `cutoff` are revoked too. That stops even a card of which the site has no record."""
+    stamp: int = 0
+    unknown_rule: bool = False
+    """Whether a later release has added something that this one does not understand."""
+
+
+class Pin(Struct, frozen=True, gc=False):
+    verifier: bytes | None
+    stamp: int = 0
 
 
 @dataclass(frozen=True)
@@ -85,7 +104,12 @@ class Situation:
     clock_trusted: bool = True
     lockdown: bool = False
     cutoffs: Mapping[int, int] = field(default_factory=dict)
-    """By holder, the latest cut-off that the door has ever seen."""
+    """For each holder, the latest cut-off that the door has ever seen."""
+    earliest: float = 0
+    """The latest time that the door has had good reason to believe."""
+
+    def without_clock(self) -> "Situation":
+        return replace(self, clock_trusted=False)
 
 
 @dataclass(frozen=True)
@@ -100,7 +124,7 @@ class AccessDecision:
 def decide_access(
     policy: Policy, claims: Claims, status: HolderStatus, now: float, situation: Situation
 ) -> AccessDecision:
-    """Whether a genuine card may pass. With an untrusted clock, `now` is the earliest that the time can be."""
+    """Decide whether a genuine card may pass. With an untrusted clock, `now` is the earliest that the time can be."""
     groups = claims.groups if status.groups is None else status.groups
     if stopped := _stopped(claims, status, now, situation):
         return AccessDecision(stopped)
@@ -111,7 +135,10 @@ def decide_access(
         return AccessDecision(Reason.WRONG_DOOR)
 
     visitor, trusted = bool(claims.groups & VISITORS), situation.clock_trusted
-    if not trusted and (visitor or all(access.hours is not None for access in rights)):
+    ending = (
+        min(claims.expires, claims.expires if status.leaves is None else status.leaves) < now + NEAR_THE_END_SECONDS
+    )
+    if not trusted and (visitor or ending or all(access.hours is not None for access in rights)):
         return AccessDecision(Reason.CLOCK_UNTRUSTED)
     if not any(access.hours is None or policy.span_start(access.hours, now) for access in rights):
         return AccessDecision(Reason.OUTSIDE_HOURS)
@@ -121,8 +148,19 @@ def decide_access(
 
 def _stopped(claims: Claims, status: HolderStatus, now: float, situation: Situation) -> Reason | None:
     cutoff = max(status.cutoff, situation.cutoffs.get(claims.holder, 0))
-    if claims.issued < cutoff or (status.leaves is not None and now >= status.leaves):
+    other_card = claims.issued < cutoff or (status.exact and claims.issued != status.cutoff)
+    if other_card or (status.leaves is not None and now >= status.leaves):
         return Reason.REVOKED
     if now >= claims.expires:
         return Reason.EXPIRED
-    return Reason.SUSPENDED if status.suspended else None
+    if status.suspended:
+        return Reason.SUSPENDED
+    return Reason.UNKNOWN_RULE if status.unknown_rule else None
+
+
+@cache
+def _zone(name: str) -> ZoneInfo | None:
+    try:
+        return ZoneInfo(name)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        return None

@@ -19,6 +19,7 @@ class Reason(StrEnum):
     OUTSIDE_HOURS = "outside-hours"
     CLOCK_UNTRUSTED = "clock-untrusted"
     LOCKDOWN = "lockdown"
+    UNKNOWN_RULE = "unknown-rule"
     # Only a running door gives these.
     PAUSED = "paused"
     NO_PIN = "no-pin"
@@ -43,9 +44,15 @@ HINTS = {
     Reason.OUTSIDE_HOURS: "the holder may not enter here at this time",
     Reason.CLOCK_UNTRUSTED: "the card depends on the time, which this door does not know; set its clock",
     Reason.LOCKDOWN: "the door is in lockdown",
+    Reason.UNKNOWN_RULE: "the bundle has a rule that this door does not understand; upgrade Badgegate on the door",
     Reason.PAUSED: "the card is paused for a minute, after five mismatches",
     Reason.NO_PIN: "this door wants a PIN, and the holder has none",
     Reason.WRONG_PIN: "the PIN is wrong",
     Reason.PIN_TIMEOUT: "no PIN was entered in time",
     Reason.PIN_LOCKED: "the holder is locked out for a while, after five wrong PINs",
 }
+
+
+def hint_for(reason: str) -> str:
+    """Return the sentence for a reason, which is empty if the reason comes from a later release."""
+    return HINTS[Reason(reason)] if reason in list(Reason) else ""

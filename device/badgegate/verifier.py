@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 from typing import Self
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import cv2
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
+from badgegate.access import AccessRules
 from badgegate.arrays import Colour, Floats, Grey
 from badgegate.errors import BundleError, FormatError, PhotoError, SignatureError
 from badgegate.faults import Fault
@@ -18,7 +18,7 @@ from badgegate.formats.credential import Claims
 from badgegate.formats.doorkey import DoorKey
 from badgegate.hashing.align import best_match
 from badgegate.hashing.hasher import Hasher, hasher_for
-from badgegate.policy import AccessDecision, HolderStatus, Situation, decide_access
+from badgegate.policy import Situation
 from badgegate.reasons import HINTS, Reason
 from badgegate.vision import locate, optics, quality
 from badgegate.vision.geometry import LAYOUTS, Layout
@@ -35,7 +35,7 @@ SURE = THRESHOLD / 2
 Were only mismatches set aside as poor, a door would average just a forgery's luckiest frames.
 """
 
-_ORDINARY, _UNCHANGED = Situation(), HolderStatus()
+_ORDINARY = Situation()
 
 
 class Verdict(Struct, frozen=True):
@@ -72,16 +72,24 @@ class Verdict(Struct, frozen=True):
 
 
 class Verifier:
-    def __init__(self, bundle: Bundle) -> None:
-        """Raises BundleError unless this machine knows the bundle's time zone and reproduces its known answers."""
-        self.bundle = bundle
-        self.hashers = {number: hasher_for(model) for number, model in bundle.models.items()}
-        for hasher in self.hashers.values():
-            hasher.check_known_answer()
-        try:
-            ZoneInfo(bundle.policy.timezone)
-        except (ZoneInfoNotFoundError, ValueError) as error:
-            raise BundleError(f"the time zone {bundle.policy.timezone} is unknown here; update tzdata") from error
+    def __init__(self, rules: AccessRules | Bundle) -> None:
+        self.rules = rules if isinstance(rules, AccessRules) else AccessRules(rules)
+        self.bundle = self.rules.bundle
+        self.hashers: dict[int, Hasher] = {}
+        self.problems = [
+            f"model {number} is of an unknown kind; upgrade Badgegate" for number in self.bundle.unknown_models
+        ]
+        """The parts of the bundle that cannot be used here. Each refuses only the cards that depend on it."""
+        for number, model in self.rules.models.items():
+            try:
+                (hasher := hasher_for(model)).check_known_answer()
+                self.hashers[number] = hasher
+            except BundleError as error:
+                self.problems.append(f"model {number} cannot be used: {error}")
+        if any(each.unknown_rule for each in self.rules.held):
+            self.problems.append(HINTS[Reason.UNKNOWN_RULE])
+        for name in {policy.timezone for policy in self.rules.policies if not policy.zone}:
+            self.problems.append(f"the time zone {name} is unknown here; update tzdata")
 
     @classmethod
     def open(cls, bundle: bytes, key: bytes) -> Self:
@@ -98,10 +106,10 @@ class Verifier:
         if len(cards) > 1:
             return Verdict(Reason.SEVERAL_CARDS)
         try:
-            claims = credential.read_code(cards[0].text, self.bundle.keys)
+            claims = credential.read_code(cards[0].text, self.rules.keys)
         except (FormatError, SignatureError):
             return Verdict(Reason.BAD_SIGNATURE, cards[0])
-        verdict = Verdict(self.access_decision(claims, now, situation).reason, cards[0], claims)
+        verdict = Verdict(self.rules.decide(claims, now, situation).reason, cards[0], claims)
         if not verdict.granted:
             return verdict
         hasher = self.hashers.get(claims.model)
@@ -119,17 +127,6 @@ class Verifier:
         assert verdict.claims is not None and verdict.crop is not None
         hasher = self.hashers[verdict.claims.model]
         return _concluded(verdict, hasher, *best_match(verdict.crop, hasher, verdict.claims))
-
-    def access_decision(self, claims: Claims, now: float, situation: Situation = _ORDINARY) -> AccessDecision:
-        """What the policy says of a card. A clock that is behind the bundle's date is wrong, whatever set it."""
-        if not self.trusts(now, situation):
-            now, situation = self.bundle.created, Situation(False, situation.lockdown, situation.cutoffs)
-        return decide_access(
-            self.bundle.policy, claims, self.bundle.holders.get(claims.holder, _UNCHANGED), now, situation
-        )
-
-    def trusts(self, now: float, situation: Situation) -> bool:
-        return situation.clock_trusted and now >= self.bundle.created
 
     def compare(self, verdict: Verdict, vectors: Sequence[Floats]) -> Verdict:
         """Judge the card of `verdict` on the mean of the vectors from one or more frames."""

@@ -8,12 +8,10 @@ from pathlib import Path
 
 import click
 
-from badgegate import limits
 from badgegate.errors import BadgegateError
 from badgegate.formats.events import Event
 from badgegate_door.options import door_argument, expect_one_camera, frames_option, json_option, webcam_option
 from badgegate_door.output import event_json, event_text, verdict_json, verdict_text
-from badgegate_host import files
 from badgegate_host.folder import DoorFolder
 from badgegate_host.terminal import SETTINGS, Commands, explain, use_one_thread
 
@@ -33,11 +31,10 @@ def verify(door: DoorFolder, images: tuple[str, ...], as_json: bool) -> None:
 
     Writes nothing and asks for no PIN. Exits 0 if all are granted, 1 if any is refused, 2 if a file cannot be read.
     """
-    from badgegate.verifier import Verifier
     from badgegate_door.hardware.recording import read_picture
-    from badgegate_door.storage.situation import situation_of
+    from badgegate_door.runtime.situation import verifier_and_situation
 
-    verifier, situation, status = Verifier(door.bundle()), situation_of(door), 0
+    (verifier, situation), status = verifier_and_situation(door), 0
     for image in images:
         try:
             frame = read_picture(Path(image))
@@ -89,13 +86,16 @@ def install(door: DoorFolder, bundle: Path) -> None:
 
     BUNDLE may also be the folder that `badgegate export` wrote, which then gets the door's report for the site.
     """
+    from badgegate_door.hardware.clock import Clock
+    from badgegate_door.storage.bundles import read_bundle
     from badgegate_door.storage.install import install
     from badgegate_door.storage.usb import exchange
 
-    installed = (
-        exchange(door, bundle) if bundle.is_dir() else install(door, files.read_limited(bundle, limits.BUNDLE_BYTES))
-    )
-    click.echo(f"Installed bundle {installed.sequence}." if installed else "The door has this bundle already.")
+    if bundle.is_dir():
+        installed = exchange(door, bundle, Clock(door).source() is not None)
+    else:
+        installed = install(door, read_bundle(bundle))
+    click.echo(installed or "The door has this bundle already.")
 
 
 @main.command()

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from badgegate.formats.events import Event
-from badgegate.reasons import HINTS
+from badgegate.reasons import Reason, hint_for
 
 if TYPE_CHECKING:
     from badgegate.verifier import Verdict
@@ -22,7 +22,7 @@ def event_text(event: Event) -> str:
         f"{event.kind:<8}",
         event.holder is not None and f"holder {event.holder}",
         event.distance is not None and f"distance {event.distance:.2f}",
-        event.reason and HINTS[event.reason] and f"{event.reason}: {event.detail or HINTS[event.reason]}",
+        event.reason and event.reason != Reason.OK and f"{event.reason}: {event.detail or hint_for(event.reason)}",
         not event.reason and event.detail,
     ]
     return " ".join(word for word in words if isinstance(word, str) and word).rstrip()

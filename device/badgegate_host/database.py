@@ -8,6 +8,7 @@ from pathlib import Path
 from badgegate.errors import ErrorCode, FormatError
 from badgegate_host.files import give_to_owner_of_folder
 
+DatabaseError = sqlite3.Error
 Schema = Sequence[Sequence[str]]
 """For each version, the statements that lead to it from the one before."""
 

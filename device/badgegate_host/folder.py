@@ -14,6 +14,7 @@ from badgegate_host.toml_files import edit_table, parse_toml
 
 BUNDLE_SUFFIX, REPORT_SUFFIX = ".cbor", ".report"
 """On a stick, after the door's name."""
+RESTRICTIONS_PREFIX = "restrictions-"
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,13 @@ class DoorFolder:
     @property
     def certificate_file(self) -> Path:
         return self.path / "broker.crt"
+
+    def restriction_file(self, bundle_id: int) -> Path:
+        """Return the place of a bundle from which the door has taken the restrictions alone."""
+        return self.path / f"{RESTRICTIONS_PREFIX}{bundle_id:016x}{BUNDLE_SUFFIX}"
+
+    def restriction_files(self) -> list[Path]:
+        return sorted(self.path.glob(f"{RESTRICTIONS_PREFIX}*{BUNDLE_SUFFIX}"))
 
     def config(self) -> DoorConfig:
         return parse_toml(self.config_text(), DoorConfig, self.config_file)

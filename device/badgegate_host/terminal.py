@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import sqlite3
 import sys
 from typing import Any
@@ -13,6 +14,8 @@ from badgegate.errors import BadgegateError
 SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 EXPECTED_ERRORS = (BadgegateError, OSError, sqlite3.Error)
 """What bad input or a bad disk may raise. Anything else is a bug."""
+_NOT_TEXT = re.compile("[\ud800-\udfff]")
+"""Python puts one of these in the place of each byte that it could not decode."""
 
 
 class Failure(click.ClickException):
@@ -22,6 +25,14 @@ class Failure(click.ClickException):
 class Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, rest = super().resolve_command(ctx, args)
+        if command and any(map(_NOT_TEXT.search, rest)):
+            _check_text(click.Context(command, ctx, name), rest)
+        return name, command, rest
 
     def invoke(self, ctx: click.Context) -> Any:
         logging.basicConfig(format="%(message)s")
@@ -34,9 +45,24 @@ class Commands(click.Group):
             raise
         except EXPECTED_ERRORS as error:
             raise Failure(self.describe(error)) from error
+        except UnicodeEncodeError as error:
+            # Such bytes also come from a pipe, the environment, or a file's name. The text may be secret.
+            if not _NOT_TEXT.match(error.object, error.start):
+                raise
+            raise Failure("a name or other input has a byte that is not UTF-8; rename it, or type it again") from error
 
     def describe(self, error: Exception) -> str:
         return explain(error)
+
+
+def _check_text(context: click.Context, arguments: list[str]) -> None:
+    """Refuse a byte that is not UTF-8 in any argument but a path, before the command has done anything."""
+    given, _, _ = context.command.make_parser(context).parse_args(list(arguments))
+    for parameter in context.command.params:
+        value = given.get(parameter.name or "")
+        texts = [each for each in (value if isinstance(value, list | tuple) else [value]) if isinstance(each, str)]
+        if not isinstance(parameter.type, click.Path | click.File) and any(map(_NOT_TEXT.search, texts)):
+            raise Failure(f"{parameter.get_error_hint(context)} has a byte that is not UTF-8; type it again")
 
 
 def explain(error: Exception) -> str:

@@ -3,17 +3,29 @@
 import re
 import tomllib
 from collections.abc import Mapping
+from itertools import takewhile
 from typing import TypeVar
 
 import msgspec
 
+from badgegate import limits
 from badgegate.errors import ConfigError
 from badgegate_host.config_errors import describe
 
 T = TypeVar("T")
 
+_PART = re.compile(r"""[A-Za-z0-9_-]++|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?""")
+_TOKEN = re.compile(
+    r"#.*"
+    r'|"""(?:[^"\\]|\\[\s\S]|"(?!""))*+"{0,5}'
+    r"|'''(?:[^']|'(?!''))*+'{0,5}"
+    rf"|(?:{_PART.pattern})(?P<dotted>(?:[ \t]*+\.[ \t]*+(?:{_PART.pattern}))*+)"
+)
+"""This matches a comment, a string of several lines, or a word with any that are joined to it by dots."""
+
 
 def parse_toml(text: str, kind: type[T], source: object) -> T:
+    _check_keys(text, source)
     try:
         return msgspec.convert(tomllib.loads(text), kind)
     except msgspec.ValidationError as error:
@@ -22,6 +34,19 @@ def parse_toml(text: str, kind: type[T], source: object) -> T:
         raise ConfigError(f"{source}: {error}{_line_of(error, text)}") from error
     except RecursionError as error:
         raise ConfigError(f"{source}: its brackets are nested too deeply") from error
+
+
+def _check_keys(text: str, source: object) -> None:
+    """Refuse what would exhaust a parser, whose time and memory grow with the square of a key's parts."""
+    dots = 0
+    for token in _TOKEN.finditer(text):
+        if token["dotted"]:
+            dots += (further := len(_PART.findall(token["dotted"])))
+            if further >= limits.CONFIG_KEY_PARTS:
+                line = text.count("\n", 0, token.start()) + 1
+                raise ConfigError(f"{source}: the key at line {line} has over {limits.CONFIG_KEY_PARTS} dotted parts")
+            if dots > limits.CONFIG_DOTS:
+                raise ConfigError(f"{source}: its keys and numbers have over {limits.CONFIG_DOTS:,} dots in all")
 
 
 def _line_of(error: ValueError, text: str) -> str:
@@ -36,13 +61,14 @@ def edit_table(text: str, name: str, values: Mapping[str, object] | None, source
     from tomlkit.exceptions import TOMLKitError
     from tomlkit.items import Table
 
+    _check_keys(text, source)
     try:
         document = tomlkit.parse(text)
         old = document.get(name)
         if values is None:
             if document.pop(name, None) is None:
                 return text
-            return tomlkit.dumps(document).rstrip("\n") + "\n" + _comments_below(old)
+            return _with_comments(tomlkit.dumps(document), text, _comments_below(old))
         if isinstance(old, Table) and not old.is_super_table():
             # New keys go first. At the end, they could fall below the heading of an example that is commented out.
             table = tomlkit.table()
@@ -52,8 +78,16 @@ def edit_table(text: str, name: str, values: Mapping[str, object] | None, source
             document[name] = table
         document.setdefault(name, tomlkit.table()).update(values)
         return tomlkit.dumps(document)
-    except (TOMLKitError, AttributeError) as error:
+    except (TOMLKitError, AttributeError, RecursionError) as error:
         raise ConfigError(f"{source}: its [{name}] table cannot be edited: {error}") from error
+
+
+def _with_comments(shortened: str, text: str, comments: str) -> str:
+    """Put `comments` where a table has been cut out of `text`."""
+    lines = shortened.splitlines(keepends=True)
+    kept = sum(takewhile(bool, map(str.__eq__, lines, text.splitlines(keepends=True))))
+    before, after = "".join(lines[:kept]), comments + "".join(lines[kept:])
+    return f"{before.rstrip()}\n{after}" if after[:1] in "\n" else before + after
 
 
 def _comments_below(table: object) -> str:

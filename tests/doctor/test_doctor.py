@@ -157,14 +157,12 @@ def test_bench_runs_without_the_trainer(door):
 
 
 @pytest.fixture
-def secrets(site):
+def secrets(site, apply):
     """Every spelling of all that must not leave a door, on a site whose door asks for PINs."""
-    (site.path / "policy.toml").write_text(
-        (site.path / "policy.toml").read_text() + "\n[[door]]\nname = 'main'\npin = true\n"
-    )
+    apply("[[door]]\nname = 'main'\npin = true")
     people.set_pin(site, "ann", "73914286")
     key, bundle = site.door_folder("main").key(), site.door_folder("main").bundle()
-    raw = [key.secret, bundle.models[1].key, bundle.policy.pin_salt, bundle.holders[find(site, "ann").number].pin]
+    raw = [key.secret, bundle.models[1].key, bundle.policy.pin_salt, bundle.pins[find(site, "ann").number].verifier]
     raw += [site.vault.root, *site.vault.card_keys.values(), *map(key.derive, ("pins", "captures", "to door"))]
     spellings = (bytes, base64.b64encode, lambda b: b.hex().encode(), lambda b: repr(b)[2:-1].encode())
     words = ["73914286", "Ann", "Example", "hunter2", artwork_of(site, find(site, "ann")).code[20:50]]

@@ -72,7 +72,7 @@ def pi(tmp_path, door, site, monkeypatch):
 
 def rolled_back(pi):
     with state.remembering(pi.door) as db:
-        state.remember(db, replace(pi.door.bundle(), sequence=2**40))
+        state.remember(db, replace(pi.door.bundle(), history=(*pi.door.bundle().history, 2**62)))
 
 
 def wrong_answer(pi):

@@ -36,9 +36,8 @@ def test_verify_writes_nothing_and_a_revocation_reaches_the_door(site, door, pic
     assert "revoked" in command("verify", door.path, picture, status=1, program=main)
 
 
-def test_the_real_process_takes_a_pin_and_locks_when_terminated(site, picture):
-    with (site.path / "policy.toml").open("a") as policy:
-        policy.write('[[door]]\nname = "main"\npin = true\n')
+def test_the_real_process_takes_a_pin_and_locks_when_terminated(site, picture, apply):
+    apply('[[door]]\nname = "main"\npin = true')
     people.set_pin(site, "ann", "7391048265")
     door, events = site.door_folder("main"), []
     program = [sys.executable, "-c", "from badgegate_door.cli import main; main()"]

@@ -10,7 +10,7 @@ import pytest
 from gpiozero.pins.mock import MockFactory
 
 from badgegate.errors import BundleError, HardwareError
-from badgegate.formats.events import open_report
+from badgegate.formats.reports import open_report
 from badgegate_door.control.machine import Machine
 from badgegate_door.control.messages import Signal, Switch
 from badgegate_door.hardware.indicators import Indicators
@@ -19,7 +19,7 @@ from badgegate_door.runtime import bundle_watcher, camera_worker, loop
 from badgegate_door.storage.event_log import read_log
 from badgegate_door.storage.install import install
 from badgegate_host import database
-from rig import KEY, door_folder, sealed
+from rig import KEY, bundle_id, door_folder, sealed
 from running import EMPTY, Camera, Running, running, until
 
 
@@ -163,7 +163,7 @@ def test_a_stick_installs_without_a_restart_and_takes_the_report(folder, plug_in
         until(lambda: signals)
         assert signals == [Signal.STICK_DONE] and door.heard("bundle-installed").detail == "sequence 11"
     report = open_report((stick / "main.report").read_bytes(), KEY)
-    assert (report.sequence, report.events[0].kind, report.config) == (11, "started", folder.config_text())
+    assert (report.held, report.events[0].kind, report.config) == ((bundle_id(11),), "started", folder.config_text())
 
 
 @pytest.mark.parametrize(("data", "reported"), [(sealed(9), True), (sealed(11)[:-1], False)], ids=["older", "damaged"])

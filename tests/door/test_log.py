@@ -17,7 +17,7 @@ from badgegate_door.storage import state
 from badgegate_door.storage.event_log import LogWriter, log_name, read_log
 from badgegate_door.storage.install import install
 from badgegate_door.storage.report import full_report
-from rig import CREATED, bundle, door_folder, sealed
+from rig import CREATED, bundle, bundle_id, door_folder, sealed
 
 GRANT = Event(Kind.GRANTED, CREATED, True, holder=2, issued=700, reason=Reason.OK, distance=0.25)
 REVOKED = {1: HolderStatus(cutoff=500)}
@@ -59,7 +59,7 @@ def test_the_log_is_bounded_and_its_gaps_show(folder, command):
 
 
 def test_the_memory_keeps_what_it_is_told(folder):
-    assert state.recall(folder) == state.DoorState(11, {1: 500, 2: 700}, [WrongPins(3, 5, True)])
+    assert state.recall(folder) == state.DoorState({bundle_id(11)}, {1: 500, 2: 700}, [WrongPins(3, 5, True)])
 
 
 def test_an_event_is_on_the_disk_before_anyone_hears_of_it(folder):
@@ -71,10 +71,10 @@ def test_an_event_is_on_the_disk_before_anyone_hears_of_it(folder):
     assert found == [True]
 
 
-def test_a_corrupt_log_is_set_aside_and_loses_no_cutoff_and_no_sequence_number(folder):
+def test_a_corrupt_log_is_set_aside_and_loses_no_cutoff_and_no_bundle_id(folder):
     name, before = log_name(folder.log_file), state.recall(folder)
     folder.log_file.write_bytes(b"nonsense" * 999)
-    assert full_report(folder).sequence == 11
+    assert full_report(folder).held == (bundle_id(11),)
     assert [event.kind for event in record(folder, GRANT)] == ["fault", "granted"]
     assert state.recall(folder) == before and log_name(folder.log_file) != name
     assert (folder.path / "log.db.damaged").exists()
@@ -85,13 +85,13 @@ def test_a_lost_memory_is_rebuilt_from_the_log_and_the_bundle(folder, content):
     folder.state_file.unlink() if content is None else folder.state_file.write_bytes(content)
     assert state.recall(folder).cutoffs == {2: 700}
     install(folder, sealed(12))
-    assert state.recall(folder) == state.DoorState(12, {1: 500, 2: 700})
+    assert state.recall(folder) == state.DoorState({bundle_id(12)}, {1: 500, 2: 700})
 
 
 def test_a_memory_that_is_damaged_while_the_door_runs_is_rebuilt(folder):
     folder.state_file.write_bytes(b"nonsense" * 999)
     record(folder, bundle(11, REVOKED), WrongPins(3, 1, False))
-    assert state.recall(folder) == state.DoorState(11, {1: 500, 2: 700}, [WrongPins(3, 1, False)])
+    assert state.recall(folder) == state.DoorState({bundle_id(11)}, {1: 500, 2: 700}, [WrongPins(3, 1, False)])
 
 
 def test_a_garbled_row_shows_as_a_gap(folder):

@@ -1,18 +1,18 @@
 import pytest
-from msgspec.structs import replace
 
 from badgegate import pin
 from badgegate.policy import EVERYONE, VISITORS, Access, HolderStatus
 from badgegate.reasons import Reason
 from badgegate.verifier import Verdict
-from badgegate_door.control.facts import Cutoff, DoorState, WrongPins
+from badgegate_door.control.facts import Cutoff, DoorState, KnownTime, WrongPins
 from badgegate_door.control.messages import CANCEL, ERASE, Keypress, Seen, Signal
 from badgegate_door.hardware.indicators import PATTERNS
 from badgegate_office.config.schedule import parse_schedule
-from rig import CREATED, KEY, SALT, STRIKE, Bench, at, bundle, claims, with_pin
+from rig import CREATED, MONDAY_NOON, SALT, STRIKE, Bench, at, bundle, claims, pin_of
 
 ANN, BOB, GUARDS = claims(1), claims(2), 4
 OFFICE = parse_schedule("mon-fri 09:00-17:00")
+DAY = 86400
 
 
 @pytest.fixture
@@ -22,7 +22,7 @@ def bench():
 
 @pytest.fixture(scope="module")
 def pin_bundle():
-    return bundle(holders={1: with_pin(1, "4821")}, pin_salt=SALT)
+    return bundle(pins={1: pin_of(1, "4821")}, pin_salt=SALT)
 
 
 def test_a_card_opens_for_the_strike_time(bench):
@@ -130,10 +130,27 @@ def test_an_unlocked_night_follows_the_change_of_the_clocks(start, hours):
     assert round(bench.steady / 60) == 60 * hours
 
 
-def test_an_untrusted_clock_judges_expiry_at_the_bundles_date():
-    bench = Bench(bundle(access=(Access(EVERYONE | VISITORS), Access(GUARDS, OFFICE))))
-    bench.trusted = False
-    assert bench.present(claims(1, expires=CREATED + 1)) == ["ok"]
+def test_a_door_that_loses_the_time_judges_by_the_last_that_it_knew():
+    bench = Bench(bundle())
+    bench.trusted, bench.wall = False, 0
+    bench.wait(10 * DAY)
+    ends = [MONDAY_NOON + days * DAY for days in (9, 16, 18)]
+    reasons = [bench.present(claims(holder, expires=end)) for holder, end in enumerate(ends, 1)]
+    assert reasons == [["expired"], ["clock-untrusted"], ["ok"]]
+
+
+def test_the_last_known_time_outlives_a_restart():
+    first = Bench(bundle())
+    first.wait(DAY)
+    (*_, known) = (action for action in first.actions if isinstance(action, KnownTime))
+    second = Bench(bundle(), DoorState(time=known.time), trusted=False)
+    assert second.present(claims(expires=MONDAY_NOON + DAY // 2)) == ["expired"]
+
+
+def test_a_door_that_has_never_had_the_time_judges_by_its_bundles_date():
+    bench = Bench(bundle(access=(Access(EVERYONE | VISITORS), Access(GUARDS, OFFICE))), trusted=False)
+    assert bench.present(claims(1, expires=CREATED + 8 * DAY)) == ["ok"]
+    assert bench.present(claims(5, expires=CREATED + 6 * DAY)) == ["clock-untrusted"]
     assert bench.present(claims(2, expires=CREATED)) == ["expired"]
     assert bench.present(claims(3, GUARDS)) == bench.present(claims(4, VISITORS)) == ["clock-untrusted"]
     bench.trusted, bench.wall = True, CREATED - 3600
@@ -207,13 +224,12 @@ def test_lockouts_double_and_outlast_a_restart(pin_bundle):
 
 
 def test_pin_free_hours_need_a_trusted_clock(pin_bundle):
-    bench = Bench(bundle(holders=pin_bundle.holders, pin_salt=SALT, pin_free_hours=OFFICE))
+    bench = Bench(bundle(pins=pin_bundle.pins, pin_salt=SALT, pin_free_hours=OFFICE))
     assert bench.present(ANN) == ["ok"]
     bench.trusted = False
     assert bench.present(ANN) == ["pin-wanted"]
 
 
-def test_one_doors_pin_verifier_is_no_use_at_another(pin_bundle):
-    verifier = pin_bundle.holders[1].pin
-    assert pin.matches("4821", 1, SALT, verifier, KEY)
-    assert not pin.matches("4821", 1, SALT, verifier, replace(KEY, secret=bytes(32)))
+def test_one_holders_pin_verifier_is_no_use_for_another(pin_bundle):
+    verifier = pin_bundle.pins[1].verifier
+    assert [pin.matches(pin.stretch("4821", holder, SALT), verifier) for holder in (1, 2)] == [True, False]

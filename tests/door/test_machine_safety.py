@@ -14,7 +14,7 @@ from badgegate.formats.events import Kind
 from badgegate.policy import EVERYONE, VISITORS, Access, HolderStatus
 from badgegate_door.control.messages import Keypress, Levels, Notice, Signal, Switch
 from badgegate_office.config.schedule import parse_schedule
-from rig import CREATED, MONDAY_NOON, SALT, STRIKE, Bench, bundle, claims, with_pin
+from rig import CREATED, MONDAY_NOON, SALT, STRIKE, Bench, bundle, claims, pin_of
 
 GUARDS, DAYTIME, SLOW, LONG_STRIKE, DAY = 4, 8, 16, 10, 24 * 3600
 OFFICE = parse_schedule("daily 09:00-17:00")
@@ -28,7 +28,7 @@ CARDS = {
     "revoked": claims(7),
     "stranger": claims(8, SLOW),
 }
-HOLDERS = {1: with_pin(1, "1111"), 7: HolderStatus(cutoff=2000)}
+HOLDERS, PINS = {7: HolderStatus(cutoff=2000)}, {1: pin_of(1, "1111")}
 ACCESS = (Access(EVERYONE | VISITORS), Access(DAYTIME, OFFICE), Access(SLOW, (), LONG_STRIKE))
 PIN_PATIENCE, JUDGING = 15, 3
 
@@ -66,7 +66,7 @@ class Watched(Bench):
         if message == Switch("exit", True):
             self.allow(STRIKE)
         for event in self.events(since):
-            if event.kind is Kind.GRANTED:
+            if event.kind == Kind.GRANTED:
                 self.justify(next(name for name, card in CARDS.items() if card.holder == event.holder), pin_right)
         self.on = [self.on, *(each.relay for each in self.actions[since:] if isinstance(each, Levels))][-1]
         assert not self.on or self.steady < self.allowed_until or self.unlocked_on
@@ -93,7 +93,7 @@ class Door(RuleBasedStateMachine):
     @rule(pins=st.booleans(), unlocked=st.booleans(), lockdown=st.sampled_from([False, False, True]))
     def install(self, pins, unlocked, lockdown):
         rules = {"pin_salt": SALT if pins else None, "unlocked_hours": OFFICE * unlocked, "lockdown": lockdown}
-        new = bundle(holders=HOLDERS, access=ACCESS, lockdown_groups=GUARDS, **rules)
+        new = bundle(holders=HOLDERS, pins=PINS, access=ACCESS, lockdown_groups=GUARDS, **rules)
         self.bench.policy = new.policy
         self.bench.load(new)
 

@@ -19,7 +19,7 @@ from badgegate_door.hardware.indicators import Indicators
 from badgegate_door.links import osdp as link
 from badgegate_host.config import DoorConfig, OsdpConfig
 from badgegate_host.logins import channel_key
-from rig import KEY, SALT, Bench, bundle, claims, door_folder, with_pin
+from rig import KEY, SALT, Bench, bundle, claims, door_folder, pin_of
 from running import EMPTY, Camera, running, until
 from wire import ADDRESS, BUZZER, GREEN, RED, Wire
 
@@ -176,7 +176,7 @@ def test_the_local_policy_still_refuses():
 
 
 def test_at_a_pin_door_only_the_right_pin_reports_the_card():
-    bench = Bench(bundle(holders={1: with_pin(1, "2468")}, pin_salt=SALT), config=READER)
+    bench = Bench(bundle(pins={1: pin_of(1, "2468")}, pin_salt=SALT), config=READER)
     bench.present(claims())
     bench.type("1111")
     assert offered(bench) == []

@@ -1,4 +1,4 @@
-"""The Pi's camera. tools/virtual-camera runs the real picamera2, but cannot pad rows, focus or fail."""
+"""The Pi's camera. tools/system/virtual-camera runs the real picamera2, but cannot pad rows, focus or fail."""
 
 import subprocess
 import sys

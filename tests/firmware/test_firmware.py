@@ -1,4 +1,4 @@
-"""What the installer decides. tools/check-installer runs the whole of it, as root, in a system of its own."""
+"""What the installer decides. tools/system/check-installer runs the whole of it, as root, in a system of its own."""
 
 import re
 import runpy
@@ -17,6 +17,7 @@ from badgegate.policy import HolderStatus, Policy
 from badgegate_door.storage import state
 from badgegate_door.storage.install import install
 from badgegate_host.folder import DoorFolder
+from rig import bundle
 
 FIRMWARE = Path(__file__).resolve().parents[2] / "firmware_config"
 PLACE, SETTINGS = (runpy.run_path(str(FIRMWARE / name)) for name in ("place.py", "settings.py"))
@@ -31,7 +32,7 @@ def site_folder(path, sequence=10, secret=b"s", name="main", root=ROOT, toml=REL
     folder.config_file.write_text(toml)
     folder.key_file.write_bytes(key.encode())
     folder.bundle_file.write_bytes(
-        seal_bundle(Bundle(key.door, sequence, 0, {}, {}, Policy(), holders or {}), key, root)
+        seal_bundle(Bundle(key.door, bundle(sequence).history, 0, {}, {}, Policy(), holders or {}), key, root)
     )
     return folder
 

@@ -1,3 +1,4 @@
+import struct
 import tracemalloc
 from contextlib import suppress
 from datetime import date
@@ -15,10 +16,10 @@ from hypothesis import strategies as st
 from badgegate import limits
 from badgegate.errors import BadgegateError, BundleError, FormatError
 from badgegate.formats import cose, encoding
-from badgegate.formats.bundle import FORMAT, open_bundle, seal_bundle
+from badgegate.formats.bundle import FORMAT, encode_bundle, open_bundle, seal_bundle
 from badgegate.formats.credential import PREFIX, Claims, read_code, write_code
 from badgegate.formats.doorkey import DoorKey
-from badgegate.policy import Access, HolderStatus, Span
+from badgegate.policy import Access, HolderStatus, Pin, Span
 from badgegate_door.cli import main
 from rig import KEY, ROOT, SALT, bundle, claims, door_folder
 
@@ -26,7 +27,8 @@ KEYS = {1: KEY.root}
 CODE = write_code(claims(), ROOT)
 SIGNED = base45.b45decode(CODE.removeprefix(PREFIX))
 BUNDLE = bundle(
-    holders={7: HolderStatus(1, True, 3, 4, bytes(16))},
+    holders={7: HolderStatus(1, True, 3, 4, stamp=5)},
+    pins={7: Pin(b"v" * 16, 6)},
     holidays=(date(2030, 12, 25),),
     access=(Access(1, (Span(0, 60, 1500),)),),
     pin_salt=SALT,
@@ -87,7 +89,7 @@ def test_the_parser_of_codes_believes_only_the_genuine_one(text):
 
 
 @seeded
-@given(st.binary() | spliced(SEALED), spliced(encoding.encode(BUNDLE)))
+@given(st.binary() | spliced(SEALED), spliced(encode_bundle(BUNDLE)))
 def test_the_parser_of_bundles_raises_only_its_own_error(data, content):
     assert len(accepted(lambda each: open_bundle(each, KEY), [data])) == (data == SEALED)
     with suppress(BundleError):
@@ -150,5 +152,7 @@ def test_a_reader_written_from_the_documentation_agrees():
     secret = HKDF(SHA256(), 32, key["door"], b"badgegate to door").derive(key["secret"])
     signed = ChaCha20Poly1305(secret).decrypt(header[5], ciphertext, cbor2.dumps(["Encrypt0", protected, b""]))
     content = cbor2.loads(payload(signed, key["root"], b"badgegate bundle")[1])
-    assert content["holders"] == {7: [1, True, 3, 4, bytes(16)]} and content["policy"]["holidays"] == ["2030-12-25"]
+    assert content["holders"] == [21, struct.pack(">5IB", 7, 5, 1, 3, 4, 1 + 4 + 8)]
+    assert content["pins"] == [24, struct.pack(">2I16s", 7, 6, b"v" * 16)]
+    assert cbor2.loads(content["policies"][0])["holidays"] == ["2030-12-25"]
     assert payload(SIGNED, key["root"], b"badgegate card") == [1, 1, 1, 1, 1000, 2**32 - 1, 1, b"hash", b"t"]

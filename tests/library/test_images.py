@@ -101,6 +101,8 @@ def test_longest_reduces_and_never_enlarges():
         pytest.param(saved(PICTURE, "PNG")[:-200], "damaged or incomplete", id="cut-png"),
         pytest.param(png_claiming(15_000, 15_000), "210 megapixels", id="over-the-limit"),
         pytest.param(png_claiming(100_000, 100_000), "210 megapixels", id="far-over-the-limit"),
+        pytest.param(png_claiming(40_000_000, 2), "side of more than 32,000", id="too-wide"),
+        pytest.param(png_claiming(2, 32_001), "side of more than 32,000", id="too-tall"),
     ],
 )
 def test_a_refusal_names_its_cause(decode, data, cause):

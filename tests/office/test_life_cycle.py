@@ -5,8 +5,9 @@ from datetime import timedelta
 import pytest
 from PIL import Image
 
-from badgegate import pin
-from badgegate.formats.events import Event, Kind, Report, seal_report
+from badgegate.access import AccessRules
+from badgegate.formats.events import Event, Kind
+from badgegate.formats.reports import Report, seal_report
 from badgegate_door.storage.usb import exchange
 from badgegate_office.config import names
 from badgegate_office.registry.cards import stored_jpeg
@@ -40,8 +41,8 @@ def test_a_leaver_stops_at_the_start_of_the_day(site, command, card, reason):
     assert reason(card("ann"), now=moment) == "ok"
 
 
-def test_a_visitor_stops_at_local_midnight(site, command, card, reason, photo):
-    (site.path / "policy.toml").write_text('timezone = "Asia/Kolkata"\n[[allow]]\ngroups = ["visitors"]')
+def test_a_visitor_stops_at_local_midnight(site, command, card, reason, photo, apply):
+    apply('timezone = "Asia/Kolkata"\n[[allow]]\ngroups = ["visitors"]', whole=True)
     command("visitor", site.path, "--name", "Vi Sitor", *photo)
     (visitor,) = (each for each in all_holders(site) if each.visitor)
     ends = visitor.card.expires
@@ -56,14 +57,13 @@ def test_a_suspension_ends_and_a_revocation_does_not(site, command, card, reason
     assert "final" in command("resume", site.path, "ann", status=2)
 
 
-def test_a_pin_reaches_a_door_that_asks_for_one(site, command):
-    with (site.path / "policy.toml").open("a") as policy:
-        policy.write('\n[[door]]\nname = "main"\npin = true\n')
+def test_a_pin_reaches_a_door_that_asks_for_one(site, command, apply):
+    apply('[[door]]\nname = "main"\npin = true')
     command("pin", site.path, "ann", input="12a4", status=2)
     command("pin", site.path, "ann", input="0417")
     folder, number = site.door_folder("main"), find(site, "ann").number
-    bundle = folder.bundle()
-    assert pin.matches("0417", number, bundle.policy.pin_salt, bundle.holders[number].pin, folder.key())
+    rules = AccessRules(folder.bundle())
+    assert [rules.pin_matches(number, digits, folder.key()) for digits in ("0417", "417")] == [True, False]
 
 
 def test_forgetting_leaves_no_name_or_photo_and_the_card_dead(site, command, card, reason):
@@ -91,9 +91,11 @@ def test_the_log_says_who_came_where_and_holds_no_formula(site, door, command, t
         Event(Kind.GRANTED, site.now() - 86400 * days, True, number, find(site, who).number)
         for number, (who, days) in enumerate([("bob", 3), ("ann", 0)], 1)
     ]
-    (tmp_path / "main.report").write_bytes(seal_report(Report(site.now(), 0, "a", tuple(events)), door.key()))
+    (tmp_path / "main.report").write_bytes(
+        seal_report(Report(time=site.now(), log="a", events=tuple(events)), door.key())
+    )
     command("log", site.path, tmp_path)
-    _, *rows = csv.reader(io.StringIO(command("log", site.path, tmp_path, "--csv")))
+    _, *rows = csv.reader(io.StringIO(command("log", site.path, tmp_path, "--csv", notes=False)))
     assert [(row[1], *row[4:6]) for row in rows] == [("main", "bob", "Bob Sample"), ("main", "ann", "'=1+1")]
     assert "bob" not in command("log", site.path, "--since", site.today() - timedelta(1))
     assert "ann" not in command("log", site.path, "--id", "bob")

@@ -14,9 +14,8 @@ import pytest
 from msgspec.structs import replace
 
 from badgegate.errors import LinkError
-from badgegate.formats.events import (
-    Event,
-    Kind,
+from badgegate.formats.events import Event, Kind
+from badgegate.formats.reports import (
     Report,
     SyncRequest,
     open_report,
@@ -121,7 +120,7 @@ class Party(Connection):
 
 def fill_log(door, count):
     with closing(LogWriter(door.log_file)) as log:
-        log.append([Event(Kind.TAMPER, 1e9 + number, True, detail="a secret") for number in range(count)])
+        log.append([Event(Kind.FAULT, 1e9 + number, True, detail="a secret") for number in range(count)])
 
 
 def stored(site):
@@ -136,7 +135,7 @@ def test_a_revocation_and_a_lockdown_are_in_force_when_they_are_confirmed(site, 
     picture = card("ann")
     with running(door) as live:
         assert "Confirmed by every door" in (said := command("revoke", site.path, "ann")) and "still" not in said
-        assert live.door.health().sequence == site.door_folder("main").bundle().sequence
+        assert live.door.health().held == (site.door_folder("main").bundle().id,)
         assert verdict(door, picture, site) == "revoked"
         assert "Confirmed by every door" in command("lockdown", site.path)
         live.heard("lockdown")
@@ -149,13 +148,13 @@ def test_status_shows_a_doors_troubles_and_a_lost_bundle_comes_back(site, broker
     with running(door) as live:
         live.pins.imitate("tamper", True)
         live.heard("tamper")
-        assert re.search(r"main .* case open$", command("status", site.path), re.MULTILINE)
+        assert re.search(r"main .* case open$", command("status", site.path, status=1), re.MULTILINE)
         assert door.bundle()
 
 
 def test_a_broker_that_is_down_loses_no_revocation(site, stopped, door, command, card, reason, impatient):
     picture = card("ann")
-    said = command("revoke", site.path, "ann")
+    said = command("revoke", site.path, "ann", status=1)
     assert "cannot be reached" in said and "still accept the old card: main" in said and reason(picture) == "revoked"
     assert "NO ANSWER" in command("status", site.path)
     if not PROGRAM:
@@ -168,11 +167,22 @@ def test_a_broker_that_is_down_loses_no_revocation(site, stopped, door, command,
     assert verdict(door, picture, site) == "revoked"
 
 
+def test_a_lockdown_that_no_door_has_is_not_called_in_force(site, stopped, command):
+    for said in (command("lockdown", site.path, status=1), command("status", site.path)):
+        assert "in force" not in said and re.search("ot confirmed (by|at:) main", said)
+
+
+def test_a_removed_door_admits_no_one(site, broker, door, command, card):
+    with running(door):
+        assert "Removed main" in command("remove-door", site.path, "main", "--yes")
+    assert verdict(door, card("ann"), site) == "wrong-door"
+
+
 def test_a_broker_that_hangs_holds_up_neither_a_revocation_nor_a_card(site, stopped, door, command, card, monkeypatch):
     monkeypatch.setattr(exchange, "CONNECT_SECONDS", 0.1)
     picture = card("bob").mean(axis=2).astype("uint8")
     with socket.create_server(("127.0.0.1", stopped.port)), running(door, lambda: Camera(lambda: picture)) as live:
-        assert "does not answer" in command("revoke", site.path, "ann")
+        assert "does not answer" in command("revoke", site.path, "ann", status=1)
         live.heard("unlock")
         assert "fault" not in [event.kind for event in live.events]  # The link is still in its handshake.
 
@@ -221,12 +231,12 @@ def test_a_replayed_or_reflected_report_confirms_nothing_and_is_no_answer(site, 
         assert " OK" in command("status", site.path)
         recording = liar.next("report")
     assert open_report(recording, door.key()).answer and b"a secret" not in recording
-    forged = seal_report(Report(0, 2**40, "", ()), replace(door.key(), secret=bytes(32)))
-    absurd = seal_report(Report(0, 0, "", (Event(Kind.LOCK, 0, True, 2**63),)), door.key())  # as from a stolen door
+    forged = seal_report(Report(time=0, held=(2**62,)), replace(door.key(), secret=bytes(32)))
+    absurd = seal_report(Report(time=0, events=(Event(Kind.LOCK, 0, True, 2**63),)), door.key())
     for lie in (recording, forged, absurd, liar.next("call")):
         liar.say("report", lie)
         with impatient():
-            assert "Not confirmed by main" in command("revoke", site.path, "ann")
+            assert "Not confirmed by main" in command("revoke", site.path, "ann", status=1)
     liar.say("report", recording)
     with impatient():
         assert re.search("needs its new one .* NO ANSWER", command("status", site.path))
@@ -276,6 +286,8 @@ def test_a_door_gains_and_loses_its_login(site, broker, command, impatient, endi
     login = login_of(site, "back")
     until(lambda: admitted(site, login) is True)
     with impatient():
+        if "remove" in ending:  # The door is not there to confirm its last bundle.
+            command("remove-door", site.path, "back", "--yes", status=1)
         assert "reload mosquitto" in command(*(word.format(site.path) for word in ending.split()))
     broker.reload()
     until(lambda: "refuses the login" in str(admitted(site, login)))
@@ -346,4 +358,4 @@ def test_a_missing_library_is_named_and_stops_no_revocation(site, stopped, door,
         monkeypatch.delitem(sys.modules, name)
     monkeypatch.setitem(sys.modules, "paho.mqtt.client", None)
     assert '".[mqtt]"' in command("run", door.path, "--mock-pins", program=door_main, status=2)
-    assert '".[mqtt]"' in (said := command("revoke", site.path, "ann")) and "is revoked" in said
+    assert '".[mqtt]"' in (said := command("revoke", site.path, "ann", status=1)) and "is revoked" in said

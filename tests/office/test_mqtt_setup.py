@@ -5,19 +5,21 @@ import sys
 
 import pytest
 
-from badgegate.formats.events import Event, Kind, LiveStatus, Report
+from badgegate.formats.events import Event, Kind
+from badgegate.formats.reports import LiveStatus, Report
 from badgegate_office.registry.doors import broker_of
 from badgegate_office.registry.events import received
 from badgegate_office.sync import mosquitto
 from badgegate_office.sync.broker import address_of
-from badgegate_office.sync.reports import take_report
+from badgegate_office.sync.reports import ReportReader
 from rig import door_folder, login_of
 
 
 def test_the_site_acknowledges_nothing_past_a_hole(site):
     def take(after, *numbers):
         events = tuple(Event(Kind.LOCK, 1, True, number) for number in numbers)
-        take_report(site, "main", Report(1, 0, "log", events, after=after, answer=LiveStatus(b"", False, ())))
+        report = Report(time=1, log="log", events=events, after=after, answer=LiveStatus(b"", False))
+        ReportReader(site).take("main", report, live=True)
         return received(site, "main")["log"]
 
     assert [take(0, 1, 2), take(4, 5), take(0, 1), take(2, 3, 4, 5), take(5, 9)] == [2, 2, 2, 5, 9]
@@ -34,7 +36,7 @@ def test_setting_up_again_keeps_the_certificate_and_off_leaves_door_toml_as_it_w
     assert folder.certificate() != first[0] and login_of(site, "main") != first[1]
     assert "listener 1884\n" in mosquitto.configuration(address_of(broker_of(site)), "/files")
     command("mqtt", site.path, "--off")
-    assert folder.config_text() == typed and not (site.path / "broker").exists()
+    assert folder.config_text() == typed and not (site.path / "broker/broker.key").exists()
     assert "HEALTH" not in command("status", site.path)
 
 

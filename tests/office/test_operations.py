@@ -9,8 +9,9 @@ import pytest
 
 import badgegate_office
 from badgegate.errors import ErrorCode, SiteError
+from badgegate_office.issuing.issuer import render
 from badgegate_office.issuing.request import Request
-from badgegate_office.operations import cards, doors, people, sites
+from badgegate_office.operations import cards, doors, people, printing, sites
 from badgegate_office.registry.site import Site
 
 OFFICE = Path(badgegate_office.__file__).parent
@@ -71,3 +72,19 @@ def test_only_the_registry_holds_sql_and_only_the_commands_name_flags():
     inner = ("operations", "sync", "roster", "issuing")
     assert not [text for text in strings_in("cli", *inner) if re.match("(SELECT|UPDATE|INSERT|DELETE|PRAGMA) ", text)]
     assert not [text for text in strings_in("registry", *inner) if re.search(r" --[a-z]|`badgegate (?!mqtt)", text)]
+
+
+def test_a_group_that_is_made_while_a_card_is_drawn_is_kept(site, portrait, monkeypatch):
+    def render_slowly(plan):
+        people.set_groups(site, "bob", ["porters"])
+        return render(plan)
+
+    monkeypatch.setattr(cards, "render", render_slowly)
+    cards.issue(site, Request("cy", "Cy New", portrait(3), groups=["cooks"]))
+    assert [person.groups for person in people.list_people(site)] == [["staff"], ["porters"], ["cooks"]]
+
+
+def test_sheets_that_are_printed_at_once_do_not_share_a_file(site):
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(lambda name: printing.print_cards(site, [name]), ["ann", "bob"]))
+    assert len(list((site.path / "print").iterdir())) == 2

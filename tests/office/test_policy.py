@@ -91,14 +91,12 @@ def test_the_templates_examples_work_when_uncommented():
     assert policy.pin_salt and policy.unlocked_hours and len(policy.access) == 3
 
 
-def test_only_a_pin_doors_bundle_holds_verifiers_and_nothing_holds_the_pin(site):
-    (site.path / "policy.toml").write_text(
-        f'{ZONE}[[allow]]\ngroups = ["everyone"]\n[[door]]\nname = "lab"\npin = true'
-    )
+def test_only_a_pin_doors_bundle_holds_verifiers_and_nothing_holds_the_pin(site, apply):
     add_door(site, "lab")
+    apply(f'{ZONE}[[allow]]\ngroups = ["everyone"]\n[[door]]\nname = "lab"\npin = true', whole=True)
     people.set_pin(site, "ann", "739104826515")
     for door, count in {"main": 0, "lab": 1}.items():
-        assert sum(bool(each.pin) for each in site.door_folder(door).bundle().holders.values()) == count
+        assert sum(bool(each.verifier) for each in site.door_folder(door).bundle().pins.values()) == count
     assert not any(b"739104826515" in path.read_bytes() for path in site.path.rglob("*.*"))
 
 

@@ -48,7 +48,8 @@ def test_a_kill_at_any_step_of_a_reissue_leaves_one_live_recorded_card(site, tmp
             holder = find(after, "ann")
             assert live_cards(after, holder) == 1
             replaced = holder.card.issued > ann.card.issued
-            outcomes.add((replaced, card_files(after, "ann")[0].read_bytes() != old, is_written(after, holder)))
+            file = card_files(after, "ann")[0]
+            outcomes.add((replaced, file.exists() and file.read_bytes() != old, is_written(after, holder)))
     assert outcomes == {(False, False, True), (True, False, False), (True, True, False), (True, True, True)}
 
 

@@ -136,7 +136,7 @@ def test_a_shared_surname_does_not_make_a_stranger_the_holder(site, roster):
 
 def test_the_group_visitors_never_gives_a_staff_card(site, roster, command):
     told = roster(f"v,Vi Sitor,3.png,,,Visitors,{WHOLE}", "bob,Bob Sample,,,,visitors,", status=1)
-    assert told.count("only `badgegate visitor`") == 2 and len(all_holders(site)) == 2
+    assert told.count("Only `badgegate visitor`") == 2 and len(all_holders(site)) == 2
 
 
 def test_rows_that_fail_use_up_no_group(site, roster):

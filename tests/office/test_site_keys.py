@@ -4,7 +4,6 @@ import pytest
 
 from badgegate.verifier import Verifier
 from badgegate_door.cli import main as door_command
-from badgegate_door.storage import state
 from badgegate_door.storage.usb import exchange
 from badgegate_office.cli import prompts
 from badgegate_office.registry.holders import card_files, find
@@ -63,21 +62,18 @@ def test_an_old_backup_revives_nothing(site, door, command, card, visit, tmp_pat
     command("backup", site.path, backup, input="three blind mice")
     assert b"Ann Example" not in backup.read_bytes()
     command("revoke", site.path, "ann")
-    site.db.execute("UPDATE site SET sequence = sequence + 1000000")  # The dead laptop's clock ran fast.
     visit(site.path)
     (tmp_path / "stick" / "main.report").unlink()
 
     command("restore", backup, site.path, status=2)
     command("restore", backup, restored, input="three blind mice")
-    with pytest.raises(Exception, match="older"):
-        visit(restored)
-    before = state.recall(door).sequence
+    visit(restored)
     visit(restored)
     verifier = Verifier(door.bundle())
-    assert verifier.bundle.sequence > before
     assert [verifier.verify(each, time.time()).reason for each in (ann, bob)] == ["revoked", "ok"]
+    command("redraw", restored)
     with Site.open(restored) as new:
-        assert not find(new, "ann").in_use(new.now())
+        assert not find(new, "ann").in_use(new.now()) and door.bundle() == new.door_folder("main").bundle()
         assert card_files(new, "bob")[0].read_bytes() == card_files(site, "bob")[0].read_bytes()
 
 

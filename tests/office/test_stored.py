@@ -4,20 +4,25 @@ The keys in there were made for these tests alone, and the portraits are drawn.
 """
 
 import shutil
+import sqlite3
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
-from badgegate import Verifier, decode_grey, pin
+from badgegate import Verifier, decode_grey
+from badgegate.access import AccessRules
 from badgegate.formats.captures import open_capture
-from badgegate.formats.events import open_report
+from badgegate.formats.reports import open_report
 from badgegate_door.storage import event_log, state
 from badgegate_door.storage.install import install
+from badgegate_door.storage.usb import exchange
 from badgegate_host.folder import DoorFolder
 from badgegate_office.issuing.request import renewal
 from badgegate_office.operations.backup import restore_backup
 from badgegate_office.operations.cards import issue
+from badgegate_office.operations.sites import confirm_clock
+from badgegate_office.registry import policies
 from badgegate_office.registry.events import Selection, entries
 from badgegate_office.registry.holders import all_holders, card_files, find
 from badgegate_office.registry.site import Site
@@ -40,8 +45,8 @@ def test_old_cards_get_the_same_answers_from_an_old_door(stored):
     door, cards = DoorFolder(stored / "door"), stored / "cards"
     assert [verdict(door, cards / f"{name}.png").reason for name in ("ann", "bob", "cy")] == ["ok", "revoked", "ok"]
     assert verdict(door, cards / "cy.png", MONDAY_NOON).reason == "outside-hours"
-    bundle, ann = door.bundle(), verdict(door, cards / "ann.png").claims.holder
-    assert pin.matches("2468", ann, bundle.policy.pin_salt, bundle.holders[ann].pin, door.key())
+    rules, ann = AccessRules(door.bundle()), verdict(door, cards / "ann.png").claims.holder
+    assert [rules.pin_matches(ann, digits, door.key()) for digits in ("2468", "2469")] == [True, False]
 
 
 def test_an_old_doors_files_are_read_whole(stored):
@@ -61,11 +66,54 @@ def test_an_old_site_still_serves_its_door(stored, source):
         restore_backup(stored / source, path := stored / "restored", "three blind mice")
     with Site.open(path) as site:
         site.clock = lambda: MONDAY_NOON
+        confirm_clock(site)
         people = [(each.name, each.state(site.now())) for each in all_holders(site)]
         assert people == [("Ann Example", "live"), ("Bob Sample", "revoked"), ("Cy Upright", "live")]
         assert [entry.name for entry in entries(site, Selection()) if entry.kind == "granted"] == ["Ann Example"]
         issue(site, renewal(site, find(site, "ann")))
         publish(site)
-        assert install(door, site.door_folder("main").bundle_file.read_bytes())
+        assert not install(door, site.door_folder("main").bundle_file.read_bytes()).restrictions_only
         cards = (card_files(site, "ann")[0], stored / "cards/ann.png", stored / "cards/cy.png")
         assert [verdict(door, card).reason for card in cards] == ["ok", "revoked", "ok"]
+
+
+def test_a_migration_that_is_killed_at_any_step_is_finished_later(stored, tmp_path, monkeypatch):
+    copies, connect = [], sqlite3.connect
+
+    def as_if_killed(statement):
+        if not statement.startswith(("SELECT", "--")):
+            copies.append(shutil.copytree(stored / "site", tmp_path / str(len(copies)), ignore=lambda *_: ["cards"]))
+
+    def traced(*arguments, **options):
+        (db := connect(*arguments, **options)).execute("PRAGMA cache_size = 1")  # Half-done work reaches the disk.
+        db.set_trace_callback(as_if_killed)
+        return db
+
+    with monkeypatch.context() as patch:
+        patch.setattr(sqlite3, "connect", traced)
+        Site.open(stored / "site").close()
+    outcomes = set()
+    for copy in [*copies, stored / "site"]:
+        with Site.open(copy) as site:
+            people = tuple((each.name, each.revoked, each.groups, each.pin) for each in all_holders(site))
+            outcomes.add((people, tuple(entries(site, Selection())), tuple(policies.in_force(site))))
+    assert len(copies) > 30 and len(outcomes) == 1 and all(outcomes.pop())
+
+
+@pytest.mark.parametrize("edit", ['[[allow]]\ngroups = ["cleaners"]', "[[alow]]"], ids=["wider", "typo"])
+def test_an_edit_that_an_old_site_never_applied_is_not_published(stored, command, edit):
+    shutil.copytree(stored / "door", stored / "site/doors/main", dirs_exist_ok=True)
+    with (stored / "site/policy.toml").open("a") as file:
+        file.write(edit)
+    command("revoke", stored / "site", "ann")
+    door, cy = DoorFolder(stored / "site/doors/main"), stored / "cards/cy.png"
+    assert [verdict(door, cy, now).reason for now in (MONDAY_NOON, MONDAY_EVENING)] == ["outside-hours", "ok"]
+    assert "not the policy in force" in command("status", stored / "site")
+
+
+def test_an_old_door_is_named_until_it_is_upgraded(stored, command):
+    assert "needs Badgegate upgraded" in command("status", stored / "site")
+    command("export", stored / "site", stored / "stick")
+    exchange(DoorFolder(stored / "door"), stored / "stick")
+    command("log", stored / "site", stored / "stick")
+    assert "up to date" in command("status", stored / "site")

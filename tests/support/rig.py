@@ -11,7 +11,8 @@ from badgegate.formats.bundle import Bundle, seal_bundle
 from badgegate.formats.credential import Claims
 from badgegate.formats.doorkey import DoorKey
 from badgegate.formats.events import Event
-from badgegate.policy import EVERYONE, HolderStatus, Policy
+from badgegate.formats.history import FIRST_RANDOM_ID
+from badgegate.policy import EVERYONE, Pin, Policy
 from badgegate.reasons import Reason
 from badgegate.verifier import Verdict, Verifier
 from badgegate_door.control.facts import DoorState
@@ -41,16 +42,22 @@ def claims(holder=1, groups=EVERYONE, issued=1000, expires=2**32 - 1):
     return Claims(1, 1, 1, holder, issued, expires, groups, b"hash", b"t")
 
 
-def bundle(sequence=10, holders=None, created=CREATED, **policy):
-    return Bundle(KEY.door, sequence, created, {}, {}, Policy("Europe/London", **policy), holders or {})
+def bundle_id(sequence):
+    return FIRST_RANDOM_ID + sequence
+
+
+def bundle(sequence=10, holders=None, created=CREATED, pins=None, **policy):
+    """Each bundle follows all those of a lower sequence."""
+    ids = tuple(map(bundle_id, range(1, sequence + 1)))
+    return Bundle(KEY.door, ids, created, {}, {}, Policy("Europe/London", **policy), holders or {}, pins or {})
 
 
 def sealed(*arguments, **changes):
     return seal_bundle(bundle(*arguments, **changes), KEY, ROOT)
 
 
-def with_pin(holder, digits):
-    return HolderStatus(pin=pin.verifiers({holder: pin.stretch(digits, holder, SALT)}, KEY)[holder])
+def pin_of(holder, digits):
+    return Pin(pin.stretch(digits, holder, SALT)[: pin.VERIFIER_BYTES])
 
 
 def door_folder(path, extra=""):
@@ -69,7 +76,7 @@ class Blind(Verifier):
         return verdict
 
     def judge(self, card, distance, now, situation):
-        if (reason := self.access_decision(card, now, situation).reason) is not Reason.OK:
+        if (reason := self.rules.decide(card, now, situation).reason) is not Reason.OK:
             return Verdict(reason, claims=card)
         reason = Reason.OK if distance <= 1 else Reason.PHOTO_MISMATCH
         return Verdict(reason, claims=card, vector=np.zeros(1), zones={"face": distance})
@@ -80,8 +87,8 @@ class Bench:
 
     FRAME_SECONDS = 1 / 8
 
-    def __init__(self, first=None, memory=None, config=CONFIG):
-        self.steady, self.wall, self.trusted, self.actions = 0.0, MONDAY_NOON, True, []
+    def __init__(self, first=None, memory=None, config=CONFIG, trusted=True):
+        self.steady, self.wall, self.trusted, self.actions = 0.0, MONDAY_NOON, trusted, []
         self.machine = Machine(config, self.now)
         if first:
             self.load(first, memory)

@@ -62,14 +62,13 @@ def explain(door: DoorFolder, image: Path, out: Path | None, when: str | None) -
     from dataclasses import replace
     from zoneinfo import ZoneInfo
 
-    from badgegate.verifier import Verifier
     from badgegate_doctor.camera.drawing import draw
     from badgegate_doctor.camera.explain import examine, stages
     from badgegate_door.hardware.clock import parse_time
     from badgegate_door.hardware.recording import read_picture
-    from badgegate_door.storage.situation import situation_of
+    from badgegate_door.runtime.situation import verifier_and_situation
 
-    frame, verifier, situation, now = read_picture(image), Verifier(door.bundle()), situation_of(door), time.time()
+    frame, (verifier, situation), now = read_picture(image), verifier_and_situation(door), time.time()
     zone, camera = ZoneInfo(verifier.bundle.policy.timezone), door.config().camera
     out = out or Path(f"{image.stem}-explained.png")
     if out.suffix.lower() != ".png" or (out.exists() and out.samefile(image)):

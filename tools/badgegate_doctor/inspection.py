@@ -35,7 +35,7 @@ def inspect(path: Path, door: DoorFolder | None) -> Facts:
 
 
 def bundle_in_numbers(bundle: Bundle) -> dict[str, object]:
-    statuses = bundle.holders.values()
+    statuses = list(bundle.holders.values())
     return {
         "sequence": bundle.sequence,
         "made": _moment(bundle.created),
@@ -44,7 +44,7 @@ def bundle_in_numbers(bundle: Bundle) -> dict[str, object]:
         "time zone": bundle.policy.timezone,
         "lockdown": bundle.policy.lockdown,
         "asks for PINs": bundle.policy.pin_salt is not None,
-        "holders with a PIN": sum(each.pin is not None for each in statuses),
+        "holders with a PIN": sum(each.verifier is not None for each in bundle.pins.values()),
         "holders with a revoked card": sum(bool(each.cutoff) for each in statuses),
         "holders suspended": sum(each.suspended for each in statuses),
         "holders with other groups": sum(each.groups is not None for each in statuses),

@@ -4,6 +4,8 @@ BENCHMARKS = {
     "hash": ("benchmarks.hashes.command", "Measure error rates and speed beside the public hashes."),
     "door": ("benchmarks.door", "Measure a running door's start and memory."),
     "office": ("benchmarks.office", "Time the office, from a roster to printed sheets."),
+    "size": ("benchmarks.size", "Time the office at a very large site."),
+    "refusals": ("benchmarks.refusals", "Time the refusal of oversized inputs."),
     "cards": ("benchmarks.cards", "Compare the layouts, and test the check for duplicate photos."),
     "doctor": ("benchmarks.doctor", "Measure the doctor's diagnoses, and training on captures."),
     "links": ("benchmarks.links", "Measure MQTT through a real Mosquitto."),

@@ -37,7 +37,7 @@ _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _COPIES = ((1, 60), (0.6, 80), (1.7, 85))
 """Scale and JPEG quality."""
 
-main = click.Group()
+main = click.Group(help=__doc__)
 people_option = click.option("--people", default=50, show_default=True, help="The last so many in the folder.")
 
 
@@ -94,6 +94,7 @@ def lookalikes(photos: tuple[Path, ...]) -> None:
 @click.argument("photos", type=_FOLDER)
 @people_option
 def copies(photos: Path, people: int) -> None:
+    """Count the resaved and resized copies that are caught as the same photo."""
     caught: list[bool] = []
     with tempfile.TemporaryDirectory() as folder:
         for path, portrait in portraits(photos, people):

@@ -41,7 +41,7 @@ from benchmarks.people import People, portrait
 from benchmarks.spoiled import CAUSES, door_for, spoil
 
 COARSE = replace(NORMAL, screens_lpi=(20,), laser_share=1.0)
-"""At 25 lines an inch and finer, the default model missed too few cards to show a gain."""
+"""At 25 lines an inch and finer, the default model made too few false rejects to show a gain."""
 
 
 def causes(model: Trained, people: list[Colour]) -> None:

@@ -51,7 +51,7 @@ def run_doors(folders: list[DoorFolder], installed: "SimpleQueue[float]") -> Non
     loop.TICK_SECONDS = 1
 
     def hear(event: Event) -> None:
-        if event.kind is Kind.BUNDLE_INSTALLED:
+        if event.kind == Kind.BUNDLE_INSTALLED:
             installed.put(event.time)
 
     for folder in folders:
@@ -74,7 +74,7 @@ def linked_copy(source: Path, count: int) -> Iterator[tuple[Site, LocalBroker, l
         names = [f"door-{number}" for number in range(count)]
         with bundles.publishing(site):
             for door in doors.all_doors(site):
-                doors.remove(site, door.name)
+                doors.change(site, door.name, removal=doors.Removal.DONE)
             for each in names:
                 doors.add(site, each)
         click.echo("mqtt: {1:.2f} s ({2:.2f} s of CPU)".format(*office(*(broker := LocalBroker(site.path)).setting_up)))

@@ -34,7 +34,7 @@ def busy_frames(demo: Path, scratch: Path) -> Path:
 
 
 def plug_in_sticks(door: DemoDoor) -> None:
-    """Each bundle revokes one holder whom the next forgets, so that only the door's memory keeps the cut-off."""
+    """Each bundle revokes one holder whom the next forgets, so that only the door's state keeps the cut-off."""
     shutil.rmtree(door.sticks, ignore_errors=True)
     step = door.folder.bundle().sequence - door.first.sequence
     for number in range(step + 1, step + 1 + STICKS):
@@ -59,7 +59,7 @@ def interrupted(door: DemoDoor) -> list[str]:
     journal = door.folder.path / "memory.db-journal"
     signs = {
         "a write to the log": (door.folder.path / "log.db-journal").exists(),
-        "a write to the memory": journal.exists() and any(journal.read_bytes()[:28]),
+        "a write to the state": journal.exists() and any(journal.read_bytes()[:28]),
         "the writing of a bundle": (door.folder.path / ".bundle.cbor.draft").exists(),
         "the writing of a report": any(door.sticks.glob("*/.*.draft")),
     }

@@ -30,8 +30,10 @@ KEY = DoorKey(bytes(8), "main", bytes(32), cose.public_key(SIGNER))
 CLAIMS = credential.Claims(1, 1, 1, 7, 1_800_000_000, 1_900_000_000, 1, bytes(64), bytes(3))
 CODE = credential.write_code(CLAIMS, SIGNER)
 POLICY = Policy("Europe/London", (date(2030, 12, 25),), (Access(1, (Span(0, 60, 1500),), 9),), bytes(16))
-HOLDERS = {7: HolderStatus(1, True, 3, 4, bytes(16))}
-BUNDLE = bundle.Bundle(KEY.door, 1, 2, {1: Model(RECIPE, bytes(32), b"graph", (0.5,))}, {1: KEY.root}, POLICY, HOLDERS)
+HOLDERS = {7: HolderStatus(1, True, 3, 4)}
+BUNDLE = bundle.Bundle(
+    KEY.door, (2**62,), 2, {1: Model(RECIPE, bytes(32), b"graph", (0.5,))}, {1: KEY.root}, POLICY, HOLDERS
+)
 
 
 def read_code(data: bytes) -> None:
@@ -47,14 +49,14 @@ def read_bundle(data: bytes) -> None:
     signed = cose.sign(encoding.encode((bundle.FORMAT, data)), SIGNER, b"badgegate bundle")
     for sealed in (data, KEY.seal(data, "to door"), KEY.seal(signed, "to door")):
         with suppress(BadgegateError):
-            bundle.open_bundle(sealed, KEY).cutoffs(BUNDLE)
+            bundle.open_bundle(sealed, KEY).cutoffs()
 
 
 def seeds() -> dict[str, tuple[Callable[[bytes], None], list[bytes]]]:
     sealed = bundle.seal_bundle(BUNDLE, KEY, SIGNER)
     return {
         "code": (read_code, [CODE.encode(), base45.b45decode(CODE.removeprefix(credential.PREFIX))]),
-        "bundle": (read_bundle, [sealed, KEY.open(sealed, "to door"), encoding.encode(BUNDLE)]),
+        "bundle": (read_bundle, [sealed, KEY.open(sealed, "to door"), bundle.encode_bundle(BUNDLE)]),
     }
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from badgegate.formats.bundle import seal_bundle
+from badgegate.formats.history import FIRST_RANDOM_ID
 from badgegate.policy import HolderStatus
 from badgegate_host.folder import DoorFolder
 from badgegate_office.operations.sites import FIRST_DOOR
@@ -29,9 +30,10 @@ class DemoDoor:
         self.folder.config_file.write_text(f"{source.config_text()}[usb]\nsticks = '{self.sticks}'\n")
 
     def bundle(self, sequence: int, revoked: range) -> bytes:
-        """The first bundle under another number, with these holders revoked too."""
-        holders = self.first.holders | dict.fromkeys(revoked, HolderStatus(cutoff=self.first.created))
-        return seal_bundle(replace(self.first, sequence=sequence, holders=holders), self.folder.key(), self._root)
+        """Return a later bundle than the first, with this sequence number and these holders revoked too."""
+        history = (*self.first.history, *range(FIRST_RANDOM_ID, FIRST_RANDOM_ID + sequence - self.first.sequence))
+        holders = dict(self.first.holders) | dict.fromkeys(revoked, HolderStatus(cutoff=self.first.created))
+        return seal_bundle(replace(self.first, history=history, holders=holders), self.folder.key(), self._root)
 
     def start(self, frames: Path) -> "subprocess.Popen[str]":
         program = Path(sys.executable).with_name("badgegate-door")

@@ -26,13 +26,12 @@ def decode(data: bytes, kind: type[T], what: str, depth: int = limits.CBOR_DEPTH
             allow_indefinite=False,
             allow_duplicate_keys=False,
         )
-        value = msgspec.convert(plain, kind, builtin_types=(bytes,))
         shortest = cbor2.dumps(plain)
-    except (cbor2.CBORError, msgspec.ValidationError) as error:
+    except cbor2.CBORError as error:
         raise FormatError(f"{what} is damaged: {error}") from error
     if shortest != data:
         raise FormatError(f"{what} is damaged: it has bytes to spare")
-    return value
+    return convert(plain, kind, what)
 
 
 def pack(version: int, value: object) -> bytes:
@@ -41,13 +40,24 @@ def pack(version: int, value: object) -> bytes:
 
 
 def unpack(data: bytes, version: int, kind: type[T], what: str) -> T:
+    return decode(versioned(data, version, what)[1], kind, what)
+
+
+def versioned(data: bytes, newest: int, what: str) -> tuple[int, bytes]:
+    """Return the version and the content of a stored format, unless a later release wrote it."""
     found, content = decode(data, tuple[int, bytes], what, depth=1)
-    if found != version:
-        raise FormatError(
-            f"{what} is of format {found}, and this Badgegate reads format {version}; update Badgegate",
-            ErrorCode.NEWER_FORMAT,
-        )
-    return decode(content, kind, what)
+    if not 1 <= found <= newest:
+        problem = f"{what} is of format {found}, and this Badgegate reads up to format {newest}; update Badgegate"
+        raise FormatError(problem, ErrorCode.NEWER_FORMAT)
+    return found, content
+
+
+def convert(plain: object, kind: type[T], what: str) -> T:
+    """Check a value that has been decoded already."""
+    try:
+        return msgspec.convert(plain, kind, builtin_types=(bytes,))
+    except msgspec.ValidationError as error:
+        raise FormatError(f"{what} is damaged: {error}") from error
 
 
 def _refuse_tag(*_: object) -> NoReturn:

@@ -1,22 +1,18 @@
-"""What a door records, the report in which it sends that to its site, and the sync request that asks for one."""
+"""What a door records."""
 
 from enum import StrEnum
 from typing import Annotated
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from badgegate import limits
-from badgegate.errors import FormatError
-from badgegate.formats import encoding, legacy
+from badgegate.formats import legacy
 from badgegate.formats.credential import Word
-from badgegate.formats.doorkey import DoorKey
-from badgegate.reasons import Reason
 
-FORMAT = 1
-
-_Count = Annotated[int, Meta(ge=0, lt=2**62)]
+Count = Annotated[int, Meta(ge=0, lt=2**62)]
 """Within what SQLite stores, whatever a stolen door may send."""
+_Code = Annotated[str, Meta(pattern="^[a-z0-9-]{1,80}$")]
+"""Any code is kept, since it may come from a later release."""
 
 
 class Kind(StrEnum):
@@ -39,22 +35,25 @@ class Kind(StrEnum):
     LOCKDOWN = "lockdown"
     LOCKDOWN_ENDED = "lockdown-ended"
     BUNDLE_INSTALLED = "bundle-installed"
+    RESTRICTIONS_TAKEN = "restrictions-taken"
     BUNDLE_REFUSED = "bundle-refused"
     FAULT = "fault"
     RECOVERED = "recovered"
 
 
-class Event(Struct, frozen=True, array_like=True, omit_defaults=True, forbid_unknown_fields=True, gc=False):
-    kind: Kind
+class Event(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    kind: _Code
+    """A `Kind`."""
     time: Annotated[float, Meta(ge=0, lt=2**34)]
     """Unix time by the door's clock."""
     clock_trusted: bool
-    number: _Count = 0
+    number: Count = 0
     """Given by the log, and rising by one: a missing number is a lost event."""
     holder: Word | None = None
     issued: Word | None = None
     """With `holder`, this names the card."""
-    reason: Reason | None = None
+    reason: _Code | None = None
+    """A `Reason`."""
     distance: float | None = None
     detail: str | None = None
     """Words for a person. No program should read them."""
@@ -66,60 +65,3 @@ class Event(Struct, frozen=True, array_like=True, omit_defaults=True, forbid_unk
         if self.code or not self.detail:
             return self
         return replace(self, code=legacy.event_code(self.kind, self.detail))
-
-
-class SyncRequest(Struct, frozen=True, forbid_unknown_fields=True):
-    """From the site, over a link."""
-
-    nonce: bytes
-    """Comes back in the answer, which a recording of an earlier one cannot do."""
-    received: dict[str, int]
-    """By log, the number up to which the site has stored every event."""
-    wants_cutoffs: bool = False
-
-
-class LiveStatus(Struct, frozen=True, forbid_unknown_fields=True):
-    """What only a running door can add to its report."""
-
-    nonce: bytes
-    more: bool
-    """Whether later events are waiting."""
-    faults: Annotated[tuple[Annotated[str, Meta(max_length=80)], ...], Meta(max_length=20)] = field(name="troubles")
-    """The codes of the door's present faults."""
-
-
-class Report(Struct, frozen=True, forbid_unknown_fields=True):
-    time: float
-    sequence: _Count
-    """That of the bundle in force."""
-    log: str
-    """Names the log that numbered the events. A door whose log is lost starts one of another name."""
-    events: tuple[Event, ...]
-    cutoffs: dict[Word, Word] = {}
-    config: str | None = None
-    """The text of door.toml."""
-    after: int = 0
-    """The events are all that the log has from this number, exclusive, to the last of them."""
-    answer: LiveStatus | None = None
-
-
-def seal_report(report: Report, key: DoorKey) -> bytes:
-    return key.seal(encoding.pack(FORMAT, report), "from door")
-
-
-def open_report(data: bytes, key: DoorKey) -> Report:
-    """Raises FormatError or SignatureError."""
-    if len(data) > limits.REPORT_BYTES:
-        raise FormatError(f"it is larger than {limits.REPORT_BYTES // 2**20} MB")
-    report = encoding.unpack(key.open(data, "from door"), FORMAT, Report, "it")
-    live = report.answer and replace(report.answer, faults=tuple(map(legacy.health_code, report.answer.faults)))
-    return replace(report, events=tuple(event.with_code() for event in report.events), answer=live)
-
-
-def seal_sync_request(request: SyncRequest, key: DoorKey) -> bytes:
-    return key.seal(encoding.pack(FORMAT, request), "calls")
-
-
-def open_sync_request(data: bytes, key: DoorKey) -> SyncRequest:
-    """Raises FormatError or SignatureError."""
-    return encoding.unpack(key.open(data, "calls"), FORMAT, SyncRequest, "the sync request")

@@ -23,6 +23,7 @@ PICTURE_SUFFIXES = (".avif", ".bmp", ".gif", ".jpeg", ".jpg", ".pgm", ".png", ".
 Image.MAX_IMAGE_PIXELS = limits.IMAGE_PIXELS
 
 _TOO_MANY_PIXELS = f"the picture has more than {limits.IMAGE_PIXELS // 10**6} megapixels; save a smaller copy"
+_TOO_LONG = f"the picture has a side of more than {limits.IMAGE_SIDE:,} pixels; save a smaller copy"
 
 # ImageOps.exif_transpose also rewrites the metadata, and so fails on sound pictures with one odd tag.
 _TO_UPRIGHT = {
@@ -78,7 +79,11 @@ def _opened(data: bytes, formats: tuple[str, ...]) -> Iterator[Image.Image]:
             with Image.open(io.BytesIO(data), formats=formats) as file:
                 if file.width * file.height > limits.IMAGE_PIXELS:
                     raise Image.DecompressionBombError
+                if max(file.size) > limits.IMAGE_SIDE:
+                    raise PhotoError(_TOO_LONG)
                 yield file
+    except PhotoError:
+        raise
     except Image.DecompressionBombError as error:
         raise PhotoError(_TOO_MANY_PIXELS) from error
     except UnidentifiedImageError as error:

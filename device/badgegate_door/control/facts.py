@@ -25,11 +25,20 @@ class LostEvents:
     count: int
 
 
-Fact = Bundle | Cutoff | WrongPins | LostEvents
+@dataclass(frozen=True)
+class KnownTime:
+    """The latest time that the door has had good reason to believe."""
+
+    time: float
+
+
+Fact = Bundle | Cutoff | WrongPins | LostEvents | KnownTime
 
 
 @dataclass(frozen=True)
 class DoorState:
-    sequence: int = 0
+    held: frozenset[int] = frozenset()
+    """The ids of the latest bundles that the door has had. It uses no bundles that do not follow them all."""
     cutoffs: dict[int, int] = field(default_factory=dict)
     wrong_pins: list[WrongPins] = field(default_factory=list)
+    time: float = 0

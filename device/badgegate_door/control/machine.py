@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 from datetime import datetime
-from itertools import chain
 
 from msgspec.structs import replace
 
@@ -19,6 +18,7 @@ from badgegate_door.control.attempts import Mismatches, PinTries
 from badgegate_door.control.facts import Cutoff
 from badgegate_door.control.lock import Lock
 from badgegate_door.control.messages import Action, Input, Levels, Loaded, Moment, Signal
+from badgegate_door.control.timekeeping import Timekeeper
 from badgegate_host.config import DoorConfig
 
 PIN_SECONDS = 15
@@ -46,13 +46,14 @@ class Machine:
         self._presentations, self._lock = Presentations(), Lock(config.inputs)
         self._mismatches, self._pin_tries = Mismatches(), PinTries([], at.steady)
         self._entry: _PinEntry | None = None
+        self._time = Timekeeper(at)
         self._active: set[str] = set()
         self._lamp_until = float("-inf")
         self._actions: list[Action] = []
 
     @property
     def situation(self) -> Situation:
-        return Situation(self._at.trusted, "lockdown" in self._active, self._cutoffs)
+        return Situation(self._at.trusted, "lockdown" in self._active, self._cutoffs, self._time.earliest)
 
     @property
     def busy(self) -> bool:
@@ -64,6 +65,7 @@ class Machine:
         """Whether each fault is present. This is safe to read from another thread."""
         return {
             DoorFault.NO_BUNDLE: not self.loaded,
+            DoorFault.NOT_UNDERSTOOD: bool(self.loaded and self.loaded.verifier.problems),
             DoorFault.FORCED_OPEN: Kind.FORCED_OPEN in self._lock.alarms,
             DoorFault.HELD_OPEN: Kind.HELD_OPEN in self._lock.alarms,
             DoorFault.TAMPER: "tamper" in self._active,
@@ -108,6 +110,9 @@ class Machine:
 
     def _keep_time(self) -> None:
         now = self._at.steady
+        self._time.advance(self._at, self._clock_trusted())
+        if self.loaded:  # Until then, the time that was saved is not known, and must not be written over.
+            self._actions += self._time.to_save()
         if self.levels.relay:
             self._lock.follow_unlocked_hours(self._unlocked_hours(), now)
         for alarm in self._lock.overdue(now):
@@ -129,11 +134,13 @@ class Machine:
         return [levels] if changed else []
 
     def _load(self, loaded: Loaded) -> None:
-        previous = self.loaded.verifier.bundle if self.loaded else None
-        for holder, cutoff in chain(loaded.state.cutoffs.items(), loaded.verifier.bundle.cutoffs(previous).items()):
-            self._cutoffs[holder] = max(cutoff, self._cutoffs.get(holder, 0))
-        if not previous:
+        for cutoffs in (loaded.state.cutoffs, *(each.cutoffs() for each in loaded.verifier.rules.held)):
+            for holder, cutoff in cutoffs.items():
+                self._cutoffs[holder] = max(cutoff, self._cutoffs.get(holder, 0))
+        if not self.loaded:
             self._pin_tries = PinTries(loaded.state.wrong_pins, self._at.steady)
+            self._time.reach(loaded.state.time)
+        self._time.reach(loaded.verifier.bundle.created)
         self.loaded = loaded
         self._presentations.forget_frames()
 
@@ -156,7 +163,7 @@ class Machine:
             self._refuse(verdict, verdict.reason)
             return
         # The frame was judged a moment ago, and a lockdown or a bundle may have come since.
-        decision = self.loaded.verifier.access_decision(verdict.claims, self._at.wall, self.situation)
+        decision = self.loaded.verifier.rules.decide(verdict.claims, self._at.wall, self.situation)
         self._mismatches.clear(verdict.claims)
         if self._entry and self._entry.verdict.claims == verdict.claims and decision.pin_wanted:
             return  # The card has strayed back into view while its holder types.
@@ -195,7 +202,7 @@ class Machine:
     def _ask_for_pin(self, verdict: Verdict, holder: int) -> None:
         if self._pin_tries.locked(holder):
             self._refuse(verdict, Reason.PIN_LOCKED)
-        elif self._pin_verifier(holder) is None:
+        elif not (self.loaded and self.loaded.verifier.rules.has_pin(holder)):
             self._refuse(verdict, Reason.NO_PIN)
         else:
             self._entry = _PinEntry(verdict, self._at.steady + PIN_SECONDS)
@@ -214,9 +221,8 @@ class Machine:
 
     def _check_pin(self, entry: _PinEntry) -> None:
         assert entry.verdict.claims and self.loaded
-        holder, salt = entry.verdict.claims.holder, self.loaded.verifier.bundle.policy.pin_salt
-        verifier = self._pin_verifier(holder)
-        if salt and verifier and pin.matches(entry.digits, holder, salt, verifier, self.loaded.key):
+        holder = entry.verdict.claims.holder
+        if self.loaded.verifier.rules.pin_matches(holder, entry.digits, self.loaded.key):
             self._actions += self._pin_tries.right(holder)
             self._decide(entry.verdict, pin_given=True)
             return
@@ -231,10 +237,6 @@ class Machine:
             self._refuse(self._entry.verdict, Reason.PIN_TIMEOUT)
         self._entry = None
 
-    def _pin_verifier(self, holder: int) -> bytes | None:
-        status = self.loaded and self.loaded.verifier.bundle.holders.get(holder)
-        return status.pin if status else None
-
     def _switch(self, name: str, active: bool) -> None:
         self._active ^= {name}
         if name == "exit" and active:
@@ -247,16 +249,15 @@ class Machine:
             self._record(Kind.TAMPER if active else Kind.TAMPER_ENDED)
 
     def _locked_down(self) -> bool:
-        return "lockdown" in self._active or bool(self.loaded and self.loaded.verifier.bundle.policy.lockdown)
+        return "lockdown" in self._active or bool(self.loaded and self.loaded.verifier.rules.lockdown)
 
     def _unlocked_hours(self) -> datetime | None:
         if not self.loaded or self._locked_down() or not self._clock_trusted():
             return None
-        policy = self.loaded.verifier.bundle.policy
-        return policy.span_start(policy.unlocked_hours, self._at.wall)
+        return self.loaded.verifier.rules.unlocked_since(self._at.wall)
 
     def _clock_trusted(self) -> bool:
-        return self.loaded.verifier.trusts(self._at.wall, self.situation) if self.loaded else self._at.trusted
+        return self.loaded.verifier.rules.trusts(self._at.wall, self.situation) if self.loaded else self._at.trusted
 
     def _record(
         self, kind: Kind, verdict: Verdict | None = None, detail: str | None = None, code: str | None = None

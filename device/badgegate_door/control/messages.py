@@ -7,7 +7,7 @@ from badgegate.faults import DoorFault
 from badgegate.formats.doorkey import DoorKey
 from badgegate.formats.events import Event, Kind
 from badgegate.verifier import Verdict, Verifier
-from badgegate_door.control.facts import Cutoff, DoorState, WrongPins
+from badgegate_door.control.facts import Cutoff, DoorState, KnownTime, WrongPins
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,8 @@ class Signal(Enum):
     PIN_WANTED = auto()
     KEY = auto()
     STICK_DONE = auto()
+    STICK_AGAIN = auto()
+    """The door took only the restrictions, so the stick must go to the office and come back."""
     STICK_FAILED = auto()
 
 
@@ -133,4 +135,4 @@ class Verified:
     holder: int
 
 
-Action = Levels | Signal | Order | Verified | Event | Cutoff | WrongPins
+Action = Levels | Signal | Order | Verified | Event | Cutoff | WrongPins | KnownTime

@@ -15,6 +15,7 @@ PATTERNS = {
     Signal.PIN_WANTED: {"green": "####....####....####", "red": "....####....####....", "buzzer": "#..####"},
     Signal.KEY: {"buzzer": "#"},
     Signal.STICK_DONE: {"green": "#####....." * 6, "buzzer": "##..##..########"},
+    Signal.STICK_AGAIN: {"green": "#####....." * 6, "red": ".....#####" * 6, "buzzer": "##..##..##..##"},
     Signal.STICK_FAILED: {"red": "#####....." * 6, "buzzer": "########....########....########"},
 }
 _ALARM = {"red": "#####.....", "buzzer": "#####....."}

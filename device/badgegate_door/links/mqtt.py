@@ -12,7 +12,8 @@ from contextlib import closing, suppress
 
 from badgegate.errors import BadgegateError, ConfigError, LinkError
 from badgegate.faults import DoorFault
-from badgegate.formats.events import Event, Kind, SyncRequest, open_sync_request, seal_report
+from badgegate.formats.events import Event, Kind
+from badgegate.formats.reports import SyncRequest, open_sync_request, seal_report
 from badgegate_door.control.messages import Input, Notice
 from badgegate_door.links.fault_limiter import FaultLimiter
 from badgegate_door.runtime.bundle_watcher import update_failure
@@ -26,7 +27,7 @@ from badgegate_host.terminal import EXPECTED_ERRORS
 
 RETRY_SECONDS = 1.0
 GATHER_SECONDS = 1.0
-"""The events of one passage go in one report."""
+"""The events of one entry go in one report."""
 _LONGEST_RETRY_SECONDS = 15
 POLL_SECONDS = 0.25
 
@@ -46,7 +47,7 @@ class MqttLink:
         self._request, self._due = SyncRequest(b"", {}), math.inf
 
     def hear(self, event: Event) -> None:
-        self._report_within(0 if event.kind is Kind.BUNDLE_INSTALLED else GATHER_SECONDS)
+        self._report_within(0 if event.kind in (Kind.BUNDLE_INSTALLED, Kind.RESTRICTIONS_TAKEN) else GATHER_SECONDS)
 
     def run(self, stop: threading.Event) -> None:
         pause = RETRY_SECONDS

@@ -69,7 +69,7 @@ class OsdpLink:
 
     def hear(self, event: Event) -> None:
         if event.kind in (Kind.TAMPER, Kind.TAMPER_ENDED):
-            self._tampered = event.kind is Kind.TAMPER
+            self._tampered = event.kind == Kind.TAMPER
 
     def run(self, stop: threading.Event) -> None:
         with closing(self._port):

@@ -11,6 +11,7 @@ from badgegate.verifier import Verifier
 from badgegate_door.control.messages import Input, Loaded, Notice, Signal
 from badgegate_door.hardware.clock import Clock
 from badgegate_door.storage import state
+from badgegate_door.storage.bundles import load_rules
 from badgegate_door.storage.usb import UsbMounts, exchange
 from badgegate_host.folder import DoorFolder
 from badgegate_host.terminal import EXPECTED_ERRORS, explain
@@ -30,7 +31,7 @@ class BundleWatcher:
     def __init__(self, folder: DoorFolder, mounts: Path, clock: Clock, post: Callable[[Input], None]) -> None:
         self._folder, self._sticks, self._clock, self._post = folder, UsbMounts(mounts), clock, post
         self._stamp: object = None
-        self._sequence: int | None = None
+        self._held: tuple[int, ...] = ()
         self.clock_trusted = clock.source() is not None
 
     def load(self) -> Loaded:
@@ -55,40 +56,44 @@ class BundleWatcher:
 
     def _serve(self, stick: Path) -> Signal:
         try:
-            exchange(self._folder, stick)
+            installed = exchange(self._folder, stick, self.clock_trusted)
         except EXPECTED_ERRORS as error:
             self._post(update_failure(error))
             return Signal.STICK_FAILED
-        return Signal.STICK_DONE
+        return Signal.STICK_AGAIN if installed and installed.restrictions_only else Signal.STICK_DONE
 
     def _reload(self) -> None:
         """Whoever installs a bundle only replaces the file. If that cannot be used, the one in force stays."""
-        in_force = self._sequence
+        before = self._held
         try:
             loaded = self._load()
         except EXPECTED_ERRORS as error:
             self._post(Notice(Kind.FAULT, explain(error), DoorFault.BUNDLE_UPDATE))
             return
-        if self._sequence != in_force:
-            self._post(loaded)
-            self._post(Notice(Kind.BUNDLE_INSTALLED, f"sequence {self._sequence}"))
+        if self._held == before:
+            return
+        self._post(loaded)
+        for each in loaded.verifier.rules.held:
+            if each.id not in before:
+                kind = Kind.BUNDLE_INSTALLED if each is loaded.verifier.bundle else Kind.RESTRICTIONS_TAKEN
+                self._post(Notice(kind, f"sequence {each.sequence}"))
 
     def _load(self) -> Loaded:
         self._stamp = self._read_stamp()
-        # The state is read first. An install in between then makes the bundle newer than it, and never older.
+        # The state is read first. An install in between then makes the bundles newer than it, and never older.
         try:
             remembered = state.repair(self._folder)
         except EXPECTED_ERRORS:
             remembered = state.recall(self._folder)
-        bundle = self._folder.bundle()
-        state.refuse_older(bundle, max(remembered.sequence, self._sequence or 0))
-        loaded = Loaded(self._folder.key(), Verifier(bundle), remembered)
-        self._sequence = bundle.sequence
-        return loaded
+        verifier = Verifier(load_rules(self._folder, {*remembered.held, *self._held}))
+        for problem in verifier.problems:
+            self._post(Notice(Kind.FAULT, problem, DoorFault.NOT_UNDERSTOOD))
+        self._held = tuple(each.id for each in verifier.rules.held)
+        return Loaded(self._folder.key(), verifier, remembered)
 
     def _read_stamp(self) -> object:
         try:
             status = self._folder.bundle_file.stat()
+            return status.st_ino, status.st_mtime_ns, status.st_size, self._folder.restriction_files()
         except OSError:
             return None
-        return status.st_ino, status.st_mtime_ns, status.st_size

@@ -10,6 +10,7 @@ from badgegate.formats.bundle import Bundle
 from badgegate.formats.events import Event
 from badgegate_door.control.facts import Cutoff, Fact, LostEvents, WrongPins
 from badgegate_door.storage import state
+from badgegate_door.storage.bundles import not_followed
 from badgegate_door.storage.event_log import LogWriter
 from badgegate_host import database
 from badgegate_host.folder import DoorFolder
@@ -28,7 +29,7 @@ class EventWriter:
         self._queue: queue.SimpleQueue[Event | Fact | None] = queue.SimpleQueue()
         self._log = LogWriter(folder.log_file)
         self._unsaved: dict[tuple[type, int], Fact] = {}
-        self._bundle: Bundle | None = None
+        self._bundles: list[Bundle] = []
         self.failing = False
 
     def add(self, item: Event | Fact) -> None:
@@ -53,13 +54,14 @@ class EventWriter:
     def _remember(self, facts: list[Fact]) -> None:
         """What cannot be written now is tried again with the next batch."""
         for fact in facts:
-            self._unsaved[type(fact), fact.holder if isinstance(fact, Cutoff | WrongPins) else 0] = fact
-            self._bundle = fact if isinstance(fact, Bundle) else self._bundle
+            if isinstance(fact, Bundle):
+                self._bundles = [*not_followed(self._bundles, [fact]), fact]
+            self._unsaved[_subject(fact)] = fact
         try:
             if self._unsaved:
                 self._save_or_repair()
         except EXPECTED_ERRORS as error:
-            self._complain(error)
+            self._log_failure(error)
 
     def _save_or_repair(self) -> None:
         try:
@@ -68,8 +70,7 @@ class EventWriter:
             if not database.is_damage(error):
                 raise
             state.repair(self._folder)
-            if self._bundle:
-                self._unsaved[Bundle, 0] = self._bundle
+            self._unsaved |= {_subject(each): each for each in self._bundles}
             self._save()
 
     def _save(self) -> None:
@@ -86,12 +87,19 @@ class EventWriter:
                 events = self._log.append(events)
                 self.failing = bool(self._unsaved)
         except EXPECTED_ERRORS as error:
-            self._complain(error)
+            self._log_failure(error)
         if self._log.lost != lost:
             self._remember([LostEvents(self._log.lost)])
         return events
 
-    def _complain(self, error: Exception) -> None:
+    def _log_failure(self, error: Exception) -> None:
         if not self.failing:
             logging.getLogger(__name__).error("Cannot write in %s (%s). The door works on.", self._folder.path, error)
         self.failing = True
+
+
+def _subject(fact: Fact) -> tuple[type, int]:
+    """Return what a fact is about. A later fact about the same thing replaces it."""
+    if isinstance(fact, Bundle):
+        return Bundle, fact.id
+    return type(fact), fact.holder if isinstance(fact, Cutoff | WrongPins) else 0

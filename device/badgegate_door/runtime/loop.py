@@ -112,7 +112,9 @@ class Door:
             DoorFault.PANEL: bool(self.osdp and not self.osdp.secure),
         }
         loaded = self._machine.loaded
-        return Health(loaded.verifier.bundle.sequence if loaded else 0, tuple(filter(faults.get, faults)))
+        held, now = tuple(each.id for each in loaded.verifier.rules.held) if loaded else (), self._now()
+        believed = now.wall if now.trusted else self._machine.situation.earliest
+        return Health(held, tuple(filter(faults.get, faults)), believed, now.trusted)
 
     def _serve(self) -> None:
         ended = False
@@ -140,7 +142,8 @@ class Door:
         if isinstance(message, Seen):
             self._camera_worker.room.release()
         elif isinstance(message, Loaded):
-            self._event_writer.add(message.verifier.bundle)
+            for bundle in message.verifier.rules.held:
+                self._event_writer.add(bundle)
 
     def _act(self, actions: list[Action]) -> None:
         for action in actions:
@@ -194,7 +197,7 @@ class Door:
         return Moment(time.monotonic(), time.time(), self._bundle_watcher.clock_trusted)
 
     def _wants_pins(self) -> bool:
-        return bool(self._machine.loaded and self._machine.loaded.verifier.bundle.policy.pin_salt)
+        return bool(self._machine.loaded and self._machine.loaded.verifier.rules.asks_for_pins)
 
     def spawn(self, work: Callable[[], None]) -> threading.Thread:
         """A thread that fails takes the door down with it, relay off, for systemd to start again."""

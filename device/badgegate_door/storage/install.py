@@ -1,30 +1,51 @@
 """Taking a new bundle, whichever way it came."""
 
-from contextlib import suppress
+from dataclasses import dataclass
 
-from badgegate.errors import BadgegateError
 from badgegate.formats.bundle import Bundle, open_bundle
-from badgegate.verifier import Verifier
-from badgegate_door.storage import state
+from badgegate_door.storage import bundles, state
 from badgegate_host import files
 from badgegate_host.folder import DoorFolder
 
 
-def install(folder: DoorFolder, data: bytes) -> Bundle | None:
-    """The new bundle, or None if the door has this one already. A BundleError leaves everything as it was."""
-    bundle = open_bundle(data, folder.key())
+@dataclass(frozen=True)
+class Installed:
+    bundle: Bundle
+    restrictions_only: bool
+    """Whether it did not follow the bundle in force, which therefore stays."""
+
+    def __str__(self) -> str:
+        if self.restrictions_only:
+            return (
+                f"Took only the restrictions of bundle {self.bundle.sequence}, since its site does not know all that "
+                "this door does. Give the site this door's report, and export again."
+            )
+        return f"Installed bundle {self.bundle.sequence}."
+
+
+def install(folder: DoorFolder, data: bytes) -> Installed | None:
+    """Take a bundle, or return None if the door has it already. A BundleError leaves everything as it was."""
+    new = open_bundle(data, folder.key())
     state.repair(folder)
     with state.remembering(folder) as db:
-        current = None
         # A missing or damaged bundle must not stand in the way of its own replacement.
-        with suppress(BadgegateError, OSError):
-            current = folder.bundle()
-        if current:
-            state.remember(db, current)
-        state.refuse_older(bundle, state.highest_sequence(db))
-        if current and current.sequence == bundle.sequence:
+        current, others = bundles.bundle_in(folder), bundles.restrictions_in(folder)
+        held = [current, *bundles.not_followed(others, [current])] if current else others
+        # Nor must an old one that has been copied over the file, and that the door therefore cannot use.
+        remembered = state.held_ids(db)
+        usable = current is not None and not bundles.missing_from(held, remembered)
+        for each in held if usable else ():
+            state.remember(db, each)
+        if usable and any(each.id == new.id for each in held):
             return None
-        Verifier(bundle)
-        state.remember(db, bundle, current)
-        files.write_durably(folder.bundle_file, data, private=True)
-    return bundle
+        if usable and any(each.follows(new.id) for each in held):
+            raise bundles.older_bundle()
+        restrictions_only = bool(current and not new.follows(current.id) and (usable or current.id in remembered))
+        kept = bundles.not_followed(held if restrictions_only else others, [new])
+        bundles.refuse_older([new, *kept], remembered)
+        state.remember(db, new)
+        files.write_durably(folder.restriction_file(new.id) if restrictions_only else folder.bundle_file, data, True)
+        wanted = {folder.restriction_file(each.id) for each in (*kept, *[new] * restrictions_only)}
+        for path in set(folder.restriction_files()) - wanted:
+            path.unlink()
+    return Installed(new, restrictions_only)

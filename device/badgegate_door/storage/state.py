@@ -1,4 +1,4 @@
-"""What a door must never forget: its highest sequence number, every cut-off that it has seen, and wrong PINs.
+"""What a door must never forget: its latest bundles, every cut-off that it has seen, the time, and wrong PINs.
 
 It is kept apart from the log, so that each survives damage to the other.
 """
@@ -7,14 +7,15 @@ import logging
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from typing import Annotated
 
 import msgspec
+from msgspec import Meta
 
-from badgegate.errors import BundleError, ErrorCode
 from badgegate.formats.bundle import Bundle
 from badgegate.formats.credential import Word
 from badgegate.formats.events import Kind
-from badgegate_door.control.facts import Cutoff, DoorState, Fact, LostEvents, WrongPins
+from badgegate_door.control.facts import Cutoff, DoorState, Fact, KnownTime, LostEvents, WrongPins
 from badgegate_door.storage.event_log import read_log
 from badgegate_host import database
 from badgegate_host.folder import DoorFolder
@@ -27,7 +28,14 @@ _SCHEMA = [
         "INSERT INTO lost_events VALUES (0)",
         "CREATE TABLE cutoffs (holder INTEGER PRIMARY KEY, cutoff INTEGER NOT NULL)",
         "CREATE TABLE wrong_pins (holder INTEGER PRIMARY KEY, count INTEGER NOT NULL, locked INTEGER NOT NULL)",
-    ]
+    ],
+    [
+        "CREATE TABLE held (id INTEGER PRIMARY KEY)",
+        "INSERT INTO held SELECT sequence FROM bundle WHERE sequence",
+        "DROP TABLE bundle",
+        "CREATE TABLE clock (time REAL NOT NULL)",
+        "INSERT INTO clock VALUES (0)",
+    ],
 ]
 _Tries = tuple[Word, Word, Word]
 
@@ -40,7 +48,7 @@ def recall(folder: DoorFolder) -> DoorState:
 def repair(folder: DoorFolder) -> DoorState:
     """Replaces a missing or damaged file with what the log knows. The bundle in force supplies the rest."""
     found = _intact(folder)
-    if found and found.sequence:
+    if found and found.held:
         return found
     if not found:
         logging.getLogger(__name__).warning("%s was damaged; it is rebuilt from the log.", folder.state_file)
@@ -68,33 +76,41 @@ def lost_events(folder: DoorFolder) -> int:
         return int(db.execute("SELECT total(count) FROM lost_events WHERE count BETWEEN 0 AND 1e9").fetchone()[0])
 
 
-def refuse_older(bundle: Bundle, highest: int) -> None:
-    if bundle.sequence < highest:
-        raise BundleError(
-            f"the bundle is refused: it is older ({bundle.sequence}) than one that the door has had ({highest}); "
-            "export it again",
-            ErrorCode.OLDER_BUNDLE,
-        )
+def held_ids(db: sqlite3.Connection) -> frozenset[int]:
+    query = "SELECT id FROM held" if _migrated(db) else "SELECT sequence FROM bundle WHERE sequence"
+    return frozenset(msgspec.convert([each for (each,) in db.execute(query)], list[int]))
 
 
-def highest_sequence(db: sqlite3.Connection) -> int:
-    return int(db.execute("SELECT sequence FROM bundle").fetchone()[0])
-
-
-def remember(db: sqlite3.Connection, fact: Fact, previous: Bundle | None = None) -> None:
-    """`previous` is the bundle that a new one replaces."""
+def remember(db: sqlite3.Connection, fact: Fact) -> None:
     match fact:
-        case Bundle() if fact.sequence > highest_sequence(db):
-            db.execute("UPDATE bundle SET sequence = ?", [fact.sequence])
-            _keep_cutoffs(db, fact.cutoffs(previous).items())
+        case Bundle():
+            _keep_bundle(db, fact)
         case Cutoff():
             _keep_cutoffs(db, [(fact.holder, fact.issued)])
+        case KnownTime():
+            db.execute("UPDATE clock SET time = ?", [fact.time])
         case LostEvents():
             db.execute("UPDATE lost_events SET count = ?", [fact.count])
         case WrongPins(count=0):
             db.execute("DELETE FROM wrong_pins WHERE holder = ?", [fact.holder])
         case WrongPins():
             db.execute("REPLACE INTO wrong_pins VALUES (?, ?, ?)", [fact.holder, fact.count, fact.locked])
+
+
+def _keep_bundle(db: sqlite3.Connection, bundle: Bundle) -> None:
+    """Remember a bundle's id in place of those that it follows.
+
+    An old bundle's id may be added beside a later one's, which does no harm: whatever follows the later follows it too.
+    """
+    if bundle.id not in (held := held_ids(db)):
+        db.executemany("DELETE FROM held WHERE id = ?", [[each] for each in held if bundle.follows(each)])
+        db.execute("INSERT INTO held VALUES (?)", [bundle.id])
+        _keep_cutoffs(db, bundle.cutoffs().items())
+
+
+def _migrated(db: sqlite3.Connection) -> bool:
+    """A reader changes nothing, so it may meet a file that is still as release 0.1.0 left it."""
+    return bool(db.execute("PRAGMA user_version").fetchone()[0] > 1)
 
 
 def _intact(folder: DoorFolder) -> DoorState | None:
@@ -114,12 +130,12 @@ def _intact(folder: DoorFolder) -> DoorState | None:
 
 def _read(db: sqlite3.Connection) -> DoorState:
     """SQLite has no checksums, and a garbled row may hold anything."""
-    sequence, _ = msgspec.convert(
-        db.execute("SELECT sequence, count FROM bundle, lost_events").fetchone(), tuple[int, Word]
-    )
+    query = f"SELECT {'time, count FROM clock,' if _migrated(db) else '0, count FROM'} lost_events"
+    time, _ = msgspec.convert(db.execute(query).fetchone(), tuple[Annotated[float, Meta(ge=0, lt=2**34)], Word])
     cutoffs = msgspec.convert(dict(db.execute("SELECT holder, cutoff FROM cutoffs")), dict[Word, Word])
     tries = msgspec.convert(db.execute("SELECT holder, count, locked FROM wrong_pins").fetchall(), list[_Tries])
-    return DoorState(sequence, cutoffs, [WrongPins(holder, count, bool(locked)) for holder, count, locked in tries])
+    wrong_pins = [WrongPins(holder, count, bool(locked)) for holder, count, locked in tries]
+    return DoorState(held_ids(db), cutoffs, wrong_pins, time)
 
 
 def _keep_cutoffs(db: sqlite3.Connection, cutoffs: Iterable[tuple[int, int]]) -> None:

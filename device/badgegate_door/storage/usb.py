@@ -4,11 +4,11 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from badgegate import limits
 from badgegate.errors import BadgegateError, BundleError, HardwareError
 from badgegate.formats.bundle import Bundle, open_bundle
-from badgegate.formats.events import seal_report
-from badgegate_door.storage.install import install
+from badgegate.formats.reports import Report, seal_report
+from badgegate_door.storage.bundles import read_bundle
+from badgegate_door.storage.install import Installed, install
 from badgegate_door.storage.report import full_report
 from badgegate_host import files
 from badgegate_host.folder import BUNDLE_SUFFIX, REPORT_SUFFIX, DoorFolder
@@ -34,34 +34,43 @@ def _is_stick(path: Path) -> bool:
     return False
 
 
-def find_bundle(folder: DoorFolder, stick: Path) -> tuple[Path, bytes]:
-    """The newest of this door's bundles, at the top of the stick or one folder down. Raises BundleError."""
+def find_bundles(folder: DoorFolder, stick: Path) -> list[tuple[Bundle, Path, bytes]]:
+    """Return this door's latest bundles, from the top of the stick and one folder down. Raises BundleError.
+
+    There are several only if copies of a site have each written one, and none follows another.
+    """
     key = folder.key()
     name = key.name + BUNDLE_SUFFIX
     found, problem = [], f"the stick has no {name}; write it with `badgegate export`"
-    for path in [*stick.glob(name), *stick.glob(f"*/{name}")]:
+    for path in [*stick.glob(name), *sorted(stick.glob(f"*/{name}"))]:
         try:
-            data = files.read_limited(path, limits.BUNDLE_BYTES)
-            found.append((open_bundle(data, key).sequence, path, data))
+            found.append((open_bundle(data := read_bundle(path), key), path, data))
         except (BadgegateError, OSError) as error:
             problem = str(error)
     if not found:
         raise BundleError(problem)
-    return max(found)[1:]
+    return [each for each in found if not any(b.id != each[0].id and b.follows(each[0].id) for b, *_ in found)]
 
 
-def exchange(folder: DoorFolder, stick: Path) -> Bundle | None:
-    """A stick with one of this door's bundles gets the report, even if that bundle is too old to install."""
-    path, data = find_bundle(folder, stick)
+def exchange(folder: DoorFolder, stick: Path, clock_trusted: bool = False) -> Installed | None:
+    """Install from a stick, and leave a report beside each bundle, even one that is too old to install."""
+    offered, installed, refusals = find_bundles(folder, stick), [], []
     try:
-        return install(folder, data)
+        for *_, data in offered:
+            try:
+                installed.append(install(folder, data))
+            except BundleError as error:
+                refusals.append(error)
     finally:
-        _leave_report(folder, path.with_suffix(REPORT_SUFFIX))
+        for bundle, path, _ in offered:
+            _leave_report(folder, full_report(folder, clock_trusted, bundle), path.with_suffix(REPORT_SUFFIX))
+    if not installed:
+        raise refusals[0]
+    return next(filter(None, reversed(installed)), None)
 
 
-def _leave_report(folder: DoorFolder, path: Path) -> None:
-    report = seal_report(full_report(folder), folder.key())
+def _leave_report(folder: DoorFolder, report: Report, path: Path) -> None:
     try:
-        files.write_durably(path, report)
+        files.write_durably(path, seal_report(report, folder.key()))
     except OSError as error:
         raise HardwareError(f"the stick cannot take the door's report: {error.strerror}") from error

@@ -39,7 +39,7 @@ def test_card(bundle: Bundle, size: tuple[int, int]) -> tuple[Verifier, Grey, Gr
     pose[:, 2] += np.array(size) / 2 - centre
     filmed = cv2.warpAffine(cv2.GaussianBlur(card, (0, 0), 1), pose, size, borderValue=[_WALL])
     noise = _NOISE * rng.standard_normal(size[::-1], np.float32)
-    door = Verifier(replace(bundle, keys={1: cose.public_key(key)}, policy=Policy(), holders={}))
+    door = Verifier(replace(bundle, keys={1: cose.public_key(key)}, policy=Policy(), other_policies=(), holders={}))
     return door, cv2.convertScaleAbs(filmed + noise), cv2.convertScaleAbs(_WALL + noise)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from badgegate.arrays import Grey
 from badgegate.errors import BundleError
 from badgegate.formats import credential
+from badgegate.policy import Situation
 from badgegate.verifier import Verifier
 from badgegate.vision import locate, quality
 from badgegate.vision.geometry import LAYOUTS
@@ -48,7 +49,7 @@ def time_stages(verifier: Verifier, frame: Grey, empty: Grey, rounds: int) -> It
     stages: dict[str, Callable[[], object]] = {
         "find and read the code": lambda: find_codes(frame),
         "signature": lambda: credential.read_code(code.text, verifier.bundle.keys),
-        "policy": lambda: verifier.access_decision(claims, now),
+        "policy": lambda: verifier.rules.decide(claims, now, Situation()),
         "find the keyline": lambda: locate.register(frame, locate.rough_placement(code.corners, layout), layout),
         "cut out the portrait": lambda: locate.rectify(frame, placement.to_frame, layout.portrait),
         "quality": lambda: quality.measure(code.corners, placement, crop),

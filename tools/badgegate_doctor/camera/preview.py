@@ -16,7 +16,7 @@ class Preview:
     """Judges as the door does, but at any hour and for any group: it is the picture that is in question."""
 
     def __init__(self, folder: DoorFolder) -> None:
-        self._verifier = Verifier(replace(folder.bundle(), policy=Policy()))
+        self._verifier = Verifier(replace(folder.bundle(), policy=Policy(), other_policies=()))
 
     def __call__(self, frame: Grey) -> Verdict:
         return self._verifier.verify(frame, max(time.time(), self._verifier.bundle.created))

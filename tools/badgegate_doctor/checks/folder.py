@@ -7,6 +7,7 @@ import stat
 from badgegate_doctor.checks.door_under_test import DoorUnderTest
 from badgegate_doctor.checks.findings import Finding, failure, passed, skipped, warning
 from badgegate_door.storage import state
+from badgegate_door.storage.bundles import load_rules
 from badgegate_door.storage.event_log import last_number, read_log
 
 NEW_BUNDLE = "Run `badgegate export SITE STICK` at the office, and plug the stick in here."
@@ -34,9 +35,12 @@ def key(door: DoorUnderTest) -> Finding:
 
 def bundle(door: DoorUnderTest) -> Finding:
     opened = door.bundle or door.folder.bundle()
-    state.refuse_older(opened, state.recall(door.folder).sequence)
+    rules = load_rules(door.folder, state.recall(door.folder).held)
     days = max(int((door.now - opened.created) // 86400), 0)
     detail = f"number {opened.sequence}, made {days} day{'s' * (days != 1)} ago"
+    if rules.restrictions:
+        remedy = "Take the door's report to the office on a stick, export again, and bring the stick back."
+        return warning(f"{detail}; a later bundle did not follow it, so only its restrictions were taken", remedy)
     if days > OLD_BUNDLE_DAYS:
         return warning(f"{detail}; any card revoked since then still opens this door", NEW_BUNDLE)
     return passed(detail)
@@ -47,7 +51,9 @@ def model(door: DoorUnderTest) -> Finding:
         return skipped("there is no bundle to take it from")
     from badgegate.verifier import Verifier
 
-    return passed(f"known answer reproduced for model {', '.join(map(str, Verifier(door.bundle).hashers))}")
+    if (verifier := Verifier(door.bundle)).problems:
+        return failure("; ".join(verifier.problems), "Run the latest release's installer.")
+    return passed(f"known answer reproduced for model {', '.join(map(str, verifier.hashers))}")
 
 
 def log(door: DoorUnderTest) -> Finding:

@@ -33,7 +33,7 @@ def clock(door: DoorUnderTest) -> Finding:
         return passed(f"set by {source}")
     if door.bundle and _keeps_hours(door.bundle.policy):
         return failure("nothing has set the clock since boot, so cards with opening hours are refused", SET_TIME)
-    return warning("nothing has set the clock since boot, so visitors are refused and cards do not expire", SET_TIME)
+    return warning("nothing has set the clock since boot, so visitors and cards near their end are refused", SET_TIME)
 
 
 def camera(door: DoorUnderTest) -> Finding:
@@ -148,9 +148,9 @@ def _camera_by_log(door: DoorUnderTest) -> Finding:
     path, fault = door.folder.log_file, None
     for event in read_log(path, after=last_number(path) - _RECENT_EVENTS):
         about_camera = event.code == DoorFault.CAMERA
-        if event.kind is Kind.STARTED or (event.kind is Kind.RECOVERED and about_camera):
+        if event.kind == Kind.STARTED or (event.kind == Kind.RECOVERED and about_camera):
             fault = None
-        elif event.kind is Kind.FAULT and about_camera:
+        elif event.kind == Kind.FAULT and about_camera:
             fault = event.detail
     if fault:
         return failure(f"the door's log says: {fault}", "Fix that; the door takes the camera up again by itself.")

@@ -34,8 +34,8 @@ class History:
 
     def add(self, events: Iterable[Event]) -> None:
         for event in events:
-            self.events[event.kind.value] += 1
-            if event.kind is Kind.REFUSED:
+            self.events[event.kind] += 1
+            if event.kind == Kind.REFUSED:
                 hour = f"{datetime.fromtimestamp(event.time, self.zone):%H}:00" if event.clock_trusted else "unknown"
                 fault = event.code if event.code in list(Fault) else None
                 self.refusals[hour][f"{event.reason} ({fault})" if fault else str(event.reason)] += 1

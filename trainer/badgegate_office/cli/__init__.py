@@ -7,22 +7,35 @@ import click
 
 from badgegate.errors import BadgegateError
 from badgegate_host.terminal import SETTINGS, Commands, Failure
-from badgegate_office.cli import cards, doors, evaluate, events, keys, links, people, printing, sites
+from badgegate_office.cli import (
+    backup,
+    cards,
+    doors,
+    evaluate,
+    events,
+    keys,
+    links,
+    people,
+    policy,
+    printing,
+    sites,
+    status,
+)
 from badgegate_office.cli.remedies import describe
 
 SECTIONS: dict[str, list[click.Command]] = {
-    "Start": [sites.demo, sites.init, sites.status],
+    "Start": [sites.demo, sites.init, status.status],
     "Cards": [cards.issue, cards.visitor, cards.reissue, cards.redraw, printing.contact_sheet, printing.print_cards],
     "People": [
         *(people.list_holders, people.show, people.revoke, people.suspend, people.resume),
         *(people.groups, people.pin, people.forget),
     ],
-    "Doors": [doors.add_door, doors.remove_door, doors.policy, doors.lockdown, doors.export],
+    "Doors": [doors.add_door, doors.remove_door, policy.policy, policy.lockdown, doors.export],
     "Records": events.COMMANDS,
     "Links": [links.mqtt, links.osdp],
     "Keys and models": [keys.keys, keys.train, keys.rotate_key, keys.switch, keys.retire, keys.stolen],
     "Measuring": [evaluate.evaluate],
-    "Safekeeping": [sites.passphrase, sites.backup, sites.restore],
+    "Safekeeping": [sites.passphrase, backup.backup, backup.restore, policy.reconcile, sites.clock],
 }
 
 

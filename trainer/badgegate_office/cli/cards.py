@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 import click
 
 from badgegate_office.cli import prompts
-from badgegate_office.cli.output import count, fail_on, first_few, print_delivery, print_new_groups
-from badgegate_office.cli.prompts import DAY, PATH, encoding_option, site_argument, yes_option
+from badgegate_office.cli.output import count, fail_on, first_few, print_delivery, print_new_groups, print_problems
+from badgegate_office.cli.prompts import DAY, PATH, changing_site_argument, encoding_option, site_argument, yes_option
 from badgegate_office.config.names import group_list
 from badgegate_office.registry.site import Site
 from badgegate_trainer import progress
@@ -20,11 +20,12 @@ if TYPE_CHECKING:
 frame_option = click.option(
     "--frame", metavar="LEFT,TOP,WIDTH,HEIGHT", help="The part of the photo to print, in pixels. No face is sought."
 )
+returning_option = click.option("--returning", is_flag=True, help="Withdraw a leaving date that has passed.")
 groups_option = click.option("--groups", help="The person's groups, separated by commas.")
 
 
 @click.command()
-@site_argument
+@changing_site_argument
 @click.option("--id", "identifier", help="Your own id for the person, such as a staff number.")
 @click.option("--name", help="The name to print.")
 @click.option("--photo", type=PATH, help="A photo of the person.")
@@ -35,6 +36,7 @@ groups_option = click.option("--groups", help="The person's groups, separated by
 @click.option("--replace", is_flag=True, help="Revoke whoever has this id, and give it to someone new.")
 @click.option("--roster", type=PATH, help="Read everyone from a CSV or xlsx file, in place of the options above.")
 @click.option("--complete", is_flag=True, help="Offer to revoke those who are not in the roster.")
+@returning_option
 @encoding_option
 @yes_option
 def issue(
@@ -49,6 +51,7 @@ def issue(
     replace: bool,
     roster: Path | None,
     complete: bool,
+    returning: bool,
     encoding: str | None,
     yes: bool,
 ) -> None:
@@ -60,19 +63,29 @@ def issue(
     from badgegate_office.issuing.request import Request
     from badgegate_office.operations import cards
 
-    if roster and not any((identifier, name, photo, role, expires, groups, frame, replace)):
+    if roster and not any((identifier, name, photo, role, expires, groups, frame, replace, returning)):
         from badgegate_office.cli.roster import issue_roster
 
         issue_roster(site, roster, encoding, complete, yes)
     elif roster or complete or encoding or identifier is None or name is None or photo is None:
         raise click.UsageError("Give either --id, --name and --photo, or --roster. Their options do not mix.")
     else:
-        request = Request(identifier, name, photo, _box(frame), role, expires, group_list(groups), newcomer=replace)
+        request = Request(
+            identifier,
+            name,
+            photo,
+            _box(frame),
+            role,
+            expires,
+            group_list(groups),
+            newcomer=replace,
+            returning=returning,
+        )
         _print_issued(site, cards.issue(site, request))
 
 
 @click.command()
-@site_argument
+@changing_site_argument
 @click.option("--name", required=True, help="The name to print.")
 @click.option("--photo", required=True, type=PATH, help="A photo of the visitor.")
 @click.option("--until", type=DAY, help="The last day. The default is today.")
@@ -86,12 +99,13 @@ def visitor(site: Site, name: str, photo: Path, until: date | None, groups: str 
 
 
 @click.command()
-@site_argument
+@changing_site_argument
 @click.argument("identifier", metavar="[ID]", required=False)
 @click.option("--photo", type=PATH, help="A new photo.")
 @click.option("--expires", type=DAY, help="A new last day. By default it stays as it is.")
 @frame_option
 @click.option("--outdated", is_flag=True, help="Replace every card that uses an old key or model.")
+@returning_option
 @yes_option
 def reissue(
     site: Site,
@@ -100,15 +114,16 @@ def reissue(
     expires: date | None,
     frame: str | None,
     outdated: bool,
+    returning: bool,
     yes: bool,
 ) -> None:
     """Replace a lost card. The old one is revoked."""
     from badgegate_office.operations import cards
 
-    if bool(identifier) == outdated or (outdated and (photo or expires)) or (frame and not photo):
+    if bool(identifier) == outdated or (outdated and (photo or expires or returning)) or (frame and not photo):
         raise click.UsageError("Give an ID, or --outdated by itself. --frame needs --photo.")
     if identifier:
-        _print_issued(site, cards.reissue(site, identifier, photo, _box(frame), expires))
+        _print_issued(site, cards.reissue(site, identifier, photo, _box(frame), expires, returning))
     else:
         _reissue_outdated(site, yes)
 
@@ -133,14 +148,16 @@ def _print_issued(site: Site, issued: "Issued") -> None:
     print_new_groups(issued.new_groups)
     if holder.suspended:
         click.echo("The holder is suspended; `badgegate resume` ends that.")
-    if holder.leaving:
-        click.echo(f"It is revoked from {site.local(holder.leaving):%Y-%m-%d}; `badgegate revoke --cancel` ends that.")
+    if holder.leaves:
+        click.echo(f"It is revoked from {site.local(holder.leaves):%Y-%m-%d}; `badgegate revoke --cancel` ends that.")
     if issued.former_holder:
         click.echo(f"The id's former holder is revoked, and is now listed as {issued.former_holder}.")
-    elif issued.delivery:
+    elif holder.exact:
+        click.echo("The new card may not open a door until that door has its new bundle.")
+    elif holder.cutoff:
         click.echo("The old card is also revoked at each door that the new one opens.")
     if issued.delivery:
-        print_delivery(site, issued.delivery)
+        print_delivery(site, issued.delivery, restricts=holder.cutoff > 0 or issued.former_holder is not None)
 
 
 def _reissue_outdated(site: Site, yes: bool) -> None:
@@ -152,8 +169,9 @@ def _reissue_outdated(site: Site, yes: bool) -> None:
     prompts.confirm(f"{first_few(holders)}\nRevoke {count(len(holders), 'card')}, and make new ones to print?", yes)
     reissued = cards.reissue_many(site, holders, progress.bar)
     click.echo(f"Issued {count(reissued.count, 'card')}. Next: badgegate print {site.path} --new")
-    print_delivery(site, reissued.delivery)
-    fail_on(reissued.problems)
+    print_problems(reissued.problems)
+    print_delivery(site, reissued.delivery, restricts=True)
+    raise SystemExit(1 if reissued.problems else 0)
 
 
 def _box(frame: str | None) -> "Box | None":

@@ -1,27 +1,30 @@
 """The commands about card keys and models."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from badgegate_office.cli import prompts
 from badgegate_office.cli.output import count, first_few, print_delivery, print_new_logins, table
-from badgegate_office.cli.prompts import site_argument, yes_option
-from badgegate_office.operations import doors
-from badgegate_office.operations import keys as rotation
-from badgegate_office.registry.doors import find_door
+from badgegate_office.cli.prompts import changing_site_argument, site_argument, yes_option
 from badgegate_office.registry.keys import KINDS, Kind
 from badgegate_office.registry.site import Site
 from badgegate_trainer import progress
 
+if TYPE_CHECKING:
+    from badgegate_office.operations.keys import Rotation
+
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
-_BACK_UP = "Make a new backup: restoring an older one would undo this."
+_BACK_UP = "Make a new backup."
 
 
 @click.command()
 @site_argument
 def keys(site: Site) -> None:
     """List the card keys and the models, and how many working cards use each."""
+    from badgegate_office.operations import keys as rotation
+
     exposed = "exposed by a stolen door: reissue its cards, then retire it"
     rows = [
         (
@@ -34,11 +37,13 @@ def keys(site: Site) -> None:
 
 
 @click.command()
-@site_argument
+@changing_site_argument
 @click.option("--photos", type=_FOLDER, help="Learn from these portraits of many people, in place of drawn ones.")
 @click.option("--captures", type=_FOLDER, help="Learn your printer and camera from `badgegate-doctor record`.")
 def train(site: Site, photos: Path | None, captures: Path | None) -> None:
     """Train a new model, under a new hash key. Old cards keep working."""
+    from badgegate_office.operations import keys as rotation
+
     training = rotation.train_model(site, photos, captures, progress.bar)
     if training.captures:
         click.echo(training.captures)
@@ -48,16 +53,20 @@ def train(site: Site, photos: Path | None, captures: Path | None) -> None:
 
 
 @click.command("rotate-key")
-@site_argument
+@changing_site_argument
 def rotate_key(site: Site) -> None:
     """Make a new key to sign cards. Old cards keep working."""
+    from badgegate_office.operations import keys as rotation
+
     _print_rotation(site, rotation.rotate_key(site))
 
 
 @click.command()
-@site_argument
+@changing_site_argument
 def switch(site: Site) -> None:
     """Use the next key and model for new cards now, before every door has confirmed them."""
+    from badgegate_office.operations import keys as rotation
+
     change = rotation.switch_keys(site)
     lines = [f"New cards use {each.kind} {each.number}." for each in change.switched]
     click.echo("\n".join(lines) or "No key or model is waiting.")
@@ -65,25 +74,30 @@ def switch(site: Site) -> None:
 
 
 @click.command()
-@site_argument
+@changing_site_argument
 @click.argument("kind", type=click.Choice(KINDS))
 @click.argument("number", type=click.IntRange(1, 255))
 @yes_option
 def retire(site: Site, kind: Kind, number: int, yes: bool) -> None:
     """Withdraw an old key or model. Every card that uses it stops working."""
+    from badgegate_office.operations import keys as rotation
+
     if holders := rotation.stopped_by_retiring(site, kind, number):
         prompts.confirm(f"{first_few(holders)}\nStop {count(len(holders), 'working card')} for good?", yes)
     change = rotation.retire(site, kind, number)
     click.echo(f"Retired {kind} {number}. {_BACK_UP}")
-    print_delivery(site, change.delivery)
+    print_delivery(site, change.delivery, restricts=True)
 
 
 @click.command()
-@site_argument
+@changing_site_argument
 @click.argument("door")
 @yes_option
 def stolen(site: Site, door: str, yes: bool) -> None:
     """Cut off a stolen DOOR, and say what it gave away and which cards need reprinting."""
+    from badgegate_office.operations import doors
+    from badgegate_office.registry.doors import find_door
+
     name = find_door(site, door).name
     prompts.confirm(f"Cut off the unit that was {name}? Its replacement will need a new copy of the door's folder", yes)
     change = doors.report_stolen(site, name)
@@ -101,10 +115,10 @@ def stolen(site: Site, door: str, yes: bool) -> None:
         f"\n{_BACK_UP}",
     ]
     click.echo("\n".join(lines))
-    print_new_logins(site, change)
+    print_new_logins(site, change.new_logins)
 
 
-def _print_rotation(site: Site, change: rotation.Rotation) -> None:
+def _print_rotation(site: Site, change: "Rotation") -> None:
     when = "" if change.in_use else " once every door has confirmed it, or after `badgegate switch`"
     click.echo(f"New cards use {change.kind} {change.number}{when}.\n{_BACK_UP}")
     print_delivery(site, change.delivery)

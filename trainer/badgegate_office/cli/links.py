@@ -3,22 +3,24 @@
 import click
 
 from badgegate_office.cli.prompts import site_argument
-from badgegate_office.operations import links
+from badgegate_office.config.settings import DEFAULT_FILES_AT, DEFAULT_PORT
 from badgegate_office.registry.site import Site
-from badgegate_office.sync.broker import folder_of
 
 
 @click.command()
 @site_argument
 @click.argument("host", required=False)
-@click.option("--port", type=click.IntRange(1, 65535), help=f"The broker's port. The default is {links.DEFAULT_PORT}.")
+@click.option("--port", type=click.IntRange(1, 65535), help=f"The broker's port. The default is {DEFAULT_PORT}.")
 @click.option(
-    "--files-at", metavar="DIR", help=f"Where the broker will keep its files. The default is {links.DEFAULT_FILES_AT}."
+    "--files-at", metavar="DIR", help=f"Where the broker will keep its files. The default is {DEFAULT_FILES_AT}."
 )
 @click.option("--renew", is_flag=True, help="Make a new certificate and new passwords, as after a break-in.")
 @click.option("--off", is_flag=True, help="Go back to USB sticks alone.")
 def mqtt(site: Site, host: str | None, port: int | None, files_at: str | None, renew: bool, off: bool) -> None:
     """Link the doors to a Mosquitto broker at HOST, and make all its files."""
+    from badgegate_office.operations import links
+    from badgegate_office.sync.broker import folder_of
+
     if off == (host is not None):
         raise click.UsageError("Give the broker's HOST, or --off.")
     if host is None:
@@ -43,6 +45,8 @@ def mqtt(site: Site, host: str | None, port: int | None, files_at: str | None, r
 @click.argument("door")
 def osdp(site: Site, door: str) -> None:
     """Show what to enter in the access panel whose reader is DOOR. That includes a secret key."""
+    from badgegate_office.operations import links
+
     panel = links.panel_settings(site, door)
     lines = [
         f"Address:             {panel.config.address}",

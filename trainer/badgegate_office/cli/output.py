@@ -7,17 +7,18 @@ from typing import TYPE_CHECKING
 import click
 
 from badgegate_office.cli.remedies import describe
-from badgegate_office.operations.doors import DoorChange
+from badgegate_office.config.policy_file import PolicyFile
 from badgegate_office.registry.site import Site
-from badgegate_office.sync.broker import folder_of
-from badgegate_office.sync.delivery import Delivery, Sync
 
 if TYPE_CHECKING:
     from badgegate_office.issuing.card_files import Problem
+    from badgegate_office.registry.alarms import Alarm
+    from badgegate_office.registry.doors import Broker
+    from badgegate_office.sync.delivery import Delivery, Sync
 
 
-def print_delivery(site: Site, delivery: Delivery) -> None:
-    """Say which doors have a change, and which do not."""
+def print_delivery(site: Site, delivery: "Delivery", restricts: bool = False) -> None:
+    """Say which doors have a change. If it `restricts` access and a linked door has not confirmed it, exit with 1."""
     print_sync(site, delivery.sync)
     if confirmed := delivery.confirmed:
         click.echo(f"Confirmed by {'every door' if len(confirmed) == delivery.doors else ', '.join(confirmed)}.")
@@ -29,21 +30,28 @@ def print_delivery(site: Site, delivery: Delivery) -> None:
         )
     if waiting := ", ".join(delivery.waiting):
         click.echo(f"Doors that need their new bundle: {waiting}. Use `badgegate export {site.path} STICK`.")
+    if restricts and delivery.unconfirmed:
+        sys.exit(1)
 
 
-def print_sync(site: Site, sync: Sync) -> None:
+def print_sync(site: Site, sync: "Sync") -> None:
     for path, problem in sync.skipped:
         click.echo(f"{path} is skipped: {problem}", err=True)
     if sync.learnt:
         click.echo("The doors knew of later changes than this registry; `badgegate status` shows them.", err=True)
-    if sync.failure:
+    for name in sync.removed:
         click.echo(
-            f"MQTT failed: {sync.failure}. Nothing is lost: `badgegate status {site.path}` tries again.", err=True
+            f"{name} has its last bundle, and admits no one. Take the unit down, and destroy its SD card.", err=True
         )
+    print_new_logins(site, sync.new_logins)
+    if sync.failure:
+        click.echo(f"{sync.failure}. Nothing is lost: `badgegate status {site.path}` tries again.", err=True)
 
 
-def print_new_logins(site: Site, change: DoorChange) -> None:
-    if broker := change.new_logins:
+def print_new_logins(site: Site, broker: "Broker | None") -> None:
+    from badgegate_office.sync.broker import folder_of
+
+    if broker:
         click.echo(
             f"The logins have changed. Copy {folder_of(site) / 'passwords'} to {broker.host}, and run:\n"
             f"  sudo install -o mosquitto -m 600 passwords {broker.files_at}/ && sudo systemctl reload mosquitto"
@@ -58,7 +66,7 @@ def print_new_groups(names: Sequence[str]) -> None:
 
 def print_problems(problems: Sequence["Problem"]) -> None:
     for problem in problems:
-        click.echo(_printable(f"{problem.subject}: {describe(problem.error)}"), err=True)
+        click.echo(printable(f"{problem.subject}: {describe(problem.error)}"), err=True)
 
 
 def fail_on(problems: Sequence["Problem"]) -> None:
@@ -68,9 +76,30 @@ def fail_on(problems: Sequence["Problem"]) -> None:
         sys.exit(1)
 
 
+def describe_rules(policy: PolicyFile, door: str) -> str:
+    own = policy.rules_of(door)
+    lines = [
+        f"{', '.join(rule.groups)}: {', '.join(rule.hours or ['round the clock'])}"
+        for rule in policy.allow
+        if rule.covers(door)
+    ] or ["no one"]
+    if own.pin:
+        lines.append(f"with a PIN, except {', '.join(own.pin_free_hours)}" if own.pin_free_hours else "with a PIN")
+    if own.unlocked_hours:
+        lines.append(f"and stays unlocked after the first card in {', '.join(own.unlocked_hours)}")
+    lines += [f"unlocking for at least {each.seconds:g} s for {', '.join(each.groups)}" for each in policy.strike]
+    return "\n  ".join([f"{door} opens to", *lines])
+
+
+def describe_alarm(site: Site, alarm: "Alarm") -> str:
+    repeats = f" {alarm.count:,} times, last" if alarm.count > 1 else ""
+    when = f"{site.local(alarm.time):%Y-%m-%d %H:%M:%S}{'' if alarm.clock_trusted else '?'}"
+    return f"{alarm.kind} at {alarm.door}{repeats} on {when}"
+
+
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print plain columns. rich takes seconds over thousands of rows."""
-    cells = [header, *([_printable(str(cell)) for cell in row] for row in rows)]
+    cells = [header, *([printable(str(cell)) for cell in row] for row in rows)]
     line = "  ".join(f"{{:<{max(map(len, column))}}}" for column in zip(*cells, strict=True))
     click.echo("\n".join(line.format(*row).rstrip() for row in cells))
 
@@ -82,10 +111,10 @@ def count(number: int, noun: str) -> str:
 def first_few(items: Sequence[object], most: int = 10) -> str:
     """Return an indented line for each of the first few items, and one that counts the rest."""
     rest = [f"and {len(items) - most:,} more"] if len(items) > most else []
-    return "\n".join(f"  {each}" for each in [*items[:most], *rest])
+    return "\n".join(f"  {printable(str(each))}" for each in [*items[:most], *rest])
 
 
-def _printable(text: str) -> str:
+def printable(text: str) -> str:
     """Blank out control characters, so that a door's report cannot steer the terminal."""
     return (
         text if text.isprintable() else "".join(" " if each < " " or "\x7f" <= each < "\xa0" else each for each in text)

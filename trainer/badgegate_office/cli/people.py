@@ -6,9 +6,8 @@ import click
 
 from badgegate_office.cli import prompts
 from badgegate_office.cli.output import print_delivery, table
-from badgegate_office.cli.prompts import DAY, csv_option, id_argument, site_argument, yes_option
+from badgegate_office.cli.prompts import DAY, changing_site_argument, csv_option, id_argument, site_argument, yes_option
 from badgegate_office.config.names import group_list
-from badgegate_office.operations import people
 from badgegate_office.registry.site import Site
 
 
@@ -21,6 +20,7 @@ def list_holders(site: Site, as_csv: bool) -> None:
     NUMBER is what doors log, and what to enter in an access panel.
     """
     from badgegate_office.cli.spreadsheet import write_csv
+    from badgegate_office.operations import people
 
     rows = [
         (
@@ -37,6 +37,8 @@ def list_holders(site: Site, as_csv: bool) -> None:
 @id_argument
 def show(site: Site, identifier: str) -> None:
     """Show all that the site knows of one person."""
+    from badgegate_office.operations import people
+
     details = people.show_person(site, identifier)
     holder, card, seen = details.person.holder, details.person.holder.card, details.last_seen
     facts = {
@@ -46,9 +48,9 @@ def show(site: Site, identifier: str) -> None:
         "state": details.person.state,
         "groups": ", ".join(details.person.groups),
         "PIN": "set" if holder.pin else "none",
-        "issued": card and f"{site.local(card.issued):%Y-%m-%d %H:%M}, under key {card.key} and model {card.model}",
+        "issued": card and f"{site.local(card.made):%Y-%m-%d %H:%M}, under key {card.key} and model {card.model}",
         "expires": card and f"at the end of {card.last_day}",
-        "revoked from": holder.leaving and site.local(holder.leaving).date(),
+        "revoked from": holder.leaves and site.local(holder.leaves).date(),
         "files": ", ".join(map(str, details.files)),
         "last seen": seen and f"{site.local(seen.time):%Y-%m-%d %H:%M} at {seen.door}, {seen.kind}",
         "old card still opens": ", ".join(details.still_accepted_by),
@@ -57,82 +59,94 @@ def show(site: Site, identifier: str) -> None:
 
 
 @click.command()
-@site_argument
+@changing_site_argument
 @id_argument
 @click.option("--on", type=DAY, help="The first day on which the card no longer works.")
 @click.option("--cancel", is_flag=True, help="Withdraw a date that was given with --on.")
 def revoke(site: Site, identifier: str, on: date | None, cancel: bool) -> None:
     """Revoke a person's card, now or from a date."""
+    from badgegate_office.operations import people
+
     if cancel and on:
         raise click.UsageError("Give --on or --cancel, not both.")
     change = people.cancel_leaving(site, identifier) if cancel else people.revoke(site, identifier, on)
     if cancel:
         click.echo(f"{change.holder} no longer has a leaving date.")
-    elif change.holder.revoked or not change.holder.leaving:
+    elif change.holder.revoked or not change.holder.leaves:
         click.echo(f"The card of {change.holder} is revoked.")
     else:
-        last_day = site.local(change.holder.leaving - 1)
+        last_day = site.local(change.holder.leaves - 1)
         click.echo(f"The card of {change.holder} works until the end of {last_day:%A %Y-%m-%d}.")
-    print_delivery(site, change.delivery)
+    print_delivery(site, change.delivery, restricts=not cancel)
 
 
 @click.command()
-@site_argument
+@changing_site_argument
 @id_argument
 def suspend(site: Site, identifier: str) -> None:
     """Stop a person's card until `resume`."""
+    from badgegate_office.operations import people
+
     change = people.suspend(site, identifier)
     click.echo(f"{change.holder} is suspended.")
-    print_delivery(site, change.delivery)
+    print_delivery(site, change.delivery, restricts=True)
 
 
 @click.command()
-@site_argument
+@changing_site_argument
 @id_argument
 def resume(site: Site, identifier: str) -> None:
     """End a suspension."""
+    from badgegate_office.operations import people
+
     change = people.resume(site, identifier)
     click.echo(f"{change.holder} is no longer suspended.")
     print_delivery(site, change.delivery)
 
 
 @click.command()
-@site_argument
+@changing_site_argument
 @id_argument
 @click.argument("names", metavar="[GROUP]...", nargs=-1)
 @click.option("--none", is_flag=True, help="Take the person out of every group.")
 def groups(site: Site, identifier: str, names: tuple[str, ...], none: bool) -> None:
     """Give a person these groups in place of their present ones. The card needs no reprint."""
+    from badgegate_office.operations import people
+
     if bool(names) == none:
         raise click.UsageError("Name the groups, or give --none.")
     change = people.set_groups(site, identifier, group_list(",".join(names)) or [])
     given = [f"{name} (a new group)" if name in change.new_groups else name for name in change.groups]
     click.echo(f"{change.holder} is in {', '.join(given) or 'no group'}.")
-    print_delivery(site, change.delivery)
+    print_delivery(site, change.delivery, restricts=True)
 
 
 @click.command()
-@site_argument
+@changing_site_argument
 @id_argument
 @click.option("--remove", is_flag=True, help="Take the PIN away.")
 def pin(site: Site, identifier: str, remove: bool) -> None:
     """Set a person's PIN. Let them type it themselves."""
+    from badgegate_office.operations import people
+
     holder = people.show_person(site, identifier).person.holder
     prompts.unlock(site)
     digits = None if remove else prompts.secret(f"PIN for {holder}", new=True).strip()
     change = people.set_pin(site, identifier, digits)
     click.echo(f"{change.holder} has {'no' if remove else 'a new'} PIN.")
-    print_delivery(site, change.delivery)
+    print_delivery(site, change.delivery, restricts=True)
 
 
 @click.command()
-@site_argument
+@changing_site_argument
 @id_argument
 @yes_option
 def forget(site: Site, identifier: str, yes: bool) -> None:
     """Revoke a person's card, and erase their name and photo."""
+    from badgegate_office.operations import people
+
     holder = people.show_person(site, identifier).person.holder
     prompts.confirm(f"Revoke the card of {holder}, and erase their name and photo for good?", yes)
     change = people.forget(site, identifier)
     click.echo(f"Only the id {holder.id} is left. Older backups, your roster and your photos still hold the rest.")
-    print_delivery(site, change.delivery)
+    print_delivery(site, change.delivery, restricts=True)

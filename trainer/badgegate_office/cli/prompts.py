@@ -25,6 +25,26 @@ def open_site(path: Path) -> Site:
     return Site.open(path, signing_passphrase)
 
 
+def query_clock(site: Site) -> Site:
+    """Ask about a clock that is far from the site's last change. With no one to ask, it stays in doubt."""
+    from badgegate_office.operations.sites import confirm_clock
+
+    question = f"The clock may be wrong: {site.describe_clock()}. Is {site.today()} today's date?"
+    if site.clock_is_doubtful() and sys.stdin.isatty() and click.confirm(question, err=True):
+        confirm_clock(site)
+    warn_of_clock(site)
+    return site
+
+
+def warn_of_clock(site: Site) -> None:
+    if site.clock_is_doubtful():
+        click.echo(
+            f"The clock may be wrong: {site.describe_clock()}. Nothing is dated by it, and no card can be issued, "
+            f"until you set it or run `badgegate clock {site.path}`.",
+            err=True,
+        )
+
+
 def signing_passphrase() -> str:
     return secret("Passphrase of the signing keys", PASSPHRASE)
 
@@ -40,6 +60,10 @@ PATH = click.Path(path_type=Path)
 site_argument = click.argument(
     "site", type=PATH, callback=lambda context, _, path: context.with_resource(open_site(path))
 )
+changing_site_argument = click.argument(
+    "site", type=PATH, callback=lambda context, _, path: query_clock(context.with_resource(open_site(path)))
+)
+"""For commands that sign something."""
 id_argument = click.argument("identifier", metavar="ID")
 encoding_option = click.option(
     "--encoding", help="The encoding of a CSV roster whose names come out garbled, such as cp1250."

@@ -5,7 +5,7 @@ from badgegate.errors import BadgegateError, ErrorCode
 _REMEDIES = {
     ErrorCode.NOT_A_SITE: "Make one with `badgegate init`.",
     ErrorCode.UNFINISHED_SITE: "Delete that folder, and run `badgegate init` again.",
-    ErrorCode.UNFINISHED_RESTORE: "To finish, run `badgegate policy` and then `badgegate redraw`.",
+    ErrorCode.UNFINISHED_RESTORE: "To finish, fix that and run `badgegate export`.",
     ErrorCode.NO_SUCH_HOLDER: "`badgegate list` shows everyone.",
     ErrorCode.NO_SUCH_KEY: "`badgegate keys` lists them.",
     ErrorCode.ID_IN_USE: "To give the id to someone new and revoke that card, use `badgegate issue --replace`.",
@@ -15,9 +15,13 @@ _REMEDIES = {
     ErrorCode.CARD_UNRECORDED: "`badgegate reissue` or `badgegate revoke` settles it.",
     ErrorCode.CARD_FILE_DAMAGED: "`badgegate redraw` writes it again.",
     ErrorCode.HOLDER_SUSPENDED: "`badgegate resume` ends the suspension.",
-    ErrorCode.VISITORS_ONLY: "Such a card comes from only `badgegate visitor`.",
+    ErrorCode.VISITORS_ONLY: "Only `badgegate visitor` makes such a card.",
     ErrorCode.NO_CARDS: "`badgegate issue` makes cards.",
     ErrorCode.FEW_CAPTURES: "`badgegate-doctor record` makes captures.",
+    ErrorCode.DOUBTFUL_CLOCK: "Set the clock, or if it is right, say so with `badgegate clock`.",
+    ErrorCode.NOT_PUBLISHED: "Fix that, and run the command again or `badgegate export`.",
+    ErrorCode.HOLDER_HAS_LEFT: "If they have come back, add --returning.",
+    ErrorCode.DOOR_IN_POLICY: "Take it out of policy.toml, and run `badgegate policy` first.",
     ErrorCode.BAD_HOST: "A port goes in --port.",
 }
 

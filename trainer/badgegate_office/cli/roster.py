@@ -16,7 +16,7 @@ from badgegate_trainer import progress
 def open_roster(path: Path, encoding: str | None) -> Roster:
     roster = read_roster(path, encoding)
     for remark in roster.remarks:
-        click.echo(remark, err=True)
+        click.echo(remark.replace("name its encoding", "name its encoding with --encoding"), err=True)
     return roster
 
 
@@ -31,7 +31,7 @@ def issue_roster(site: Site, path: Path, encoding: str | None, complete: bool, y
         if yes or click.confirm(f"Revoke {count(len(imported.absent), 'card')}?"):
             delivery = revoke_many(site, imported.absent).delivery
             click.echo(f"Revoked {count(len(imported.absent), 'card')}.")
-    print_delivery(site, delivery)
+    print_delivery(site, delivery, restricts=True)
     sys.exit(1 if imported.problems else 0)
 
 

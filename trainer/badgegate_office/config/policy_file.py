@@ -79,6 +79,19 @@ class PolicyFile(Struct, frozen=True, forbid_unknown_fields=True):
             _expect([each.name.lower()], doors, f"door[{number}].name", "door")
 
     @property
+    def own_groups(self) -> set[str]:
+        return set(map(group_name, self.groups))
+
+    @property
+    def all_groups(self) -> set[str]:
+        """Every group that the policy mentions."""
+        used = [
+            *(name for each in self.allow for name in each.groups),
+            *(n for each in self.strike for n in each.groups),
+        ]
+        return set(map(group_name, [*self.groups, *self.lockdown_groups, *used]))
+
+    @property
     def named_doors(self) -> set[str]:
         names = [*(each.name for each in self.door), *(name for rule in self.allow for name in rule.doors or ())]
         return set(map(str.lower, names))
@@ -88,7 +101,7 @@ class PolicyFile(Struct, frozen=True, forbid_unknown_fields=True):
 
     def for_door(self, door: str, bits: Mapping[str, int], pin_salt: bytes, lockdown: bool) -> Policy:
         def mask(groups: Iterable[str]) -> int:
-            return sum({bits[group_name(name)] for name in groups})
+            return sum({bits.get(group_name(name), 0) for name in groups})
 
         own = self.rules_of(door)
         return Policy(

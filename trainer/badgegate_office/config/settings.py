@@ -6,6 +6,9 @@ from msgspec import Meta, Struct
 
 from badgegate import limits
 
+DEFAULT_PORT, DEFAULT_FILES_AT = 8883, "/etc/mosquitto/badgegate"
+"""Where a broker listens, and where it keeps its files."""
+
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     organisation: Annotated[str, Meta(max_length=limits.NAME_CHARACTERS)]

@@ -11,7 +11,7 @@ from PIL import Image
 from badgegate.arrays import Grey
 from badgegate.errors import SiteError
 from badgegate.formats.events import Event, Kind
-from badgegate.reasons import HINTS
+from badgegate.reasons import hint_for
 from badgegate.vision.images import decode_colour
 from badgegate_door.hardware.pins import Pins, pin_factory
 from badgegate_door.hardware.recording import Recording
@@ -73,14 +73,14 @@ def _present(folder: DoorFolder, pictures: list[Path], say: Say) -> Event | None
     def hear(event: Event) -> None:
         if event.kind in (Kind.GRANTED, Kind.REFUSED) and event.reason:
             decisions.append(event)
-            why = f", {event.reason}: {event.detail or HINTS[event.reason]}" * (event.kind is Kind.REFUSED)
+            why = f", {event.reason}: {event.detail or hint_for(event.reason)}" * (event.kind == Kind.REFUSED)
             say(f"  {event.kind}{why}{'' if event.distance is None else f' (distance {event.distance:.2f}, limit 1)'}")
         elif event.kind in (Kind.UNLOCK, Kind.LOCK):
-            say(f"  relay {'on' if event.kind is Kind.UNLOCK else 'off'}")
+            say(f"  relay {'on' if event.kind == Kind.UNLOCK else 'off'}")
 
     config = folder.config()
     with Pins(config, pin_factory(mock=True)) as pins, closing(Recording(pictures)) as recording:
         Door(folder, config, pins, lambda: recording, [hear]).run(terminal=True)
-    if not any(event.kind is Kind.GRANTED for event in decisions):
+    if not any(event.kind == Kind.GRANTED for event in decisions):
         say("  relay stays off")
     return decisions[-1] if decisions else None

@@ -16,6 +16,7 @@ from badgegate_office.issuing.card_files import artwork_of
 from badgegate_office.issuing.request import Request
 from badgegate_office.operations.cards import issue
 from badgegate_office.operations.people import revoke
+from badgegate_office.operations.sites import confirm_clock
 from badgegate_office.registry import keys
 from badgegate_office.registry.holders import Holder, card_files
 from badgegate_office.registry.site import Site
@@ -34,8 +35,10 @@ def make_cards(site: Site, portrait: Colour | None) -> dict[str, CardFiles]:
     rng = np.random.default_rng(7)
     drawn = [cv2.resize(tone_for_print(draw_portrait(rng)), PRINT_SIZE) for _ in range(4)]
     site.clock = lambda: time.time() - 2 * _YEAR.total_seconds()
+    confirm_clock(site)
     expired = issue(site, Request("3", "Robin Former", drawn[2], role="Trainee", last_day=site.today() + _YEAR)).holder
     site.clock = time.time
+    confirm_clock(site)
     genuine = issue(
         site, Request("1", "Alex Example", drawn[0] if portrait is None else portrait, role="Teacher")
     ).holder

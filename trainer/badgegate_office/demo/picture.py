@@ -31,7 +31,7 @@ def draw_picture(columns: list[Column]) -> Image.Image:
         pen.text((left, _CARD[0] - 12), column.title.capitalize(), "#111111", large, "ls")
         for pixels, (top, height) in ((column.card, _CARD), (column.frame, _FRAME)):
             picture.paste(Image.fromarray(pixels).resize((_WIDTH, height), Image.Resampling.LANCZOS), (left, top))
-        opened = column.decision is not None and column.decision.kind is Kind.GRANTED
+        opened = column.decision is not None and column.decision.kind == Kind.GRANTED
         top, middle = _VERDICT[0], left + _WIDTH / 2
         pen.rounded_rectangle((left, top, left + _WIDTH, sum(_VERDICT)), 8, "#1b7a3d" if opened else "#b3261e")
         pen.text((middle, top + 29), "Door opens" if opened else "Door stays shut", "white", large, "ms")

@@ -18,10 +18,18 @@ from badgegate_office.config import names
 from badgegate_office.issuing.card_files import card_text_for, design_checksum
 from badgegate_office.issuing.duplicates import SiteDuplicates
 from badgegate_office.issuing.request import Request, is_someone_else, source_of
-from badgegate_office.registry import audit, cards, holders, keys
+from badgegate_office.registry import audit, cards, holders, keys, statuses
 from badgegate_office.registry.cards import stored_jpeg
-from badgegate_office.registry.groups import BUILT_IN, drop_unused, group_bits, mask_for, names_in
-from badgegate_office.registry.holders import NEVER, Holder, State, by_number, look_up
+from badgegate_office.registry.groups import (
+    BUILT_IN,
+    all_groups,
+    counts_from,
+    drop_unused,
+    group_bits,
+    mask_for,
+    names_in,
+)
+from badgegate_office.registry.holders import Holder, State, by_number, look_up
 from badgegate_office.registry.site import Site
 from badgegate_trainer.cards.render import CardFiles, CardText
 from badgegate_trainer.cards.signer import CardSigner
@@ -42,6 +50,7 @@ class Plan:
     """Bytes are the portrait in the registry."""
     frame: Box | None
     signer: CardSigner
+    withdraws_leaving: bool
 
 
 @dataclass(frozen=True)
@@ -55,29 +64,34 @@ class RenderedCard:
     fingerprints: list[bytes]
     code: str
     files: CardFiles
+    withdraws_leaving: bool
 
 
 class Issuer:
     def __init__(self, site: Site, replacing: Collection[int] = ()) -> None:
         """`replacing` are the holders who will get new photos."""
+        site.require_clock()
         design_checksum(site)
         key, model = keys.current(site, "key"), keys.current(site, "model")
         self._site, self._signer = site, CardSigner(keys.trained(site, model), site.vault.card_keys[key], model, key)
         self._layout = next(each.number for each in LAYOUTS.values() if each.name == site.settings.layout)
         self._duplicates = SiteDuplicates(site, without=replacing)
-        self._first_groups, self._planned_groups = group_bits(site), set[tuple[str, int]]()
+        self._new_groups, self._planned_groups = set[str](), set[tuple[str, int]]()
 
     def close(self) -> None:
         """Cards that failed must not use up the site's few groups."""
-        drop_unused(self._site, kept={*self._first_groups, *map(names.group_name, self._site.policy.groups)})
+        drop_unused(self._site, self._new_groups - self._site.policy.all_groups)
 
     def plan(self, request: Request, before: Holder | None) -> Plan:
         """`before` has the id now. Raises SiteError."""
         site, identifier, same = self._site, names.holder_id(request.id), None if request.newcomer else before
         if same and same.id != identifier:
             raise SiteError(f"the id {identifier} differs only in letter case from that of {same}; use another")
-        if same and request.name is not None and is_someone_else(same, request):
+        if same and is_someone_else(same, request):
             raise SiteError(f"the id is that of {same}, with another name and photo", ErrorCode.ID_IN_USE)
+        left = same is not None and same.leaves is not None and same.leaves <= site.now()
+        if same and left and not request.returning:
+            raise SiteError(f"{same} left on {site.local(same.leaves or 0):%Y-%m-%d}", ErrorCode.HOLDER_HAS_LEFT)
         name = names.tidy(same.name if same and request.name is None else request.name or "")
         role = names.tidy(same.role if same and request.role is None else request.role or "")
         photo = stored_jpeg(site, same.number) if same and request.photo is None else request.photo
@@ -88,16 +102,18 @@ class Issuer:
             raise SiteError(f"the expiry date, {last_day}, has passed")
         card_text = card_text_for(site, name, role, last_day)
         kept = names_in(same.groups & ~BUILT_IN, group_bits(site)) if same else []
-        groups = mask_for(site, kept if request.groups is None else request.groups, request.visitor)
+        wanted = kept if request.groups is None else request.groups
+        self._new_groups |= set(map(names.group_name, wanted)) - group_bits(site).keys()
+        groups = mask_for(site, wanted, request.visitor)
         self._planned_groups |= group_bits(site).items()
         claims = self._signer.claims(
             self._layout,
             holder=same.number if same else self._new_number(),
-            issued=same.after_every_card(site.now()) if same else site.now(),
+            issued=statuses.next_issue(site, same) if same else max(site.now(), counts_from(site, groups)),
             expires=site.midnight(last_day, days_later=1),
             groups=groups,
         )
-        return Plan(identifier, before, claims, card_text, photo, request.frame, self._signer)
+        return Plan(identifier, before, claims, card_text, photo, request.frame, self._signer, left)
 
     def record(self, card: RenderedCard, revive: bool) -> None:
         """Store the card and revoke the holder's earlier ones. The bundles are then due to be published."""
@@ -106,8 +122,8 @@ class Issuer:
             before = look_up(site, card.id)
             self._check(card, before, revive)
             if before and before.number == claims.holder:
-                leaves = NEVER if before.leaves is not None and before.leaves <= site.now() else before.leaves
-                holders.restrict(site, claims.holder, cutoff=claims.issued, revoked=False, leaves=leaves)
+                leaves = None if card.withdraws_leaving else before.leaves
+                statuses.replace_card(site, before, claims.issued, leaves=leaves, own_groups=True)
             else:
                 if before:
                     self._replace_holder(before)
@@ -132,14 +148,15 @@ class Issuer:
 
     def _replace_holder(self, former: Holder) -> None:
         """Pass an id to someone new, who must inherit no group, PIN or past."""
-        holders.revoke(self._site, former)
+        statuses.revoke(self._site, former)
         holders.release_id(self._site, former)
-        holders.delete_card_files(self._site, former.id)
         audit.record(self._site, "revoke", "the id has passed to someone new", former.number)
 
     def _store(self, card: RenderedCard) -> None:
         site, claims, text = self._site, card.claims, card.card_text
         holders.update(site, claims.holder, name=text.name, role=text.role, groups=claims.groups, issued=claims.issued)
+        if any(bit & claims.groups and since > claims.issued for bit, since in all_groups(site).values()):
+            holders.update(site, claims.holder, own_groups=True)  # Doors would not believe the card about its groups.
         cards.store_portrait(site, claims.holder, card.fingerprints[0], card.jpeg)
         cards.add(site, claims, text.expires, card.source, card.code)
         given = ", ".join(names_in(claims.groups, group_bits(site))) or "none"
@@ -166,12 +183,28 @@ def render(plan: Plan) -> RenderedCard:
     except PhotoError as error:
         raise PhotoError(f"{plan.photo}: {error}" if isinstance(plan.photo, Path) else str(error)) from error
     return RenderedCard(
-        plan.id, plan.before, plan.claims, plan.card_text, source, jpeg, fingerprints(portrait), code, files
+        plan.id,
+        plan.before,
+        plan.claims,
+        plan.card_text,
+        source,
+        jpeg,
+        fingerprints(portrait),
+        code,
+        files,
+        plan.withdraws_leaving,
     )
 
 
 def _essentials(holder: Holder | None) -> object:
-    return holder and (holder.number, holder.name, holder.cutoff, holder.groups, holder.card and holder.card.issued)
+    return holder and (
+        holder.number,
+        holder.name,
+        holder.cutoff,
+        holder.leaves,
+        holder.groups,
+        holder.card and holder.card.issued,
+    )
 
 
 def _years_on(day: date) -> date:

@@ -33,14 +33,26 @@ class Request:
     visitor: bool = False
     newcomer: bool = False
     """The id passes to someone new, and its present holder is revoked."""
+    returning: bool = False
+    """The holder's leaving date has passed, and a person has said to withdraw it."""
 
 
 def is_someone_else(holder: Holder, request: Request) -> bool:
-    """Return whether both the photo and the name are new, beyond added or dropped words."""
-    old, new = (set(re.findall(r"\w+", names.folded(name))) for name in (holder.name, request.name or ""))
-    if (old and new and (old <= new or new <= old)) or holder.name == request.name or request.photo is None:
+    """Return whether both the name and the photo are new, so that the id may have slipped a row or been reused."""
+    if request.name is None or request.photo is None or _words(holder.name) == _words(request.name) != set():
         return False
-    return not (holder.card and holder.card.source and holder.card.source == source_of(request.photo, request.frame))
+    same_photo = holder.card and holder.card.source and holder.card.source == source_of(request.photo, request.frame)
+    return not (same_photo or holder.name == request.name)
+
+
+def is_stranger(holder: Holder, request: Request) -> bool:
+    """Return whether it is plainly someone else. A name with words added or dropped might be either."""
+    old, new = _words(holder.name), _words(request.name or "")
+    return is_someone_else(holder, request) and not (old and new and (old <= new or new <= old))
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"\w+", names.folded(name)))
 
 
 def renewal(

@@ -1,12 +1,14 @@
-"""A whole site in one file: a zip archive, encrypted with a passphrase in the age format."""
+"""A whole site in one file."""
 
 import io
+import os
+import shutil
 import tempfile
-import zipfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Generator, Iterator
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
+from typing import BinaryIO
 
 from msgspec import Struct
 
@@ -14,13 +16,16 @@ from badgegate import limits
 from badgegate.errors import BadgegateError, ErrorCode, SiteError
 from badgegate.formats import encoding
 from badgegate_host import files
-from badgegate_office.registry import audit, state, vault
+from badgegate_office.registry import archive, audit, backups, state, vault
 from badgegate_office.registry.site import DOORS, REGISTRY, Site, check_vacant
 from badgegate_office.sync import broker
 from badgegate_office.sync.bundles import publish
 
-FORMAT = 1
+_ABOUT_FORMAT = 1
 _ABOUT = "badgegate-backup.cbor"
+_STAGING = ".restoring-"
+_SPARE_BYTES = 16 * 2**20
+"""This much of the disk is left free, so that a revocation can still be stored."""
 
 
 class _About(Struct, frozen=True, forbid_unknown_fields=True):
@@ -35,30 +40,32 @@ def write_backup(site: Site, target: Path, passphrase: str) -> Path | None:
     root = state.root_key(site)
     if target.exists() and not _is_backup_of(root, target, passphrase):
         raise SiteError(f"{target} is something other than a backup of this site under this passphrase; name another")
-    archive = io.BytesIO()
-    with zipfile.ZipFile(archive, "w", strict_timestamps=False) as zipped:
-        zipped.writestr(_ABOUT, encoding.pack(FORMAT, _About(site.now(), root)))
-        zipped.writestr(REGISTRY, state.serialise(site))
-        for path in _own_files(site):
-            zipped.write(path, path.relative_to(site.path))
-    if archive.tell() > limits.BACKUP_BYTES:
+    if (size := (site.path / REGISTRY).stat().st_size) > limits.BACKUP_BYTES - _SPARE_BYTES:
         raise SiteError(f"the site is larger than the {limits.BACKUP_BYTES // 2**30} GB that a backup can hold")
-    files.write_durably(target, vault.encrypt(archive.getvalue(), passphrase), private=True)
+    same_disk = target.parent.stat().st_dev == site.path.stat().st_dev
+    _check_room(site.path, 2 * size if same_disk else size)
+    _check_room(target.parent, size)
+    with _replacing(target) as file, closing(_members(site)) as members:
+        archive.write(file, passphrase, members)
     return _logo_left_out(site)
 
 
 def restore_backup(
     source: Path, path: Path, passphrase: str, ask_passphrase: Callable[[], str] | None = None
 ) -> datetime:
-    """Make a site from a backup, and return when that was made. The cards' files are then due to be drawn.
+    """Make a site from a backup, and return when that was made. No card's files are drawn.
 
     `ask_passphrase` gives the passphrase of the signing keys, if they have one.
     """
     check_vacant(path)
-    with _opened(source, passphrase) as (about, zipped):
+    with closing(archive.read(source, passphrase)) as members:
+        about = _about(members, source)
         path.mkdir(0o700, parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path, prefix=".restoring-") as staging:
-            zipped.extractall(staging, set(zipped.namelist()) - {_ABOUT})
+        for left_behind in path.glob(f"{_STAGING}*"):
+            shutil.rmtree(left_behind)
+        _check_room(path, source.stat().st_size)
+        with tempfile.TemporaryDirectory(dir=path, prefix=_STAGING) as staging:
+            _unpack(members, Path(staging).resolve(), source)
             _move_in(Path(staging), path)
     made = datetime.fromtimestamp(about.made).astimezone()
     with Site.open(path, ask_passphrase) as site:
@@ -71,12 +78,51 @@ def restore_backup(
     return made
 
 
+def _check_room(folder: Path, size: int) -> None:
+    if (free := shutil.disk_usage(folder).free) < (needed := size + _SPARE_BYTES):
+        raise SiteError(f"this needs {needed // 2**20:,} MB free in {folder}, which has only {free // 2**20:,} MB")
+
+
+@contextmanager
+def _replacing(target: Path) -> Iterator[BinaryIO]:
+    """Yield a private draft, which takes the place of `target` only once it is whole and on the disk."""
+    draft = files.draft_of(target)
+    draft.unlink(missing_ok=True)
+    superseded = False
+    try:
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            try:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            finally:
+                superseded = not (draft.exists() and os.path.samestat(draft.stat(), os.fstat(file.fileno())))
+        if superseded:
+            raise SiteError(f"a later backup to {target} has taken over from this one")
+        files.give_to_owner_of_folder(draft)
+        draft.replace(target)
+    finally:
+        if not superseded:
+            draft.unlink(missing_ok=True)
+    _flush(target.parent)
+
+
+def _flush(path: Path) -> None:
+    """Wait until a file or folder is on the disk. Windows cannot do so for a folder."""
+    if os.name == "posix" or path.is_file():
+        descriptor = os.open(path, os.O_RDWR if path.is_file() else os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
 def _logo_left_out(site: Site) -> Path | None:
     return site.logo if site.logo and not site.logo.resolve().is_relative_to(site.path.resolve()) else None
 
 
 def _own_files(site: Site) -> list[Path]:
-    found = [*site.path.glob("*.toml"), *site.path.glob(f"{DOORS}/*/door.toml")]
+    found = [*site.path.glob("*.toml"), *site.path.glob(f"{DOORS}/*/door.toml"), *broker.editable_files(site)]
     if site.logo and site.logo.is_file() and not _logo_left_out(site):
         found.append(site.path / site.logo.resolve().relative_to(site.path.resolve()))
     return found
@@ -87,29 +133,42 @@ def _move_in(staging: Path, path: Path) -> None:
     state.mark_restored(staging / REGISTRY)
     for each in staging.rglob("*"):
         each.chmod(0o700 if each.is_dir() else 0o600)
+        _flush(each)
     parts = sorted(staging.iterdir(), key=lambda each: each.name == REGISTRY)
     if taken := [each.name for each in parts if (path / each.name).exists()]:
         raise SiteError(f"{path} holds {taken[0]} already; name a new folder")
     for each in parts:
         each.rename(path / each.name)
+    _flush(path)
+
+
+def _members(site: Site) -> Generator[archive.Member, None, None]:
+    yield _ABOUT, io.BytesIO(encoding.pack(_ABOUT_FORMAT, _About(site.now(), state.root_key(site))))
+    for path in _own_files(site):
+        yield path.relative_to(site.path).as_posix(), io.BytesIO(path.read_bytes())
+    with backups.snapshot(site) as registry:
+        yield REGISTRY, registry
+
+
+def _about(members: Iterator[archive.Member], source: Path) -> _About:
+    name, content = next(members, ("", io.BytesIO()))
+    if name != _ABOUT:
+        raise SiteError(f"{source} is not a Badgegate backup")
+    return encoding.unpack(content.read(limits.CONFIG_BYTES), _ABOUT_FORMAT, _About, "the backup")
+
+
+def _unpack(members: Iterator[archive.Member], staging: Path, source: Path) -> None:
+    for name, content in members:
+        if staging not in (path := (staging / name).resolve()).parents:
+            raise SiteError(f"{source} is not a Badgegate backup: it names a file outside the site")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.open("wb") as file:
+            shutil.copyfileobj(content, file)
+    if not (staging / REGISTRY).exists():
+        raise SiteError(f"{source} is not a Badgegate backup: it has no registry")
 
 
 def _is_backup_of(root: bytes, path: Path, passphrase: str) -> bool:
-    with suppress(BadgegateError), _opened(path, passphrase) as (about, _):
-        return about.root == root
+    with suppress(BadgegateError), closing(archive.read(path, passphrase)) as members:
+        return _about(members, path).root == root
     return False
-
-
-@contextmanager
-def _opened(path: Path, passphrase: str) -> Iterator[tuple[_About, zipfile.ZipFile]]:
-    with path.open("rb") as file:
-        if file.read(18) != b"age-encryption.org":
-            raise SiteError(f"{path} is not a backup")
-    plain = vault.decrypt(files.read_limited(path, 2 * limits.BACKUP_BYTES), passphrase, str(path))
-    try:
-        with zipfile.ZipFile(io.BytesIO(plain)) as zipped:
-            if sum(each.file_size for each in zipped.infolist()) > limits.BACKUP_BYTES:
-                raise zipfile.BadZipFile
-            yield encoding.unpack(zipped.read(_ABOUT), FORMAT, _About, "the backup"), zipped
-    except (zipfile.BadZipFile, KeyError) as error:
-        raise SiteError(f"{path} is not a Badgegate backup") from error

@@ -15,7 +15,7 @@ from badgegate.vision.geometry import Box
 from badgegate_office.config import names
 from badgegate_office.issuing.card_files import Problem, redraw_files, write_card_files
 from badgegate_office.issuing.issuer import Issuer, RenderedCard, render
-from badgegate_office.issuing.request import Request, is_someone_else, renewal
+from badgegate_office.issuing.request import Request, is_stranger, renewal
 from badgegate_office.registry import holders, keys
 from badgegate_office.registry.groups import group_bits
 from badgegate_office.registry.holders import Holder, State, all_holders, cards_in_use, find, look_up
@@ -60,7 +60,7 @@ def issue(site: Site, request: Request) -> Issued:
     working, and with `request.newcomer` that of anyone.
     """
     before = look_up(site, names.holder_id(request.id))
-    if before and not before.in_use(site.now()) and is_someone_else(before, request):
+    if before and not before.in_use(site.now()) and is_stranger(before, request):
         request = replace(request, newcomer=True)
     return _issue(site, request, before)
 
@@ -79,11 +79,17 @@ def issue_visitor(
 
 
 def reissue(
-    site: Site, identifier: str, photo: Path | None = None, frame: Box | None = None, last_day: date | None = None
+    site: Site,
+    identifier: str,
+    photo: Path | None = None,
+    frame: Box | None = None,
+    last_day: date | None = None,
+    returning: bool = False,
 ) -> Issued:
-    """Replace a holder's card, even one that was revoked."""
+    """Replace a holder's card, even one that was revoked. `returning` withdraws a leaving date that has passed."""
     holder = find(site, identifier)
-    return _issue(site, renewal(site, holder, photo, frame, last_day), holder)
+    site.require_clock()
+    return _issue(site, replace(renewal(site, holder, photo, frame, last_day), returning=returning), holder)
 
 
 def outdated_holders(site: Site) -> list[Holder]:
@@ -94,8 +100,13 @@ def outdated_holders(site: Site) -> list[Holder]:
 
 
 def reissue_many(site: Site, chosen: Sequence[Holder], progress: Progress = silent) -> Reissued:
-    outcomes = progress(issue_many(site, [renewal(site, each) for each in chosen], chosen), len(chosen), "Issuing")
-    problems = [Problem(request.id, error) for request, error in outcomes if error]
+    renewals = [_attempt(partial(renewal, site), each) for each in chosen]
+    requests = [each for each in renewals if isinstance(each, Request)]
+    problems = [
+        Problem(holder.id, each) for holder, each in zip(chosen, renewals, strict=True) if not isinstance(each, Request)
+    ]
+    outcomes = progress(issue_many(site, requests, chosen), len(requests), "Issuing")
+    problems += [Problem(request.id, error) for request, error in outcomes if error]
     delivery = deliver(site, [holders.reload(site, holder) for holder in chosen])
     return Reissued(len(chosen) - len(problems), problems, delivery)
 
@@ -125,7 +136,6 @@ def issue_many(
     """
     by_id = {names.folded(each.id): each for each in seen}
     pairs = [(request, by_id.get(names.folded(request.id))) for request in requests]
-    publish(site)  # Whatever would stop every card is found first.
     issuer = Issuer(site, {holder.number for request, holder in pairs if holder and request.photo is not None})
     try:
         plans = (_attempt(partial(issuer.plan, before=holder), request) for request, holder in pairs)
@@ -141,10 +151,10 @@ def issue_many(
 
 def _issue(site: Site, request: Request, before: Holder | None) -> Issued:
     known = group_bits(site)
-    publish(site)  # Whatever would stop the card is found before it is drawn.
     with closing(Issuer(site)) as issuer:
         card = render(issuer.plan(request, before))
-        with publishing(site):
+        # The old files go even if the new ones cannot be written, since a copy of a card is that card.
+        with publishing(site, once_stored=partial(holders.delete_card_files, site, (before or card).id)):
             issuer.record(card, revive=True)
     write_card_files(site, card.claims.holder, card.claims.issued, card.files)
     holder = find(site, card.id)
@@ -154,7 +164,7 @@ def _issue(site: Site, request: Request, before: Holder | None) -> Issued:
         holders.card_files(site, holder.id),
         replaced if replaced and replaced.number != holder.number else None,
         [name for name in group_bits(site) if name not in known],
-        deliver(site, [replaced]) if replaced else None,
+        deliver(site, [replaced] if replaced else []) if replaced or holder.own_groups else None,
     )
 
 

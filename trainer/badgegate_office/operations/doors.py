@@ -1,21 +1,23 @@
-"""Adding and removing doors, and telling them who may pass."""
+"""Adding and removing doors, and exporting their bundles."""
 
-import shutil
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from badgegate.errors import ErrorCode, SiteError
 from badgegate_host import files
 from badgegate_host.folder import BUNDLE_SUFFIX, DoorFolder
 from badgegate_office.config.names import door_name
-from badgegate_office.config.policy_file import PolicyFile
-from badgegate_office.registry import audit, doors, keys, state
-from badgegate_office.registry.doors import Broker, all_doors, broker_of, find_door
+from badgegate_office.registry import audit, doors, keys
+from badgegate_office.registry.doors import Broker, Door, Removal, all_doors, find_door
 from badgegate_office.registry.holders import Holder, cards_in_use
 from badgegate_office.registry.site import Site
 from badgegate_office.sync import broker as brokers
 from badgegate_office.sync.bundles import publish, publishing
-from badgegate_office.sync.delivery import Delivery, Sync, deliver, synchronise
+from badgegate_office.sync.delivery import Sync, finish_removal, synchronise
+
+_WRITERS = 4
 
 
 @dataclass(frozen=True)
@@ -35,18 +37,13 @@ class DoorReplaced(DoorChange):
 @dataclass(frozen=True)
 class DoorRemoved(DoorChange):
     sync: Sync
+    pending: bool
+    """Whether the door has yet to confirm its last bundle."""
 
 
 @dataclass(frozen=True)
 class DoorStolen(DoorChange):
     to_reprint: list[Holder]
-
-
-@dataclass(frozen=True)
-class PolicyChange:
-    policy: PolicyFile
-    doors: list[str]
-    delivery: Delivery
 
 
 @dataclass(frozen=True)
@@ -62,8 +59,6 @@ def add_door(site: Site, name: str) -> DoorChange:
             raise SiteError(f"there is a door {name} already", ErrorCode.DOOR_EXISTS)
         doors.add(site, name)
         audit.record(site, "add-door", name)
-    if broker := broker_of(site):
-        brokers.point_at(site.door_folder(name), broker)
     return DoorChange(name, site.door_folder(name), brokers.write_files(site))
 
 
@@ -71,6 +66,7 @@ def replace_door(site: Site, name: str) -> DoorReplaced:
     """Give a door a new key, for a new unit in its place."""
     with publishing(site):
         doors.replace_key(site, name := find_door(site, name).name)
+        doors.update(site, name, removal=Removal.NONE)
         audit.record(site, "replace-door", name)
     return DoorReplaced(name, site.door_folder(name), brokers.write_files(site), _save_reported_config(site, name))
 
@@ -79,56 +75,49 @@ def report_stolen(site: Site, name: str) -> DoorStolen:
     """Cut off a stolen unit, and mark the models that it gave away."""
     with publishing(site):
         doors.replace_key(site, name := find_door(site, name).name)
-        keys.expose_models(site)
+        for each in keys.versions(site):  # The stolen unit may have held a bundle of any age.
+            if each.kind == "model":
+                keys.expose_model(site, each.number)
         audit.record(site, "report-stolen", name)
     to_reprint = [holder for holder, _ in cards_in_use(site)]
     return DoorStolen(name, site.door_folder(name), brokers.write_files(site), to_reprint)
 
 
 def remove_door(site: Site, name: str) -> DoorRemoved:
-    """Remove a door, after taking in its last events. They stay in the site's log."""
-    name, sync = find_door(site, name).name, synchronise(site)
+    """Give a door a last bundle that admits no one. It is forgotten once it confirms that, or is removed a second time.
+
+    Its events stay in the site's log.
+    """
     with publishing(site):
-        if name.lower() in site.policy.named_doors:
-            raise SiteError(f"policy.toml names the door {name}; take it out of there first")
-        doors.remove(site, name)
-        audit.record(site, "remove-door", name)
-    if (folder := site.door_folder(name)).path.exists():
-        shutil.rmtree(folder.path)
-    return DoorRemoved(name, folder, brokers.write_files(site), sync)
-
-
-def apply_policy(site: Site) -> PolicyChange:
-    """Check policy.toml, and put it in the bundles."""
-    with publishing(site):
-        audit.record(site, "apply-policy")
-    return _policy_change(site)
-
-
-def set_lockdown(site: Site, on: bool) -> PolicyChange:
-    """Shut every door to all but the policy's lockdown groups, or end that."""
-    with publishing(site):
-        state.set_lockdown(site, on)
-        audit.record(site, "lockdown" if on else "end-lockdown")
-    return _policy_change(site)
+        door = find_door(site, name)
+        if door.name.lower() in site.policy.named_doors:
+            raise SiteError(f"the policy names the door {door.name}", ErrorCode.DOOR_IN_POLICY)
+        doors.change(site, door.name, removal=Removal.DONE if door.removal else Removal.PENDING)
+        audit.record(site, "remove-door", f"{door.name}, unconfirmed" if door.removal else door.name)
+    if door.removal:
+        finish_removal(site, door)
+    # A linked door's last events are taken in before it is forgotten.
+    sync = synchronise(site)
+    pending = doors.look_up(site, door.name) is not None
+    logins = brokers.write_files(site) or sync.new_logins
+    return DoorRemoved(door.name, site.door_folder(door.name), logins, replace(sync, new_logins=None), pending)
 
 
 def export_bundles(site: Site, folder: Path) -> Exported:
     """Take in the reports in `folder`, and write every door's bundle there."""
     if not folder.absolute().parent.is_dir():
         raise SiteError(f"there is no folder {folder.parent}; is the stick plugged in?")
-    sync = synchronise(site, [folder] if folder.is_dir() else [])
+    sync = synchronise(site, [folder] if folder.is_dir() else [], then_publish=False)
     publish(site, renew=True)  # A door without a clock judges expiry by its bundle's date.
     folder.mkdir(exist_ok=True)
-    with site.transaction():
+    with site.transaction(), ThreadPoolExecutor(_WRITERS) as pool:
         paths = {folder / f"{door.name}{BUNDLE_SUFFIX}": door for door in all_doors(site)}
-        for path, door in paths.items():
-            files.write_durably(path, site.door_folder(door.name).bundle_file.read_bytes())
+        list(pool.map(partial(_copy_bundle, site), paths.values(), paths))
     return Exported(list(paths), [door.name for door in paths.values() if door.behind], sync)
 
 
-def _policy_change(site: Site) -> PolicyChange:
-    return PolicyChange(site.policy, [door.name for door in all_doors(site)], deliver(site))
+def _copy_bundle(site: Site, door: Door, target: Path) -> None:
+    files.write_durably(target, site.door_folder(door.name).bundle_file.read_bytes())
 
 
 def _save_reported_config(site: Site, name: str) -> Path | None:

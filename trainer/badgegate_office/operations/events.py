@@ -1,12 +1,13 @@
-"""Reading what happened at the doors."""
+"""Reading the records of a site, and acknowledging its alarms."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date
 from pathlib import Path
 
-from badgegate_office.registry import events
-from badgegate_office.registry.doors import find_door
+from badgegate.errors import SiteError
+from badgegate_office.operations.periods import Moment, period
+from badgegate_office.registry import alarms, audit, events, spans
+from badgegate_office.registry.doors import all_doors, find_door
 from badgegate_office.registry.holders import find
 from badgegate_office.registry.site import Site
 from badgegate_office.sync.delivery import Sync, synchronise
@@ -14,10 +15,23 @@ from badgegate_office.sync.reports import report_files
 
 
 @dataclass(frozen=True)
+class Reach:
+    """How far a door's record goes. Nothing is known of what happened there later."""
+
+    door: str
+    time: float | None
+    """That of its last whole report, or failing that of its last event. It is None if the door has never reported."""
+    clock_trusted: bool = True
+
+
+@dataclass(frozen=True)
 class Log:
     entries: Iterator[events.Entry]
+    reaches: list[Reach]
     lost: dict[str, int]
     """How many events are missing from each door's record."""
+    purged_before: float | None
+    """The time before which events have been purged, if the period starts earlier."""
     empty_sticks: list[Path]
     sync: Sync
 
@@ -27,16 +41,88 @@ def read_events(
     sticks: Sequence[Path] = (),
     door: str | None = None,
     identifier: str | None = None,
-    since: date | None = None,
-    until: date | None = None,
+    since: Moment | None = None,
+    until: Moment | None = None,
     routine: bool = False,
+    refused: bool = False,
+    last: int | None = None,
 ) -> Log:
     """Take in what the doors have reported, and return the events that match, oldest first."""
     sync = synchronise(site, sticks)
-    if door and not events.has_door(site, door):  # A door that has been removed keeps its events.
+    _check_door(site, door := door or None)
+    start, end = period(site, since, until)
+    selection = events.Selection(door, _holder_number(site, identifier), start, end, routine, refused, last)
+    horizon = events.purged_before(site)
+    return Log(
+        events.entries(site, selection),
+        _reaches(site, door),
+        {name: lost for name, lost in spans.lost_events(site).items() if _is_chosen(name, door)},
+        horizon if horizon and (start or 0) < horizon else None,
+        [stick for stick in sticks if not report_files(stick)],
+        sync,
+    )
+
+
+def read_audit(
+    site: Site,
+    identifier: str | None = None,
+    author: str | None = None,
+    since: Moment | None = None,
+    until: Moment | None = None,
+    last: int | None = None,
+) -> Iterator[audit.Change]:
+    """Return the changes that match, in the order in which they were made."""
+    if author:
+        _check_author(site, author)
+    start, end = period(site, since, until)
+    return audit.changes(site, audit.Selection(_holder_number(site, identifier), author or None, start, end, last))
+
+
+def acknowledge(site: Site, door: str | None = None) -> list[alarms.Alarm]:
+    """Acknowledge the open alarms of one door or of all, and return them.
+
+    No door is asked for news first, since that would close alarms that no one has seen.
+    """
+    _check_door(site, door)
+    with site.transaction():
+        chosen = [alarm for alarm in alarms.open_alarms(site) if _is_chosen(alarm.door, door)]
+        for alarm in chosen:
+            alarms.close(site, alarm)
+            latest = f"{site.local(alarm.time):%Y-%m-%d %H:%M:%S}{'' if alarm.clock_trusted else '?'}"
+            audit.record(site, "acknowledge", f"{alarm.kind} at {alarm.door}; alarms: {alarm.count}; latest: {latest}")
+    return chosen
+
+
+def _check_door(site: Site, door: str | None) -> None:
+    if door is not None and not spans.has_door(site, door):  # A door that has been removed keeps its events.
         find_door(site, door)
-    holder = find(site, identifier).number if identifier else None
-    start = site.midnight(since) if since else None
-    end = site.midnight(until, days_later=1) if until else None
-    entries = events.entries(site, events.Selection(door, holder, start, end, routine))
-    return Log(entries, events.lost_events(site), [stick for stick in sticks if not report_files(stick)], sync)
+
+
+def _check_author(site: Site, author: str) -> None:
+    """Refuse an unknown author, since an empty list would suggest that a misspelt one had changed nothing."""
+    known = audit.authors(site)
+    if author.lower() not in map(str.lower, known):
+        names = ", ".join(map(repr, known)) or "none"
+        raise SiteError(f"no change is recorded under the name {author!r}; the authors are: {names}")
+
+
+def _holder_number(site: Site, identifier: str | None) -> int | None:
+    return find(site, identifier).number if identifier else None
+
+
+def _is_chosen(name: str, door: str | None) -> bool:
+    return door is None or name.lower() == door.lower()
+
+
+def _reaches(site: Site, door: str | None) -> list[Reach]:
+    logged = {each.name: each.logged for each in all_doors(site) if _is_chosen(each.name, door)}
+    if door and not logged:
+        return [_reach_of_events(site, door)]
+    return [_reach_of_events(site, name) if time is None else Reach(name, time) for name, time in logged.items()]
+
+
+def _reach_of_events(site: Site, door: str) -> Reach:
+    """Return the reach of a door that has no report on record, as when it has been removed or replaced."""
+    if latest := next(events.entries(site, events.Selection(door, routine=True, last=1)), None):
+        return Reach(door, latest.time, latest.clock_trusted)
+    return Reach(door, events.purged_before(site) if spans.has_door(site, door) else None)

@@ -10,7 +10,7 @@ from badgegate_office.registry import audit, holders, keys
 from badgegate_office.registry.holders import Holder
 from badgegate_office.registry.keys import KeyVersion, Kind
 from badgegate_office.registry.site import Site
-from badgegate_office.sync.bundles import publish, publishing
+from badgegate_office.sync.bundles import publishing
 from badgegate_office.sync.delivery import Delivery, deliver
 from badgegate_trainer.progress import Progress, silent
 
@@ -68,12 +68,12 @@ def train_model(
     from badgegate_trainer.training.train import train
 
     found, recorded = photos_in(photos) if photos else [], read_grains(site, captures) if captures else None
-    publish(site)  # Whatever would stop the model being published is found before the wait.
+    _ = site.vault  # The passphrase is asked for before the wait.
     training = train(cose.new_key(), found, progress=progress, grains=recorded.grains if recorded else ())
     if found and len(training.unusable) == len(found):
         raise SiteError(f"none of the photos in {photos} can be used ({training.unusable[0]}); no model was added")
     with publishing(site):
-        number = keys.add_model(site, training.trained)
+        number = keys.add(site, training.trained)
         audit.record(site, "train", f"model {number}")
     return Training(_rotation(site, "model", number), recorded, training.unusable)
 
@@ -101,8 +101,6 @@ def retire(site: Site, kind: Kind, number: int) -> Retirement:
     """Withdraw a key or model. Its cards stop working at each door that gets its next bundle."""
     with publishing(site):
         users = stopped_by_retiring(site, kind, number)
-        for holder in users:
-            holders.restrict(site, holder.number)
         keys.retire(site, kind, number)
         audit.record(site, "retire", f"{kind} {number}")
     stopped = [holders.reload(site, holder) for holder in users]

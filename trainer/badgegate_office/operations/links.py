@@ -3,7 +3,6 @@
 import ipaddress
 import re
 import secrets
-import shutil
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import PurePosixPath
@@ -12,13 +11,12 @@ from badgegate.errors import ConfigError, ErrorCode, SiteError
 from badgegate_host.config import OsdpConfig
 from badgegate_host.extras import needing
 from badgegate_host.logins import channel_key
+from badgegate_office.config.settings import DEFAULT_FILES_AT, DEFAULT_PORT
 from badgegate_office.registry import audit, doors
 from badgegate_office.registry.doors import Broker, broker_of
 from badgegate_office.registry.site import Site
 from badgegate_office.sync import broker as brokers
 from badgegate_office.sync.bundles import publish
-
-DEFAULT_PORT, DEFAULT_FILES_AT = 8883, "/etc/mosquitto/badgegate"
 
 
 @dataclass(frozen=True)
@@ -49,9 +47,10 @@ def link_broker(
 
 
 def unlink_broker(site: Site) -> None:
-    """Go back to USB sticks alone."""
+    """Go back to USB sticks alone. The files that may hold a person's own logins are kept."""
     if _set_broker(site, None):
-        shutil.rmtree(brokers.folder_of(site), ignore_errors=True)
+        for path in set(brokers.folder_of(site).glob("*")) - set(brokers.editable_files(site)):
+            path.unlink()
 
 
 def panel_settings(site: Site, door: str) -> PanelSettings:

@@ -2,17 +2,19 @@
 
 import re
 import shutil
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from pathlib import Path
 
 from badgegate import pin
 from badgegate.errors import ErrorCode, SiteError
-from badgegate_office.registry import audit, cards, events, groups, holders, state
+from badgegate_office.issuing.groups import regroup
+from badgegate_office.registry import audit, cards, events, groups, holders, state, statuses
 from badgegate_office.registry.doors import all_doors
-from badgegate_office.registry.holders import NEVER, Holder, State, find
+from badgegate_office.registry.holders import Holder, State, find
 from badgegate_office.registry.site import PRINTS, Site
 from badgegate_office.sync.bundles import publishing
 from badgegate_office.sync.delivery import Delivery, deliver
@@ -72,10 +74,10 @@ def revoke(site: Site, identifier: str, on: date | None = None) -> HolderChange:
     """Revoke every card of a holder, now or from the start of the day `on`."""
     moment = site.midnight(on) if on else 0
     with _changing(site, identifier) as holder:
-        if moment <= site.now() or holder.state(site.now()) is State.REVOKED:
+        if moment <= site.trusted_now() or holder.state(site.trusted_now()) is State.REVOKED:
             _revoke(site, holder)
-        elif moment != holder.leaves:
-            holders.restrict(site, holder.number, leaves=moment)
+        else:
+            statuses.restrict(site, holder, leaves=moment)
             audit.record(site, "set-leaving-date", str(on), holder.number)
     return _delivered(site, holder, restricted=True)
 
@@ -91,9 +93,9 @@ def revoke_many(site: Site, chosen: Sequence[Holder]) -> Revocations:
 def cancel_leaving(site: Site, identifier: str) -> HolderChange:
     with _changing(site, identifier) as holder:
         _must_not_be_revoked(site, holder)
-        if holder.leaving is None:
+        if holder.leaves is None:
             raise SiteError(f"{holder} has no leaving date")
-        holders.update(site, holder.number, leaves=NEVER)
+        statuses.change(site, holder, leaves=None)
         audit.record(site, "cancel-leaving-date", holder=holder.number)
     return _delivered(site, holder)
 
@@ -101,9 +103,9 @@ def cancel_leaving(site: Site, identifier: str) -> HolderChange:
 def suspend(site: Site, identifier: str) -> HolderChange:
     with _changing(site, identifier) as holder:
         _must_not_be_revoked(site, holder)
-        if not holder.suspended:
-            holders.restrict(site, holder.number, suspended=True)
-            audit.record(site, "suspend", holder=holder.number)
+        # It is stored even if nothing changes, since another copy of the site may have ended the suspension.
+        statuses.restrict(site, holder, suspended=True)
+        audit.record(site, "suspend", holder=holder.number)
     return _delivered(site, holder, restricted=True)
 
 
@@ -112,7 +114,7 @@ def resume(site: Site, identifier: str) -> HolderChange:
         _must_not_be_revoked(site, holder)
         if not holder.suspended:
             raise SiteError(f"{holder} is not suspended")
-        holders.update(site, holder.number, suspended=False)
+        statuses.change(site, holder, suspended=False)
         audit.record(site, "resume", holder=holder.number)
     return _delivered(site, holder)
 
@@ -126,44 +128,38 @@ def set_groups(site: Site, identifier: str, names: Iterable[str]) -> GroupChange
     return GroupChange(change.holder, change.delivery, given, [name for name in given if name not in known])
 
 
-def regroup(site: Site, holder: Holder, names: Iterable[str]) -> list[str]:
-    """Do the work of `set_groups` inside the caller's transaction, and return the holder's groups."""
-    mask = groups.mask_for(site, names, holder.visitor)
-    holders.update(site, holder.number, groups=mask)
-    before, after = (groups.names_in(each, groups.group_bits(site)) for each in (holder.groups, mask))
-    audit.record(
-        site, "set-groups", f"from {', '.join(before) or 'none'} to {', '.join(after) or 'none'}", holder.number
-    )
-    return after
-
-
 def set_pin(site: Site, identifier: str, digits: str | None) -> HolderChange:
     """Set a holder's PIN, or with None take it away."""
     if digits is not None and not re.fullmatch(f"[0-9]{{{pin.SHORTEST},{pin.LONGEST}}}", digits):
         raise SiteError(f"a PIN has {pin.SHORTEST} to {pin.LONGEST} digits, and nothing else")
     with _changing(site, identifier) as holder:
-        holders.update(site, holder.number, pin=digits and pin.stretch(digits, holder.number, state.pin_salt(site)))
+        salt = state.read(site).pin_salt
+        statuses.set_pin(site, holder.number, pin.stretch(digits, holder.number, salt) if digits else None)
         audit.record(site, "set-pin" if digits else "remove-pin", holder=holder.number)
     return _delivered(site, holder)
 
 
 def forget(site: Site, identifier: str) -> HolderChange:
     """Revoke a holder and erase their name and photo. The id stays, so that an old roster cannot bring them back."""
-    with _changing(site, identifier) as holder:
-        holders.revoke(site, holder)
-        holders.update(site, holder.number, name="", role="", pin=None)
+    with _changing(site, identifier, partial(_delete_files, site, find(site, identifier))) as holder:
+        statuses.revoke(site, holder)
+        statuses.set_pin(site, holder.number, None)
+        holders.update(site, holder.number, name="", role="")
         cards.erase(site, holder.number)
         audit.record(site, "forget", holder=holder.number)
-    holders.delete_card_files(site, holder.id)
-    if (site.path / PRINTS).exists():  # Any sheet may show the person.
-        shutil.rmtree(site.path / PRINTS)
     return _delivered(site, holder, restricted=True)
 
 
+def _delete_files(site: Site, holder: Holder) -> None:
+    holders.delete_card_files(site, holder.id)
+    if (site.path / PRINTS).exists():  # Any sheet may show the person.
+        shutil.rmtree(site.path / PRINTS)
+
+
 @contextmanager
-def _changing(site: Site, identifier: str) -> Iterator[Holder]:
+def _changing(site: Site, identifier: str, once_stored: Callable[[], None] | None = None) -> Iterator[Holder]:
     find(site, identifier)  # A wrong id is reported before a passphrase is asked for.
-    with publishing(site):
+    with publishing(site, once_stored=once_stored):
         yield find(site, identifier)
 
 
@@ -173,10 +169,10 @@ def _delivered(site: Site, before: Holder, restricted: bool = False) -> HolderCh
 
 
 def _revoke(site: Site, holder: Holder) -> None:
-    holders.revoke(site, holder)
+    statuses.revoke(site, holder)
     audit.record(site, "revoke", holder=holder.number)
 
 
 def _must_not_be_revoked(site: Site, holder: Holder) -> None:
-    if holder.state(site.now()) is State.REVOKED:
+    if holder.state(site.trusted_now()) is State.REVOKED:
         raise SiteError(f"the card of {holder} is revoked, and that is final", ErrorCode.CARD_NOT_WORKING)

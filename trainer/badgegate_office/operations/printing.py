@@ -65,7 +65,7 @@ def print_cards(
         return Printed(0, [], problems, redrawn)
     written = []
     for batch in _batches((holder, _pdf(site, holder)) for holder in progress(holders, len(holders), "Laying out")):
-        written.append(_write(next(paths), _lay_out([pdf for _, pdf in batch], paper)))
+        written.append(_write(site, paths, _lay_out([pdf for _, pdf in batch], paper)))
         with site.transaction():
             cards.mark_printed(site, [(holder.number, holder.card.issued) for holder, _ in batch if holder.card])
             audit.record(site, "print", f"cards: {len(batch)}")
@@ -86,7 +86,7 @@ def print_test_sheet(site: Site, paper: str = "a4", out: Path | None = None, pro
             _pdf(site, holder),
             draw(real.code, face_swap(_portrait(site, holder), _drawn(_FORGED_FACE)), text).pdf,
         ]
-    return Printed(len(pdfs), [_write(next(paths), _lay_out(pdfs, paper, trial=True))], redrawn=redrawn)
+    return Printed(len(pdfs), [_write(site, paths, _lay_out(pdfs, paper, trial=True))], redrawn=redrawn)
 
 
 def print_contact_sheet(
@@ -100,7 +100,7 @@ def print_contact_sheet(
         holders = _chosen(site, ())
         entries, count = (_entry_of(site, holder) for holder in holders), len(holders)
     batches = _batches(iter(progress(entries, count, "Framing")))
-    written = [_write(next(paths), contact_sheet(site.settings.organisation, batch)) for batch in batches]
+    written = [_write(site, paths, contact_sheet(site.settings.organisation, batch)) for batch in batches]
     return Printed(count, written, problems)
 
 
@@ -176,7 +176,8 @@ def _batches(items: Iterator[T]) -> Iterator[list[T]]:
         yield batch
 
 
-def _write(path: Path, pdf: bytes) -> Path:
-    path.parent.mkdir(0o700, parents=True, exist_ok=True)
-    files.write_durably(path, pdf, private=True)
+def _write(site: Site, paths: Iterator[Path], pdf: bytes) -> Path:
+    with site.transaction():  # Two operators who print at once must not choose the same name.
+        (path := next(paths)).parent.mkdir(0o700, parents=True, exist_ok=True)
+        files.write_durably(path, pdf, private=True)
     return path

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from badgegate.errors import BadgegateError, SiteError
 from badgegate_office.issuing.card_files import Problem, is_written, redraw_files
+from badgegate_office.issuing.groups import regroup
 from badgegate_office.operations.cards import issue_many
-from badgegate_office.operations.people import regroup
 from badgegate_office.registry import holders
 from badgegate_office.registry.groups import group_bits
 from badgegate_office.registry.holders import Holder
@@ -36,6 +36,7 @@ class Imported:
 
 def import_roster(site: Site, roster: Roster, progress: Progress = silent) -> Imported:
     """Issue and change whatever differs from the roster. No one is revoked for being absent from it."""
+    site.require_clock()
     known, rows = group_bits(site), roster.rows
     found = compare(site, rows, progress(rows, len(rows), "Reading"))
     refused = _regroup(site, found)  # This may take access away, which must not wait for the cards.

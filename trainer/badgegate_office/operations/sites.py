@@ -1,4 +1,4 @@
-"""Creating a site, and guarding its signing keys."""
+"""Creating a site, guarding its signing keys, and vouching for the computer's clock."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from badgegate.formats import cose
 from badgegate_host import files
 from badgegate_office.config.names import tidy
 from badgegate_office.config.templates import template
-from badgegate_office.registry import audit, doors, keys, state
+from badgegate_office.registry import audit, doors, keys, policies, state
 from badgegate_office.registry.site import POLICY, REGISTRY, SETTINGS, Site, check_vacant
 from badgegate_office.registry.vault import check_new_passphrase
 from badgegate_office.sync.bundles import publishing
@@ -32,11 +32,13 @@ def create_site(
     organisation = tidy(path.resolve().name if organisation is None else organisation)[: limits.NAME_CHARACTERS]
     (path / REGISTRY).touch(0o600, exist_ok=False)
     files.write_durably(path / SETTINGS, template(SETTINGS, organisation=organisation, colour=DEFAULT_COLOUR).encode())
-    files.write_durably(path / POLICY, template(POLICY, timezone=tzlocal.get_localzone_name() or "UTC").encode())
+    policy = template(POLICY, timezone=tzlocal.get_localzone_name() or "UTC")
+    files.write_durably(path / POLICY, policy.encode())
     state.initialise(site := Site(path))
     with publishing(site):
+        policies.store(site, [policy], stamp=0)
         keys.add_key(site)
-        keys.add_model(site, model)
+        keys.add(site, model)
         doors.add(site, FIRST_DOOR)
         audit.record(site, "create-site")
     return site
@@ -50,3 +52,10 @@ def set_passphrase(site: Site, passphrase: str | None) -> None:
     with site.transaction():
         site.store_vault(site.vault, passphrase)
         audit.record(site, "set-passphrase" if passphrase else "remove-passphrase")
+
+
+def confirm_clock(site: Site) -> None:
+    """Record a person's word that the computer's clock is right, however far it is from the site's last change."""
+    with site.transaction():
+        audit.record(site, "confirm-clock", f"the last change was on {site.local(site.last_change):%Y-%m-%d}")
+        state.update(site, last_change=site.now())

@@ -1,16 +1,25 @@
 """What needs attention at a site."""
 
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum
 
-from badgegate_office.registry import keys, state
+from badgegate.errors import BadgegateError
+from badgegate.formats.reports import FIRST_RELEASE
+from badgegate_host import files
+from badgegate_office.operations.policy import Disputes, disputes
+from badgegate_office.registry import differences, keys, policies, state
+from badgegate_office.registry.alarms import Alarm, open_alarms
+from badgegate_office.registry.differences import Difference
 from badgegate_office.registry.doors import Door, all_doors
 from badgegate_office.registry.holders import Holder, State, all_holders
-from badgegate_office.registry.site import Site
-from badgegate_office.sync.bundles import is_unpublished
+from badgegate_office.registry.site import POLICY, Site, parse_policy
+from badgegate_office.sync.bundles import stale_doors
 from badgegate_office.sync.delivery import Sync, synchronise
+
+_DAY = 24 * 3600
 
 
 class Concern(StrEnum):
@@ -22,43 +31,103 @@ class Concern(StrEnum):
     UNRECORDED = "unrecorded"
 
 
+class BundleState(StrEnum):
+    CURRENT = "current"
+    """The door's last report named its latest bundle, and no other."""
+    UNREPORTED = "unreported"
+    """The door is new. It has never reported, and nothing has changed since its first bundle."""
+    BEHIND = "behind"
+    UNKNOWN = "unknown"
+    """The door has a bundle that this site has yet to learn from."""
+    OLD_RELEASE = "old-release"
+    """The door runs a release that cannot read today's bundles."""
+    REMOVING = "removing"
+
+
+@dataclass(frozen=True)
+class DoorStatus:
+    door: Door
+    bundle: BundleState
+    still_accepts: list[Holder]
+    """The holders with a restriction that the door is not known to have."""
+    has_lockdown: bool
+    """Whether the door is known to have the latest start or end of a lockdown."""
+
+
 @dataclass(frozen=True)
 class Status:
     sync: Sync
     states: Counter[State]
     lockdown: bool
-    doors: list[Door]
-    still_accepted: dict[str, list[Holder]]
-    """For each door, the holders with a restriction that it is not known to have."""
+    alarms: list[Alarm]
+    doors: list[DoorStatus]
     expiring: list[tuple[date, Holder]]
     concerns: dict[Concern, list[Holder]]
-    unpublished: bool
-    """Whether the bundles lack the latest changes."""
+    differences: list[Difference]
+    disputes: Disputes
+    policy_edited: bool
+    """Whether policy.toml differs from the applied policy."""
 
 
 def site_status(site: Site, days: int = 30) -> Status:
     """Hear from the linked doors, and return the state of the site. `days` is how far ahead to look for expiries."""
     sync = synchronise(site)
-    now, zone, holders, doors = site.now(), site.zone, all_holders(site), all_doors(site)
+    now, zone, holders, own = site.now(), site.zone, all_holders(site), state.read(site)
+    states = [each.state(now) for each in holders]
     in_use = [(each, each.card) for each in holders if each.card and each.in_use(now)]
-    ends = [(min(card.expires, holder.leaving or card.expires), holder) for holder, card in in_use]
+    ends = [(min(card.expires, holder.leaves or card.expires), holder) for holder, card in in_use]
     soon = [
-        (datetime.fromtimestamp(end - 1, zone).date(), each) for end, each in ends if end <= now + (days + 1) * 86400
+        (datetime.fromtimestamp(end - 1, zone).date(), each) for end, each in ends if end <= now + (days + 1) * _DAY
     ]
     exposed = {each.number for each in keys.versions(site) if each.exposed}
     concerns = {
-        Concern.UNWRITTEN: [holder for holder, card in in_use if not card.written],
-        Concern.RETIRED: [holder for holder in holders if holder.state(now) is State.RETIRED],
+        Concern.UNWRITTEN: [holder for holder, card in in_use if not (card.written or card.printed)],
+        Concern.RETIRED: [holder for holder, found in zip(holders, states, strict=True) if found is State.RETIRED],
         Concern.EXPOSED: [holder for holder, card in in_use if card.model in exposed],
-        Concern.UNRECORDED: [holder for holder in holders if holder.state(now) is State.UNRECORDED],
+        Concern.UNRECORDED: [
+            holder for holder, found in zip(holders, states, strict=True) if found is State.UNRECORDED
+        ],
     }
     return Status(
         sync,
-        states=Counter(each.state(now) for each in holders),
-        lockdown=state.in_lockdown(site),
-        doors=doors,
-        still_accepted={door.name: whom for door in doors if (whom := list(filter(door.still_accepts, holders)))},
+        states=Counter(states),
+        lockdown=own.lockdown,
+        alarms=open_alarms(site),
+        doors=_door_statuses(site, holders, own.lockdown_stamp),
         expiring=sorted(soon, key=lambda pair: pair[0]),
         concerns={concern: whom for concern, whom in concerns.items() if whom},
-        unpublished=is_unpublished(site),
+        differences=differences.unread(site),
+        disputes=disputes(site),
+        policy_edited=_policy_edited(site),
     )
+
+
+def _door_statuses(site: Site, holders: list[Holder], lockdown_stamp: int) -> list[DoorStatus]:
+    every, stale, restricted = all_doors(site), stale_doors(site), [each for each in holders if each.restricted_at]
+    # Most doors have confirmed the same bundle, so each list is made once.
+    samples = {door.confirmed: door for door in every}
+    accepted = {confirmed: list(filter(door.still_accepts, restricted)) for confirmed, door in samples.items()}
+    return [
+        DoorStatus(
+            door, _bundle_state(door, door.name in stale), accepted[door.confirmed], not door.lacks(lockdown_stamp)
+        )
+        for door in every
+    ]
+
+
+def _bundle_state(door: Door, stale: bool) -> BundleState:
+    if door.version == FIRST_RELEASE:
+        return BundleState.OLD_RELEASE
+    if door.unknown:
+        return BundleState.UNKNOWN
+    if door.removal:
+        return BundleState.REMOVING
+    if door.behind or stale:
+        return BundleState.BEHIND
+    return BundleState.CURRENT if door.version else BundleState.UNREPORTED
+
+
+def _policy_edited(site: Site) -> bool:
+    with suppress(BadgegateError, OSError):
+        return not policies.in_force(site) or parse_policy(files.read_text(site.path / POLICY)) != site.policy
+    return True

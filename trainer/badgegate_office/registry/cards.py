@@ -9,11 +9,11 @@ from badgegate_office.registry.site import Site
 
 def add(site: Site, claims: Claims, last_day: date, source: bytes | None, code: str) -> None:
     site.db.execute(
-        """INSERT INTO cards (holder, issued, expires, last_day, groups, key, model, layout, source, code, written,
-           printed) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)""",
+        """INSERT INTO cards (holder, issued, expires, last_day, groups, key, model, layout, source, code, made,
+           written, printed) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)""",
         [
             *(claims.holder, claims.issued, claims.expires, last_day.isoformat()),
-            *(claims.groups, claims.key, claims.model, claims.layout, source, code),
+            *(claims.groups, claims.key, claims.model, claims.layout, source, code, site.now()),
         ],
     )
 

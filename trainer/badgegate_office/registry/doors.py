@@ -2,27 +2,52 @@
 
 import secrets
 from dataclasses import astuple, dataclass, field
+from enum import IntEnum
 
 from badgegate.errors import ErrorCode, SiteError
 from badgegate.formats import cose
 from badgegate.formats.doorkey import DoorKey
-from badgegate_office.registry import state
+from badgegate.formats.history import unpack
+from badgegate_office.registry import history, state
 from badgegate_office.registry.holders import Holder
 from badgegate_office.registry.site import Site
+
+NEW = -1
+"""A new door's `confirmed`, until it has a bundle."""
+_REPORTS_REMEMBERED = 5000
+
+
+class Removal(IntEnum):
+    NONE = 0
+    PENDING = 1
+    """The door has yet to confirm its last bundle, which admits no one."""
+    DONE = 2
 
 
 @dataclass(frozen=True)
 class Door:
     key: DoorKey
-    sequence: int
-    """The sequence number of its latest bundle."""
     changed: int
-    """The first sequence whose bundle said what the latest does."""
+    """The first position whose bundle said what the latest does."""
     confirmed: int
-    """The sequence number of the bundle that it is known to have."""
+    """The position up to which the door is known to have every change."""
     heard: float | None
+    logged: float | None
+    """The time up to which the site has the door's whole log."""
     digest: bytes | None
-    written: bool
+    """A digest of what its latest bundle says, or None if it needs a new one whatever that would say."""
+    created: int
+    """The date of its latest bundle."""
+    removal: int
+    stamp: int
+    follows_sequence: int
+    inherited_policy: bytes | None
+    """A policy from a bundle of release 0.1.0, which stays in force until a person replaces it."""
+    version: str | None
+    unknown: tuple[int, ...]
+    """The ids of bundles that it has had, and that this registry knows nothing of."""
+    faults: tuple[str, ...]
+    """The codes of the faults in its last report."""
 
     @property
     def name(self) -> str:
@@ -30,11 +55,14 @@ class Door:
 
     @property
     def behind(self) -> bool:
-        return self.confirmed < self.changed
+        return self.digest is None or self.confirmed < self.changed or bool(self.unknown)
+
+    def lacks(self, position: int) -> bool:
+        """Return whether the door may lack the change that has this stamp."""
+        return self.confirmed < position
 
     def still_accepts(self, holder: Holder) -> bool:
-        """Return whether the door may lack the holder's latest restriction."""
-        return self.confirmed < holder.restricted_at
+        return self.lacks(holder.restricted_at)
 
 
 @dataclass(frozen=True)
@@ -48,37 +76,40 @@ class Broker:
     password: str = field(repr=False)
 
 
-def all_doors(site: Site) -> list[Door]:
-    root = state.root_key(site)
-    query = "SELECT id, name, secret, sequence, changed, confirmed, heard, digest, written FROM doors ORDER BY name"
-    return [Door(DoorKey(door, name, secret, root), *rest) for door, name, secret, *rest in site.db.execute(query)]
+def all_doors(site: Site, removed: bool = False) -> list[Door]:
+    """Return the doors that get bundles, and if `removed` also those that are gone."""
+    return _select(site, "? OR removal != ?", removed, Removal.DONE)
 
 
 def look_up(site: Site, name: str) -> Door | None:
     """Return the door of this name, in any letter case."""
-    return next((door for door in all_doors(site) if door.name.lower() == name.lower()), None)
+    return next(iter(_select(site, "name = ? AND removal != ?", name, Removal.DONE)), None)
 
 
 def find_door(site: Site, name: str) -> Door:
-    if door := look_up(site, name):
+    if name.isascii() and (door := look_up(site, name)):
         return door
     names = ", ".join(door.name for door in all_doors(site)) or "none"
     raise SiteError(f"there is no door {name!r}; the doors are: {names}", ErrorCode.NO_SUCH_DOOR)
 
 
 def add(site: Site, name: str) -> None:
-    columns = "name, id, secret, sequence, changed, confirmed"
-    site.db.execute(f"INSERT INTO doors ({columns}) VALUES (?, ?, ?, 0, 0, 0)", [name, *_new_identity()])
+    """Add a door, in place of any of that name that has been removed."""
+    site.db.execute(
+        "REPLACE INTO doors (name, id, secret, stamp, sequence, changed, confirmed) VALUES (?, ?, ?, ?, 0, 0, ?)",
+        [name, secrets.token_bytes(8), cose.new_key(), history.next_position(site), NEW],
+    )
 
 
-def replace_key(site: Site, name: str) -> None:
-    """Give the door a new key. The old one opens no later bundle, and reports under it are no longer believed."""
-    identity, secret = _new_identity()
-    update(site, name, id=identity, secret=secret, sequence=0, changed=0, confirmed=0, heard=None, digest=None)
+def replace_key(site: Site, name: str, key: tuple[bytes, bytes] | None = None) -> None:
+    """Give the door a new id and secret. The old ones open no later bundle, and their reports are not believed."""
+    identity, secret = key or (secrets.token_bytes(8), cose.new_key())
+    change(site, name, id=identity, secret=secret, heard=None, version=None, unknown=b"", faults="")
 
 
-def remove(site: Site, name: str) -> None:
-    site.db.execute("DELETE FROM doors WHERE name = ?", [name])
+def change(site: Site, name: str, **columns: object) -> None:
+    """Make a change that the door needs a new bundle for, and that other copies of the site must learn of."""
+    update(site, name, stamp=history.next_position(site), digest=None, **columns)
 
 
 def update(site: Site, name: str, **columns: object) -> None:
@@ -92,6 +123,15 @@ def reported_config(site: Site, name: str) -> str | None:
     return text
 
 
+def has_seen_report(site: Site, digest: bytes) -> bool:
+    return bool(site.value("SELECT 1 FROM reports_seen WHERE digest = ?", digest))
+
+
+def note_report(site: Site, digest: bytes) -> None:
+    row = site.db.execute("REPLACE INTO reports_seen VALUES (?)", [digest]).lastrowid or 0
+    site.db.execute("DELETE FROM reports_seen WHERE rowid <= ?", [row - _REPORTS_REMEMBERED])
+
+
 def broker_of(site: Site) -> Broker | None:
     row = site.db.execute("SELECT host, port, files_at, certificate, key, password FROM broker").fetchone()
     return Broker(*row) if row else None
@@ -103,5 +143,11 @@ def set_broker(site: Site, broker: Broker | None) -> None:
         site.db.execute("INSERT INTO broker VALUES (?, ?, ?, ?, ?, ?)", astuple(broker))
 
 
-def _new_identity() -> tuple[bytes, bytes]:
-    return secrets.token_bytes(8), cose.new_key()
+def _select(site: Site, condition: str, *parameters: object) -> list[Door]:
+    root = state.root_key(site)
+    query = f"""SELECT id, name, secret, changed, confirmed, heard, logged, digest, created, removal, stamp,
+        follows_sequence, inherited_policy, version, unknown, faults FROM doors WHERE {condition} ORDER BY name"""
+    return [
+        Door(DoorKey(door, name, secret, root), *rest, unpack(unknown), tuple(faults.split()))  # type: ignore[call-arg]
+        for door, name, secret, *rest, unknown, faults in site.db.execute(query, parameters)
+    ]

@@ -2,18 +2,25 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from typing import Any
 
-from msgspec.structs import astuple
+from msgspec import Struct
 
+from badgegate.formats import legacy
 from badgegate.formats.events import Event, Kind
+from badgegate_office.registry import alarms, spans
+from badgegate_office.registry.paging import Query
 from badgegate_office.registry.site import Site
 
 ROUTINE = (Kind.UNLOCK, Kind.LOCK, Kind.PIN_WANTED, Kind.DOOR_OPENED, Kind.DOOR_CLOSED, Kind.EXIT_REQUEST)
 """These follow from every entry, and would bury the rest."""
 
+_PURGEABLE = "coalesce(arrived, time) < ? AND NOT unacknowledged"
 
-@dataclass(frozen=True)
-class Entry:
+
+class Entry(Struct, frozen=True, gc=False):
+    """An event as people see it. Its kind, reason and code may be ones that this release does not know."""
+
     time: float
     clock_trusted: bool
     door: str
@@ -22,6 +29,7 @@ class Entry:
     name: str
     reason: str
     detail: str
+    code: str
 
 
 @dataclass(frozen=True)
@@ -31,12 +39,23 @@ class Selection:
     since: float | None = None
     until: float | None = None
     routine: bool = False
+    refused: bool = False
+    last: int | None = None
+    """If this is given, only so many of the latest matches are wanted."""
 
 
 def add(site: Site, door: str, log: str, events: Iterable[Event]) -> None:
-    """Store each event once, however often it comes."""
-    rows = ((door, log, *astuple(event)) for event in events)
-    site.db.executemany("INSERT OR IGNORE INTO events VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+    """Store each event once, however often it comes, and never again after it has been purged."""
+    by_number, now = {event.number: event for event in events}, site.now()
+    with site.transaction():
+        new = map(by_number.__getitem__, spans.claim(site, door, log, by_number))
+        # sqlite3 binds exact ints and strings several times as fast as it binds bools, enums and None.
+        site.db.executemany(
+            """INSERT OR IGNORE INTO events (door, log, kind, time, clock_trusted, number, holder, issued, reason,
+               distance, detail, code, arrived, unacknowledged) VALUES (?, ?, ?, ?, ?5, ?, nullif(?, ''), nullif(?, ''),
+               nullif(?, ''), nullif(?, ''), nullif(?, ''), nullif(?, ''), CASE WHEN NOT ?5 THEN ? END, ?)""",
+            (_row(door, log, event, now) for event in new),
+        )
 
 
 def received(site: Site, door: str) -> dict[str, int]:
@@ -48,34 +67,89 @@ def set_received(site: Site, door: str, log: str, through: int) -> None:
     site.db.execute("REPLACE INTO received VALUES (?, ?, ?)", [door, log, through])
 
 
-def has_door(site: Site, door: str) -> bool:
-    return bool(site.value("SELECT 1 FROM events WHERE door = ? COLLATE NOCASE", door))
-
-
 def last_seen(site: Site, holder: int) -> Entry | None:
-    return max(entries(site, Selection(holder=holder)), key=lambda entry: entry.time, default=None)
+    return next(entries(site, Selection(holder=holder, last=1)), None)
 
 
 def entries(site: Site, selection: Selection) -> Iterator[Entry]:
-    """Return the events that match, oldest first."""
-    tests = {
-        "door = ? COLLATE NOCASE": selection.door,
-        "holder = ?": selection.holder,
-        "time >= ?": selection.since,
-        "time < ?": selection.until,
-    }
-    wanted = {test: value for test, value in tests.items() if value is not None}
-    hidden = () if selection.routine else ROUTINE
-    query = f"""SELECT time, clock_trusted, door, kind, coalesce(id, holder || '', ''), coalesce(name, ''),
-        coalesce(nullif(reason, 'ok'), ''), coalesce(detail, '')
-        FROM events LEFT JOIN holders ON holders.number = holder
-        WHERE {" AND ".join([*wanted, f"kind NOT IN ({', '.join('?' * len(hidden))})"])}
-        ORDER BY time, events.rowid"""
-    return (Entry(*row) for row in site.db.execute(query, [*wanted.values(), *hidden]))
+    """Return the events that match, oldest first. They are read a page at a time, as they are asked for."""
+    query = Query(
+        key=("time", "events.rowid"),
+        columns="""clock_trusted, door, kind, coalesce(id, holder || '', ''), coalesce(name, ''),
+            coalesce(nullif(reason, 'ok'), ''), coalesce(detail, ''), code""",
+        source=f"events INDEXED BY {_best_index(selection)} LEFT JOIN holders ON holders.number = holder",
+        tests={
+            "door = ? COLLATE NOCASE": selection.door,
+            "holder = ?": selection.holder,
+            "time >= ?": selection.since,
+            "time < ?": selection.until,
+        },
+        always=_test_of_kind(selection),
+    )
+    return map(_entry, query.rows(site, selection.last))
 
 
-def lost_events(site: Site) -> dict[str, int]:
-    """By door, how many events are missing between those that it has reported."""
-    query = """SELECT door, sum(lost) FROM (SELECT door, max(number) - min(number) + 1 - count(*) AS lost
-        FROM events GROUP BY door, log) GROUP BY door HAVING sum(lost)"""
-    return dict(site.db.execute(query))
+def count_older(site: Site, horizon: float) -> int:
+    """Return how many events a purge up to `horizon` would delete."""
+    return int(site.value(f"SELECT count(*) FROM events WHERE {_PURGEABLE}", horizon))
+
+
+def batches_older(site: Site, horizon: float, size: int) -> Iterator[tuple[int, int]]:
+    """Yield the first and last row of each batch of events that a purge up to `horizon` would delete."""
+    query = f"""SELECT min(rowid), max(rowid) FROM
+        (SELECT rowid FROM events WHERE rowid > ? AND {_PURGEABLE} ORDER BY rowid LIMIT ?)"""
+    last = 0
+    while (batch := site.db.execute(query, [last, horizon, size]).fetchall()[0])[0] is not None:
+        yield batch
+        last = batch[1]
+
+
+def delete_older(site: Site, horizon: float, batch: tuple[int, int]) -> int:
+    """Delete a batch's events from before `horizon`, and return how many. Open alarms stay."""
+    site.db.execute("INSERT OR IGNORE INTO purges VALUES (?)", [horizon])
+    query = f"DELETE FROM events WHERE rowid BETWEEN ? AND ? AND {_PURGEABLE}"
+    return site.db.execute(query, [*batch, horizon]).rowcount
+
+
+def purged_before(site: Site) -> float | None:
+    """Return the time before which events have been purged, or None if none has been."""
+    horizon: float | None = site.value("SELECT max(horizon) FROM purges")
+    return horizon
+
+
+def _row(door: str, log: str, event: Event, now: int) -> tuple[object, ...]:
+    return (
+        door,
+        log,
+        str(event.kind),
+        event.time,
+        int(event.clock_trusted),
+        event.number,
+        "" if event.holder is None else event.holder,
+        "" if event.issued is None else event.issued,
+        str(event.reason or ""),
+        "" if event.distance is None else event.distance,
+        event.detail or "",
+        str(event.code or ""),
+        now,
+        int(event.kind in alarms.KINDS),
+    )
+
+
+def _best_index(selection: Selection) -> str:
+    """Return the index that passes over the fewest events. SQLite has no statistics here, and may guess badly."""
+    if selection.holder is not None:
+        return "events_by_holder"
+    return f"{'refusals' if selection.refused else 'events'}_by_{'time' if selection.door is None else 'door'}"
+
+
+def _test_of_kind(selection: Selection) -> str:
+    if selection.refused:
+        return f"kind = '{Kind.REFUSED}'"
+    return "1" if selection.routine else f"kind NOT IN {tuple(map(str, ROUTINE))}"
+
+
+def _entry(row: tuple[Any, ...]) -> Entry:
+    time, _, trusted, door, kind, identifier, name, reason, detail, code = row
+    code = code or (detail and legacy.event_code(kind, detail))  # Release 0.1.0 stored no codes.
+    return Entry(time, bool(trusted), door, kind, identifier, name, reason, detail, code or "")

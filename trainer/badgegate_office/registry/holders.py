@@ -12,10 +12,7 @@ from badgegate.policy import VISITORS, HolderStatus
 from badgegate_host import files
 from badgegate_office.config.names import file_stem, folded
 from badgegate_office.registry.site import CARDS, Site
-from badgegate_office.registry.state import next_sequence
 
-NEVER = 2**32 - 1
-"""A leaving date that was withdrawn. A door takes one that merely vanishes for a sign of a restored backup."""
 TEST_CARD = "test-card"
 """The id of the card that a test sheet shows at a site that has no other."""
 
@@ -33,6 +30,7 @@ class State(StrEnum):
 
 class Card(Struct, frozen=True, gc=False):
     issued: int
+    """This orders a holder's cards. It is near the time of issue, but may be ahead of it."""
     expires: int
     last_day: date
     groups: int
@@ -44,6 +42,7 @@ class Card(Struct, frozen=True, gc=False):
     written: int
     """A checksum of the design that its files have, or 0."""
     printed: bool
+    made: int
     retired: bool
 
 
@@ -59,7 +58,11 @@ class Holder(Struct, frozen=True, gc=False):
     leaves: int | None
     pin: bytes | None
     restricted_at: int
-    """The first sequence that carries the holder's latest restriction."""
+    """The stamp of the holder's latest restriction."""
+    exact: bool
+    """Whether doors admit only the card that was issued at `cutoff`."""
+    revoked_at: int
+    own_groups: bool
     card: Card | None
     """The latest. All earlier ones are revoked."""
 
@@ -68,13 +71,9 @@ class Holder(Struct, frozen=True, gc=False):
         return bool(self.groups & VISITORS)
 
     @property
-    def leaving(self) -> int | None:
-        return None if self.leaves == NEVER else self.leaves
-
-    @property
     def status(self) -> HolderStatus:
-        changed = self.card is not None and self.groups != self.card.groups
-        return HolderStatus(self.cutoff, bool(self.suspended), self.groups if changed else None, self.leaves)
+        groups = self.groups if self.own_groups else None
+        return HolderStatus(self.cutoff, bool(self.suspended), groups, self.leaves, bool(self.exact))
 
     def state(self, now: float) -> State:
         if self.revoked or (self.leaves is not None and now >= self.leaves):
@@ -92,7 +91,7 @@ class Holder(Struct, frozen=True, gc=False):
         return self.state(now) in (State.LIVE, State.SUSPENDED)
 
     def after_every_card(self, now: int) -> int:
-        """A time of issue or a cut-off. It is past now too, and so past even cards that a restored registry lacks."""
+        """Return a time of issue that is later than that of any recorded card, and not before `now`."""
         return max(now, self.cutoff + 1, self.card.issued + 1 if self.card else 0)
 
     def __str__(self) -> str:
@@ -100,7 +99,8 @@ class Holder(Struct, frozen=True, gc=False):
 
 
 _QUERY = """SELECT number, id, name, role, holders.groups, cutoff, revoked, suspended, leaves, pin, restricted_at,
-    cards.issued, expires, last_day, cards.groups, key, model, layout, source, written, printed,
+    exact, revoked_at, own_groups,
+    cards.issued, expires, last_day, cards.groups, key, model, layout, source, written, printed, made,
     key IN (SELECT number FROM generations WHERE kind = 'key' AND state = 'retired')
     OR model IN (SELECT number FROM generations WHERE kind = 'model' AND state = 'retired')
     FROM holders LEFT JOIN cards ON holder = number AND cards.issued = holders.issued"""
@@ -140,6 +140,15 @@ def reload(site: Site, holder: Holder) -> Holder:
     return by_number(site, holder.number) or holder
 
 
+def known_as(site: Site, number: int) -> Holder:
+    """Return the holder of a number. One whom only the doors know of is added, under an id made from the number."""
+    if not by_number(site, number):
+        add(site, number, f"unknown-{number}")
+    holder = by_number(site, number)
+    assert holder
+    return holder
+
+
 def add(site: Site, number: int, identifier: str) -> None:
     row = [number, identifier, folded(identifier)]
     site.db.execute("INSERT INTO holders (number, id, folded_id) VALUES (?, ?, ?)", row)
@@ -148,16 +157,6 @@ def add(site: Site, number: int, identifier: str) -> None:
 def update(site: Site, number: int, **columns: object) -> None:
     assignments = ", ".join(f"{name} = ?" for name in columns)
     site.db.execute(f"UPDATE holders SET {assignments} WHERE number = ?", [*columns.values(), number])
-
-
-def restrict(site: Site, number: int, **columns: object) -> None:
-    """Make a change that takes access away, so that doors are named until they have it."""
-    update(site, number, restricted_at=next_sequence(site), **columns)
-
-
-def revoke(site: Site, holder: Holder) -> None:
-    """Set a new cut-off each time, since a restored registry may not know of the holder's latest card."""
-    restrict(site, holder.number, cutoff=holder.after_every_card(site.now()), revoked=True)
 
 
 def release_id(site: Site, holder: Holder) -> None:
@@ -179,5 +178,5 @@ def delete_card_files(site: Site, identifier: str) -> None:
 
 
 def _holder(row: tuple[Any, ...]) -> Holder:
-    card = None if row[11] is None else Card(row[11], row[12], date.fromisoformat(row[13]), *row[14:])
-    return Holder(*row[:11], card)  # type: ignore[call-arg]
+    card = None if row[14] is None else Card(row[14], row[15], date.fromisoformat(row[16]), *row[17:])
+    return Holder(*row[:14], card)  # type: ignore[call-arg]

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from badgegate.errors import SiteError
 from badgegate.formats import cose, encoding
-from badgegate_office.registry import cards, state
+from badgegate_office.registry import cards, history, holders
 from badgegate_office.registry.holders import Holder, cards_in_use
 from badgegate_office.registry.site import Site
 from badgegate_trainer.training.trained import Trained
@@ -26,7 +26,7 @@ class KeyVersion:
     number: int
     state: Literal["next", "current", "old", "retired"]
     since: int
-    """The first sequence that carries it."""
+    """The first position that carries it."""
     created: int
     exposed: bool
     """Whether a stolen door had it."""
@@ -59,50 +59,81 @@ def users(site: Site, kind: Kind, number: int) -> list[Holder]:
     return [holder for holder, card in cards_in_use(site) if getattr(card, kind) == number]
 
 
+def models_in_use(site: Site, now: int) -> set[int]:
+    query = """SELECT DISTINCT model FROM holders JOIN cards ON holder = number AND cards.issued = holders.issued
+        WHERE NOT revoked AND expires > ?"""
+    return {model for (model,) in site.db.execute(query, [now])}
+
+
+def was_used(site: Site, kind: Kind, number: int) -> bool:
+    return bool(site.value(f"SELECT EXISTS (SELECT * FROM cards WHERE {kind} = ?)", number))
+
+
+def secret_of(site: Site, kind: Kind, number: int) -> bytes | Trained:
+    """Return what it takes to issue cards: a key's private half, or a model with its calibration."""
+    return site.vault.card_keys.get(number, b"") if kind == "key" else trained(site, number)
+
+
+def can_issue(site: Site, version: KeyVersion) -> bool:
+    """Return False for a key or model that was learnt from a bundle of release 0.1.0, which lacks its secrets."""
+    secret = secret_of(site, version.kind, version.number)
+    return bool(secret.calibration.factors if isinstance(secret, Trained) else secret)
+
+
 def add_key(site: Site) -> int:
-    vault, private = site.vault, cose.new_key()
-    number = _add(site, "key", cose.public_key(private))
-    site.store_vault(replace(vault, card_keys={**vault.card_keys, number: private}), site.keyring.passphrase)
+    return add(site, cose.new_key())
+
+
+def add(site: Site, secret: bytes | Trained) -> int:
+    """Add a private card key or a model as the next one, and return its number."""
+    kind: Kind = "model" if isinstance(secret, Trained) else "key"
+    number = int(site.value("SELECT coalesce(max(number), 0) + 1 FROM generations WHERE kind = ?", kind))
+    if number > _MOST:
+        raise SiteError(f"this site has used all of its {_MOST} {kind} numbers")
+    site.db.execute("UPDATE generations SET state = 'old' WHERE kind = ? AND state = 'next'", [kind])
+    version = KeyVersion(kind, number, "next", 0, site.trusted_now(), exposed=False)
+    if isinstance(secret, Trained):
+        insert(site, version, secret)
+    else:
+        insert(site, version, cose.public_key(secret), secret)
     return number
 
 
-def add_model(site: Site, model: Trained) -> int:
-    return _add(site, "model", encoding.pack(_TRAINED_FORMAT, model))
+def insert(site: Site, version: KeyVersion, content: bytes | Trained | None, private_key: bytes = b"") -> None:
+    """Store a public key or a model under its number, in place of whatever had that number."""
+    stored = encoding.pack(_TRAINED_FORMAT, content) if isinstance(content, Trained) else content or b""
+    row = [version.kind, version.number, version.state, history.next_position(site), version.created, version.exposed]
+    site.db.execute("REPLACE INTO generations VALUES (?, ?, ?, ?, ?, ?, ?)", [*row, stored])
+    if private_key:
+        _store_card_keys(site, {**site.vault.card_keys, version.number: private_key})
 
 
 def switch(site: Site, forced: bool = False) -> list[KeyVersion]:
     """Put the next key and model on new cards if every door has them, no card exists, or it is `forced`."""
-    slowest = site.value("SELECT min(confirmed) FROM doors")
+    slowest = site.value("SELECT min(confirmed) FROM doors WHERE NOT removal AND confirmed >= 0")
     at_once = forced or slowest is None or not cards.any_issued(site)
     ready = [each for each in versions(site) if each.state == "next" and (at_once or slowest >= each.since)]
     for each in ready:
         site.db.execute("UPDATE generations SET state = 'old' WHERE kind = ? AND state = 'current'", [each.kind])
-        _set_state(site, each.kind, each.number, "current")
+        set_state(site, each.kind, each.number, "current")
     return ready
 
 
 def retire(site: Site, kind: Kind, number: int) -> None:
-    _set_state(site, kind, number, "retired")
+    for holder in users(site, kind, number):
+        holders.update(site, holder.number, restricted_at=history.next_position(site))
+    set_state(site, kind, number, "retired")
     if kind == "key":
-        kept = {each: key for each, key in site.vault.card_keys.items() if each != number}
-        site.store_vault(replace(site.vault, card_keys=kept), site.keyring.passphrase)
+        _store_card_keys(site, {each: key for each, key in site.vault.card_keys.items() if each != number})
 
 
-def expose_models(site: Site) -> None:
-    """Mark every model so far as exposed, since a stolen door may have held a bundle of any age."""
-    site.db.execute("UPDATE generations SET exposed = 1 WHERE kind = 'model'")
+def expose_model(site: Site, number: int) -> None:
+    site.db.execute("UPDATE generations SET exposed = 1 WHERE kind = 'model' AND number = ?", [number])
 
 
-def _add(site: Site, kind: Kind, content: bytes) -> int:
-    number = int(site.value("SELECT coalesce(max(number), 0) + 1 FROM generations WHERE kind = ?", kind))
-    if number > _MOST:
-        raise SiteError(f"this site has used all of its {_MOST} {kind} numbers")
-    site.db.execute("UPDATE generations SET state = 'retired' WHERE kind = ? AND state = 'next'", [kind])
-    row = [kind, number, state.next_sequence(site), site.now(), content]
-    site.db.execute("INSERT INTO generations VALUES (?, ?, 'next', ?, ?, 0, ?)", row)
-    switch(site)
-    return number
-
-
-def _set_state(site: Site, kind: Kind, number: int, new: str) -> None:
+def set_state(site: Site, kind: Kind, number: int, new: str) -> None:
     site.db.execute("UPDATE generations SET state = ? WHERE kind = ? AND number = ?", [new, kind, number])
+
+
+def _store_card_keys(site: Site, card_keys: dict[int, bytes]) -> None:
+    site.store_vault(replace(site.vault, card_keys=card_keys), site.keyring.passphrase)

@@ -23,6 +23,8 @@ from badgegate_office.registry.schema import SCHEMA
 from badgegate_office.registry.vault import Keyring, Vault
 
 REGISTRY, SETTINGS, POLICY, DOORS, CARDS, PRINTS = "registry.db", "site.toml", "policy.toml", "doors", "cards", "print"
+DOUBTFUL_SECONDS = 180 * 24 * 3600
+"""A clock further than this from the site's last change is not believed until a person or a door bears it out."""
 
 
 class Site:
@@ -47,6 +49,10 @@ class Site:
         if not site.value("SELECT count(*) FROM generations"):
             site.close()
             raise SiteError(f"the making of {path} was interrupted", ErrorCode.UNFINISHED_SITE)
+        if not site.has_policy():
+            from badgegate_office.registry.upgrade import adopt_policy  # That needs the modules that need this one.
+
+            adopt_policy(site)
         return site
 
     def acting_as(self, author: str) -> Self:
@@ -91,8 +97,11 @@ class Site:
 
     @property
     def policy(self) -> PolicyFile:
-        """policy.toml as it is now."""
-        return parse_policy(files.read_text(self.path / POLICY), self.path / POLICY)
+        """The applied policy."""
+        return parse_policy(self.value("SELECT text FROM policies ORDER BY number"))
+
+    def has_policy(self) -> bool:
+        return bool(self.value("SELECT count(*) FROM policies"))
 
     @property
     def vault(self) -> Vault:
@@ -112,6 +121,31 @@ class Site:
 
     def now(self) -> int:
         return int(self.clock())
+
+    @property
+    def last_change(self) -> int:
+        """The time of the last change that was made under a clock that could be believed."""
+        return int(self.value("SELECT last_change FROM site"))
+
+    def clock_is_doubtful(self) -> bool:
+        return abs(self.now() - self.last_change) > DOUBTFUL_SECONDS
+
+    def trusted_now(self) -> int:
+        """Return the time, or that of the last change while the clock is in doubt."""
+        return self.last_change if self.clock_is_doubtful() else self.now()
+
+    def signing_time(self) -> int:
+        """Return the date for a bundle. An early one does no harm, and a late one would expire cards."""
+        return max(min(self.now(), self.trusted_now()), 0)
+
+    def require_clock(self) -> None:
+        """Refuse work that depends on the date while the clock is in doubt."""
+        if self.clock_is_doubtful():
+            raise SiteError(f"{self.describe_clock()}, so the clock may be wrong", ErrorCode.DOUBTFUL_CLOCK)
+
+    def describe_clock(self) -> str:
+        last = self.local(self.last_change)
+        return f"this computer says that it is {self.today()}, and the site was last changed on {last:%Y-%m-%d}"
 
     def local(self, moment: float) -> datetime:
         return datetime.fromtimestamp(moment, self.zone)

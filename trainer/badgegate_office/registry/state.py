@@ -1,59 +1,58 @@
-"""The values of which a site has just one, and the registry as a whole."""
+"""The values of which a site has just one."""
 
 import secrets
-import sqlite3
-from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 
 from badgegate.formats import cose
+from badgegate_office.registry import history
 from badgegate_office.registry.site import Site
 from badgegate_office.registry.vault import Vault
 
 
+@dataclass(frozen=True)
+class SiteState:
+    root: bytes
+    """The public key that signs bundles. It also tells one site from another."""
+    pin_salt: bytes
+    lockdown: bool
+    lockdown_stamp: int
+    policy_stamp: int
+    forked_at: int
+    """When the site was last restored, or last learnt of another copy of itself."""
+    unpublished: int
+
+
 def initialise(site: Site) -> None:
     vault = Vault(cose.new_key(), {})
-    row = [cose.public_key(vault.root), vault.seal(None), secrets.token_bytes(16)]
-    site.db.execute("INSERT INTO site VALUES (0, ?, ?, 0, ?, 0)", row)
+    row = [site.now(), cose.public_key(vault.root), vault.seal(None), secrets.token_bytes(16)]
+    site.db.execute(
+        "INSERT INTO site (last_change, root, vault, pin_salt, locked, lockdown) VALUES (?, ?, ?, ?, 0, 0)", row
+    )
+    history.advance(site)
+
+
+def read(site: Site) -> SiteState:
+    query = "SELECT root, pin_salt, lockdown, lockdown_stamp, policy_stamp, forked_at, unpublished FROM site"
+    root, salt, lockdown, *rest = site.db.execute(query).fetchone()
+    return SiteState(root, salt, bool(lockdown), *rest)
 
 
 def root_key(site: Site) -> bytes:
-    """Return the public key that signs bundles. It also tells one site from another."""
-    return bytes(site.value("SELECT root FROM site"))
+    return read(site).root
 
 
-def pin_salt(site: Site) -> bytes:
-    return bytes(site.value("SELECT pin_salt FROM site"))
+def update(site: Site, **columns: object) -> None:
+    site.db.execute(f"UPDATE site SET {', '.join(f'{name} = ?' for name in columns)}", list(columns.values()))
 
 
-def in_lockdown(site: Site) -> bool:
-    return bool(site.value("SELECT lockdown FROM site"))
-
-
-def set_lockdown(site: Site, on: bool) -> None:
-    site.db.execute("UPDATE site SET lockdown = ?", [on])
-
-
-def next_sequence(site: Site) -> int:
-    """Return the lowest sequence number of any bundle that will carry what is being changed now."""
-    return int(site.value("SELECT sequence + 1 FROM site"))
-
-
-def raise_sequence(site: Site, sequence: int) -> None:
-    site.db.execute("UPDATE site SET sequence = max(sequence, ?)", [sequence])
-
-
-def data_version(site: Site) -> int:
-    """Return a number that changes whenever another connection commits."""
-    return int(site.value("PRAGMA data_version"))
-
-
-def serialise(site: Site) -> bytes:
-    with site.transaction():
-        return site.db.serialize()
+def mark_forked(site: Site) -> None:
+    """Record that the doors may know more than this registry, so that none is up to date until it has a new bundle."""
+    update(site, forked_at=site.trusted_now())
+    site.db.execute("UPDATE doors SET digest = NULL")
 
 
 def mark_restored(registry: Path) -> None:
-    """Record that no card has its files, and that no door is up to date: it may hold a bundle that this never made."""
-    with closing(sqlite3.connect(registry)) as db, db:
-        db.execute("UPDATE cards SET written = 0")
-        db.execute("UPDATE doors SET digest = NULL")
+    with Site(registry.parent) as site, site.transaction():
+        site.db.execute("UPDATE cards SET written = 0")
+        mark_forked(site)

@@ -1,8 +1,9 @@
-"""The site's signing keys, and the age encryption that guards them and backups with a passphrase."""
+"""The site's signing keys, and the age encryption that guards them with a passphrase."""
 
 import threading
 import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Self
 
 from msgspec import Struct
@@ -44,7 +45,11 @@ class Keyring:
             if self._opened is None or self._opened[0] != sealed:
                 # A wrong passphrase is not kept, so that the next caller is asked again.
                 known, self.passphrase = self.passphrase, None
-                passphrase = (known or self._ask_passphrase()) if locked else None
+                if known and locked:
+                    with suppress(SiteError):  # Someone else may have changed it.
+                        self._opened, self.passphrase = (sealed, Vault.open(sealed, known)), known
+                        return self._opened[1]
+                passphrase = self._ask_passphrase() if locked else None
                 self._opened, self.passphrase = (sealed, Vault.open(sealed, passphrase)), passphrase
             return self._opened[1]
 
@@ -67,20 +72,23 @@ def check_new_passphrase(passphrase: str) -> None:
 def encrypt(plain: bytes, passphrase: str) -> bytes:
     import pyrage
 
-    return bytes(pyrage.passphrase.encrypt(plain, _as_typed_anywhere(passphrase)))
+    return bytes(pyrage.passphrase.encrypt(plain, as_typed_anywhere(passphrase)))
 
 
 def decrypt(data: bytes, passphrase: str, what: str) -> bytes:
     import pyrage
 
     try:
-        return bytes(pyrage.passphrase.decrypt(data, _as_typed_anywhere(passphrase)))
+        return bytes(pyrage.passphrase.decrypt(data, as_typed_anywhere(passphrase)))
     except (pyrage.DecryptError, OSError) as error:
-        raise SiteError(
-            f"{what} cannot be opened: the passphrase is wrong, or the file is damaged", ErrorCode.WRONG_PASSPHRASE
-        ) from error
+        raise cannot_open(what) from error
 
 
-def _as_typed_anywhere(passphrase: str) -> str:
+def cannot_open(what: str) -> SiteError:
+    problem = f"{what} cannot be opened: the passphrase is wrong, or the file is damaged"
+    return SiteError(problem, ErrorCode.WRONG_PASSPHRASE)
+
+
+def as_typed_anywhere(passphrase: str) -> str:
     """Systems differ in whether an accent is a character of its own."""
     return unicodedata.normalize("NFC", passphrase)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 from badgegate.errors import BadgegateError, ErrorCode, SiteError
 from badgegate_office.config.names import folded, group_name
-from badgegate_office.issuing.request import Request, is_someone_else, source_of
+from badgegate_office.issuing.request import Request, is_someone_else, is_stranger, source_of
 from badgegate_office.registry.groups import group_bits, names_in
 from badgegate_office.registry.holders import TEST_CARD, Holder, State, all_holders
 from badgegate_office.registry.site import Site
@@ -35,7 +35,7 @@ def compare(site: Site, rows: Sequence[Row], each_row: Iterable[Row]) -> Differe
     for row in each_row:
         holder = holders.get(folded(row.id))
         padded = unlisted.get(_unpadded(folded(row.id))) if row.id and not holder else None
-        if padded and not (padded.name and isinstance(row.wanted, Request) and is_someone_else(padded, row.wanted)):
+        if padded and not (padded.name and isinstance(row.wanted, Request) and is_stranger(padded, row.wanted)):
             listed.add(folded(padded.id))
             advice = "if the spreadsheet changed the zeros, format the column as text and fix it"
             found.problems.append((row, SiteError(f"the id is that of {padded} but for leading zeros; {advice}")))

@@ -5,7 +5,6 @@ import io
 import itertools
 import re
 import warnings
-import zipfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
@@ -20,7 +19,8 @@ from badgegate_host import files
 MOST_BYTES = 16 * 2**20
 MOST_ROWS = 50_000
 _MOST_COLUMNS = 200
-_MOST_UNPACKED = 8 * MOST_BYTES
+_MOST_CELLS_IN_LINE = 16_384
+_MOST_CHARACTERS = 4 * MOST_BYTES
 
 UNCALCULATED = "#UNCALCULATED"
 """In place of a formula that was saved without its result."""
@@ -80,19 +80,20 @@ def _decoded(data: bytes, encoding: str | None, path: Path) -> tuple[str, str]:
 def _split(text: str, separator: str, path: Path) -> Iterator[list[str]]:
     reader = csv.reader(io.StringIO(text.lstrip("\ufeff"), newline=""), delimiter=separator, skipinitialspace=True)
     try:
-        yield from reader
+        for cells in reader:
+            if len(cells) > _MOST_CELLS_IN_LINE:
+                raise ConfigError(f"{path} has over {_MOST_CELLS_IN_LINE:,} cells in line {reader.line_num}")
+            yield cells
     except csv.Error as error:
         raise ConfigError(f'{path} cannot be read at line {reader.line_num}; look above for a stray "') from error
 
 
 def _sheets(data: bytes, path: Path) -> Iterator[Table]:
-    import openpyxl
+    from badgegate_office.roster.workbook import open_workbook  # openpyxl is slow to import.
 
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as zipped, warnings.catch_warnings(action="ignore"):
-            if sum(each.file_size for each in zipped.infolist()) > _MOST_UNPACKED:
-                raise ConfigError(f"{path} is too large: it unpacks to over {_MOST_UNPACKED // 2**20} MB")
-            results, formulas = (openpyxl.load_workbook(io.BytesIO(data), True, data_only=way) for way in (True, False))
+        with warnings.catch_warnings(action="ignore"):
+            results, formulas = open_workbook(data, path)
     except ConfigError:
         raise
     except Exception as error:  # Damage is reported with almost every built-in exception.
@@ -100,7 +101,16 @@ def _sheets(data: bytes, path: Path) -> Iterator[Table]:
     visible = [sheet for sheet in results.worksheets if sheet.sheet_state == "visible"]
     for sheet in visible:
         remark = f"Read only the sheet {sheet.title!r}." if len(visible) > 1 else ""
-        yield Table(_cells(sheet, formulas[sheet.title], path), remark)
+        yield Table(_limited(_cells(sheet, formulas[sheet.title], path), path), remark)
+
+
+def _limited(rows: Iterator[list[str]], path: Path) -> Iterator[list[str]]:
+    """A workbook stores a text once, however many cells show it, so its size says little about theirs."""
+    characters = 0
+    for cells in rows:
+        if (characters := characters + sum(map(len, cells))) > _MOST_CHARACTERS:
+            raise ConfigError(f"{path} is too large: its cells hold over {_MOST_CHARACTERS // 2**20} MB of text")
+        yield cells
 
 
 def _cells(results: Any, formulas: Any, path: Path) -> Iterator[list[str]]:

@@ -24,6 +24,11 @@ def folder_of(site: Site) -> Path:
     return site.path / "broker"
 
 
+def editable_files(site: Site) -> list[Path]:
+    """Return the broker's files that may hold a person's own logins and rules, which cannot be made again."""
+    return [path for name in ("passwords", "access") if (path := folder_of(site) / name).is_file()]
+
+
 def is_linked(folder: DoorFolder) -> bool:
     """Return whether a door uses the broker. One whose door.toml cannot be read must still get its revocations."""
     try:
@@ -46,13 +51,22 @@ def write_files(site: Site) -> Broker | None:
             (folder := site.door_folder(door.name)).path.mkdir(0o700, parents=True, exist_ok=True)
             files.write_if_changed(folder.certificate_file, broker.certificate.encode())
         logins = [site_login(broker), *(Login.of_door(door.key, broker.certificate) for door in doors)]
+        former = {path.name: _read(path) for path in editable_files(site)}
         texts = {
             "badgegate.conf": mosquitto.configuration(address_of(broker), broker.files_at),
             "broker.crt": broker.certificate,
             "broker.key": broker.key,
-            "passwords": mosquitto.passwords(logins),
-            "access": mosquitto.ACCESS,
+            "passwords": mosquitto.passwords(logins, former.get("passwords", "")),
+            "access": mosquitto.access(former.get("access", "")),
         }
         (own := folder_of(site)).mkdir(0o700, exist_ok=True)
-        changes = [files.write_if_changed(own / name, text.encode(), private=True) for name, text in texts.items()]
+        changes = [
+            files.write_if_changed(own / name, text.encode(errors="surrogateescape"), private=True)
+            for name, text in texts.items()
+        ]
         return broker if any(changes) else None
+
+
+def _read(path: Path) -> str:
+    """Bytes that are not UTF-8 are kept as they are, so that an odd comment cannot hold up a door's removal."""
+    return path.read_text("utf-8-sig", errors="surrogateescape")

@@ -1,17 +1,22 @@
 """Sending bundles to the doors and hearing from them, by whichever ways the site has."""
 
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from badgegate_host.extras import needing
 from badgegate_host.terminal import EXPECTED_ERRORS, explain
-from badgegate_office.registry.doors import all_doors, broker_of
+from badgegate_office.registry import doors, state
+from badgegate_office.registry.doors import Broker, Door, Removal, all_doors, broker_of
 from badgegate_office.registry.holders import Holder
 from badgegate_office.registry.site import Site
-from badgegate_office.sync import reports
-from badgegate_office.sync.broker import is_linked
+from badgegate_office.sync.broker import is_linked, write_files
 from badgegate_office.sync.bundles import publish
+from badgegate_office.sync.reports import ReportReader, report_files
+
+_ROUNDS = 3
+"""A door may first have to give up a bundle that the site lacks, and then another that it holds beside that."""
 
 
 @dataclass
@@ -21,11 +26,15 @@ class Sync:
     health: dict[str, tuple[str, ...] | None] = field(default_factory=dict)
     """The codes of the faults of each door that was asked, or None if it did not answer."""
     failure: str | None = None
-    """Why the broker did not do its part."""
+    """Why the broker did not do its part, or the bundles could not be written."""
     learnt: bool = False
     """Whether the doors knew of changes that the registry lacked."""
     skipped: list[tuple[Path, str]] = field(default_factory=list)
     """The report files that could not be used, and why."""
+    removed: list[str] = field(default_factory=list)
+    """The removed doors that have now confirmed their last bundle."""
+    new_logins: Broker | None = None
+    """The broker, if its file of passwords has changed and must be installed there."""
 
     @property
     def ok(self) -> bool:
@@ -47,55 +56,96 @@ class Delivery:
     """Doors that may still admit a card that the change stops."""
 
 
-def deliver(site: Site, restricted: Sequence[Holder] = ()) -> Delivery:
-    """Send linked doors the bundles that they lack. `restricted` are the holders whose cards a change has stopped."""
-    _reach_broker(site, sync := Sync(), thorough=False)
-    doors, latest = all_doors(site), max(restricted, key=lambda holder: holder.restricted_at, default=None)
-    return Delivery(
+def deliver(site: Site, restricted: Sequence[Holder] = (), ask_all: bool = False) -> Delivery:
+    """Send linked doors the bundles that they lack. `restricted` are the holders whose cards a change has stopped.
+
+    With `ask_all`, doors that are thought to have their bundle must say so again.
+    """
+    _reach_broker(site, sync := Sync(), ReportReader(site), thorough=False, ask_all=ask_all)
+    every, latest = all_doors(site), max(restricted, key=lambda holder: holder.restricted_at, default=None)
+    linked = [door for door in every if door.name in sync.health]
+    unsure = {door.name for door in linked if door.behind or (ask_all and sync.health[door.name] is None)}
+    delivery = Delivery(
         sync,
-        len(doors),
-        confirmed=[door.name for door in doors if door.name in sync.health and not door.behind],
-        unconfirmed=[door.name for door in doors if door.name in sync.health and door.behind],
-        waiting=[door.name for door in doors if door.name not in sync.health and door.behind],
-        still_accepting=[door.name for door in doors if latest and door.still_accepts(latest)],
+        len(every),
+        confirmed=[door.name for door in linked if door.name not in unsure],
+        unconfirmed=[door.name for door in linked if door.name in unsure],
+        waiting=[door.name for door in every if door.name not in sync.health and door.behind],
+        still_accepting=[door.name for door in every if latest and door.still_accepts(latest)],
     )
+    _finish(site, sync)
+    return delivery
 
 
-def synchronise(site: Site, places: Sequence[Path] = ()) -> Sync:
+def synchronise(site: Site, places: Sequence[Path] = (), then_publish: bool = True) -> Sync:
     """Take in the reports in `places`, in the site's own door folders, and from every linked door."""
-    sync = Sync(learnt=reports.take_local_reports(site))
-    for place in places:
-        for path, found in reports.reports_in(site, place):
-            if isinstance(found, tuple):
-                sync.learnt |= reports.take_report(site, *found)
-            else:
-                sync.skipped.append((path, explain(found)))
-    if sync.learnt:
-        publish(site)
-    _reach_broker(site, sync, thorough=True)
+    sync, reader = Sync(), ReportReader(site)
+    reader.take_local()
+    sync.skipped = _take_files(reader, [path for place in places for path in report_files(place)])
+    if reader.learnt:  # The site may now know a door whose report it could not read.
+        sync.skipped = _take_files(reader, [path for path, _ in sync.skipped])
+        if then_publish:
+            _publish(site, sync)
+    _reach_broker(site, sync, reader, thorough=True, ask_all=True)
+    sync.learnt = reader.learnt
+    _finish(site, sync)
     return sync
 
 
-def _reach_broker(site: Site, sync: Sync, thorough: bool) -> None:
-    """Ask the linked doors that are behind, or if `thorough` all of them."""
+def finish_removal(site: Site, door: Door) -> None:
+    """Stop making bundles for a removed door, and delete its folder."""
+    doors.update(site, door.name, removal=Removal.DONE)
+    shutil.rmtree(site.door_folder(door.name).path, ignore_errors=True)
+
+
+def _take_files(reader: ReportReader, paths: Sequence[Path]) -> list[tuple[Path, str]]:
+    skipped = []
+    for path in paths:
+        try:
+            reader.take_file(path)
+        except EXPECTED_ERRORS as error:
+            skipped.append((path, explain(error)))
+    return skipped
+
+
+def _publish(site: Site, sync: Sync) -> None:
+    try:
+        publish(site)
+    except EXPECTED_ERRORS as error:
+        sync.failure = explain(error)
+
+
+def _reach_broker(site: Site, sync: Sync, reader: ReportReader, thorough: bool, ask_all: bool) -> None:
+    """Ask the linked doors that are behind, or all of them."""
     if not (broker := broker_of(site)):
         return
-    for _ in range(2):  # The second time, the bundles say what the doors knew.
-        wanted = [door for door in all_doors(site) if thorough or door.behind]
-        if not (linked := [door for door in wanted if is_linked(site.door_folder(door.name))]):
+    for attempt in range(_ROUNDS):
+        linked = [door for door in all_doors(site) if is_linked(site.door_folder(door.name))]
+        if state.read(site).unpublished or any(door.digest is None for door in linked):
+            write_files(site)
+            _publish(site, sync)
+            linked = [doors.find_door(site, door.name) for door in linked]
+        elif attempt:
             return
-        sync.health |= dict.fromkeys(door.name for door in linked)
+        if not (wanted := [door for door in linked if ask_all or door.behind]):
+            return
+        sync.health |= dict.fromkeys(door.name for door in wanted)
         try:
             with needing("mqtt"):
                 from badgegate_office.sync.exchange import exchange
-            outcome = exchange(site, broker, linked, thorough)
+            health, failure = exchange(site, broker, wanted, reader, thorough, ask_all)
         except EXPECTED_ERRORS as error:
-            sync.failure = explain(error)
+            health, failure = {}, explain(error)
+        sync.health |= health
+        sync.learnt, sync.failure = reader.learnt, sync.failure or (failure and f"MQTT failed: {failure}")
+        if sync.failure:
             return
-        sync.health |= outcome.health
-        sync.failure = outcome.failure
-        if outcome.due:
-            sync.learnt = True
-            publish(site)
-        if outcome.failure or not outcome.due:
-            return
+
+
+def _finish(site: Site, sync: Sync) -> None:
+    for door in all_doors(site):
+        if door.removal and not door.behind:
+            finish_removal(site, door)
+            sync.removed.append(door.name)
+    if sync.removed or sync.learnt:
+        sync.new_logins = write_files(site)

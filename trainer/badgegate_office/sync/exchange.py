@@ -9,23 +9,21 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from msgspec.structs import replace
 from paho.mqtt.client import MQTTMessageInfo
 
 from badgegate.errors import BadgegateError, LinkError
-from badgegate.faults import DoorFault
-from badgegate.formats.events import Report, SyncRequest, open_report, seal_sync_request
+from badgegate.formats.reports import Report, SyncRequest, open_report, seal_sync_request
 from badgegate_door.storage.event_log import CAPACITY
 from badgegate_door.storage.report import EVENTS_IN_AN_ANSWER
 from badgegate_host.logins import topic, user_of
 from badgegate_host.mqtt import Connection
-from badgegate_office.registry.doors import Broker, Door
+from badgegate_office.registry.doors import Broker, Door, all_doors, look_up
 from badgegate_office.registry.events import received
 from badgegate_office.registry.site import Site
-from badgegate_office.sync import reports
 from badgegate_office.sync.broker import address_of, site_login
+from badgegate_office.sync.reports import ReportReader, faults_of
 
 CONNECT_SECONDS = 3.0
 PATIENCE_SECONDS = 3.0
@@ -34,16 +32,10 @@ _GATHER_SECONDS = 0.05
 """Reports that come together share one write to the disk."""
 _SLOWEST_BYTES_A_SECOND = 100_000
 _MOST_PAGES = 2 * CAPACITY // EVENTS_IN_AN_ANSWER
-_CLOCK_SECONDS = 120
 
 
-@dataclass
-class Outcome:
-    health: dict[str, tuple[str, ...] | None]
-    """The codes of each door's faults, or None if it did not answer."""
-    due: bool = False
-    """As from `take_report`."""
-    failure: str | None = None
+Health = dict[str, tuple[str, ...] | None]
+"""The codes of each door's faults, or None if it did not answer."""
 
 
 @dataclass
@@ -51,34 +43,40 @@ class _DoorLink:
     """How things stand with one door."""
 
     door: Door
-    sequence: int
-    """That of the bundle that it is thought to have."""
     answered: bool = False
     more: bool = False
     pages: int = 0
+    asked_for: tuple[int, ...] = ()
+    """The ids of the unknown bundles that the door has been asked to send."""
     bundle: MQTTMessageInfo | None = None
     request: MQTTMessageInfo | None = None
-
-    @property
-    def behind(self) -> bool:
-        return self.sequence < self.door.changed
 
     @property
     def delivered(self) -> bool:
         """Whether the broker says that it has the bundle, if one was sent."""
         return not self.bundle or self.bundle.is_published()
 
+    @property
+    def finished(self) -> bool:
+        """Whether the door has its bundle, or needs one that has yet to be made."""
+        return not self.door.unknown and (not self.door.behind or self.door.digest is None)
 
-def exchange(site: Site, broker: Broker, doors: Sequence[Door], thorough: bool) -> Outcome:
-    """Waits for each door to confirm its bundle and, if `thorough`, to give its health, cut-offs and every event."""
-    outcome = Outcome(dict.fromkeys(door.name for door in doors))
-    links = {topic(user_of(door.key), "report"): _DoorLink(door, door.confirmed) for door in doors}
+
+def exchange(
+    site: Site, broker: Broker, doors: Sequence[Door], reader: ReportReader, thorough: bool, ask_all: bool
+) -> tuple[Health, str | None]:
+    """Wait for each door to confirm its bundle, and return the doors' health and any failure of the broker.
+
+    With `ask_all` each must answer too, and if `thorough` also give its cut-offs and every event.
+    """
+    health: Health = dict.fromkeys(door.name for door in doors)
+    links = {topic(user_of(door.key), "report"): _DoorLink(door) for door in doors}
     try:
         with closing(_connect(broker, list(links))) as connection:
-            _Round(site, connection, links, outcome, thorough).run()
+            _Round(site, connection, links, reader, health, thorough, ask_all).run()
     except LinkError as error:
-        outcome.failure = str(error)
-    return outcome
+        return health, str(error)
+    return health, None
 
 
 def _connect(broker: Broker, topics: list[str]) -> Connection:
@@ -101,14 +99,17 @@ def _connect(broker: Broker, topics: list[str]) -> Connection:
     return made
 
 
+@dataclass
 class _Round:
-    def __init__(
-        self, site: Site, connection: Connection, links: dict[str, _DoorLink], outcome: Outcome, thorough: bool
-    ) -> None:
-        self._site, self._connection, self._links = site, connection, links
-        self._outcome, self._thorough, self._nonce = outcome, thorough, secrets.token_bytes(16)
-        self._cutoffs_seen: set[tuple[int, int]] = set()
-        self._largest = 0
+    _site: Site
+    _connection: Connection
+    _links: dict[str, _DoorLink]
+    _reader: ReportReader
+    _health: Health
+    _thorough: bool
+    _ask_all: bool
+    _nonce: bytes = field(default_factory=lambda: secrets.token_bytes(16))
+    _largest: int = 0
 
     def run(self) -> None:
         links = self._links.values()
@@ -119,7 +120,11 @@ class _Round:
         best, deadline = -1, 0.0
         while not all(map(self._settled, links)):
             if (progress := sum(map(self._progress, links))) > best:
-                sending = 0 if all(link.delivered for link in links) else self._largest / _SLOWEST_BYTES_A_SECOND
+                sending = (
+                    0
+                    if all(link.delivered and not link.door.unknown for link in links)
+                    else self._largest / _SLOWEST_BYTES_A_SECOND
+                )
                 best, deadline = progress, time.monotonic() + PATIENCE_SECONDS + sending
             elif time.monotonic() > deadline:
                 break
@@ -128,13 +133,13 @@ class _Round:
             raise LinkError("the broker has not taken every bundle")
 
     def _settled(self, link: _DoorLink) -> bool:
-        heard_out = not self._thorough or (link.answered and not link.more)
-        return heard_out and not link.behind and link.delivered and bool(link.request and link.request.is_published())
+        heard_out = not self._ask_all or (link.answered and not (self._thorough and link.more))
+        return heard_out and link.finished and link.delivered and bool(link.request and link.request.is_published())
 
     def _progress(self, link: _DoorLink) -> int:
         """It has a ceiling, so that neither the broker nor a stolen door can hold a command for ever."""
         pages = min(link.pages, _MOST_PAGES) if self._thorough else 0
-        return link.delivered + link.answered + (not link.behind) + pages
+        return link.delivered + link.answered + link.finished + bool(link.asked_for) + pages
 
     def _gather(self) -> list[tuple[_DoorLink, Report]]:
         arrived, until = dict[str, bytes](), time.monotonic() + _GATHER_SECONDS
@@ -149,36 +154,40 @@ class _Round:
     def _take(self, arrived: list[tuple[_DoorLink, Report]]) -> None:
         if not arrived:
             return
+        if any(report.bundles for _, report in arrived):
+            _ = self._site.vault  # Learning from a bundle needs the passphrase, which is asked for outside the lock.
         with self._site.transaction():
             to_ask = [link for link, report in arrived if self._store(link, report)]
+            doors = {door.key.door: door for door in all_doors(self._site, removed=True)}
+        for link in self._links.values():
+            link.door = doors.get(link.door.key.door, link.door)
         for link in to_ask:  # Only now that the events are on the disk are they acknowledged.
             self._send_bundle(link)
             self._send_request(link)
 
     def _store(self, link: _DoorLink, report: Report) -> bool:
-        """True if the door has something new to be told."""
-        name, now, first = link.door.name, self._site.clock(), not link.answered
+        """Store a report, and return whether the door has something new to be told."""
+        site, name, first = self._site, link.door.name, not link.answered
         live = report.answer if report.answer and report.answer.nonce == self._nonce else None
-        before = received(self._site, name).get(report.log, 0)
-        cutoffs = report.cutoffs.items() - self._cutoffs_seen  # Doors mostly know the same ones.
-        self._cutoffs_seen |= cutoffs
-        taken = replace(report, cutoffs=dict(cutoffs), time=now if live else report.time)
-        self._outcome.due |= reports.take_report(self._site, name, taken)
-        advanced = received(self._site, name).get(report.log, 0) > before
-        if live:
-            link.sequence = report.sequence if first else max(link.sequence, report.sequence)
-            link.answered, link.more, link.pages = True, live.more, link.pages + (advanced and live.more)
-            adrift = abs(report.time - now) > _CLOCK_SECONDS
-            self._outcome.health[name] = live.faults + (DoorFault.CLOCK_DIFFERS,) * adrift
-        return advanced or bool(live and first and (self._thorough or (link.behind and not link.bundle)))
+        before = received(site, name).get(report.log, 0)
+        self._reader.take(name, report, live is not None)
+        advanced, door = received(site, name).get(report.log, 0) > before, look_up(site, name) or link.door
+        if not live:
+            return advanced
+        link.answered, link.more, link.pages = True, live.more, link.pages + (advanced and live.more)
+        self._health[name] = faults_of(report, site.clock(), live=True)
+        unasked = door.unknown not in ((), link.asked_for)
+        return advanced or unasked or (first and (self._thorough or (door.behind and not link.bundle)))
 
     def _send_bundle(self, link: _DoorLink) -> None:
-        if link.behind and link.door.written and not link.bundle:
+        if link.door.behind and link.door.digest and not link.bundle:
             data = self._site.door_folder(link.door.name).bundle_file.read_bytes()
             link.bundle = self._connection.publish(topic(user_of(link.door.key), "bundle"), data, tracked=True)
             self._largest = max(self._largest, len(data))
 
     def _send_request(self, link: _DoorLink) -> None:
-        made = SyncRequest(self._nonce, received(self._site, link.door.name), self._thorough and not link.answered)
-        sealed = seal_sync_request(made, link.door.key)
-        link.request = self._connection.publish(topic(user_of(link.door.key), "call"), sealed, tracked=True)
+        door, link.asked_for = link.door, link.door.unknown
+        wants_cutoffs = bool(door.unknown) or (self._thorough and not link.answered)
+        request = SyncRequest(self._nonce, received(self._site, door.name), wants_cutoffs, door.unknown)
+        sealed = seal_sync_request(request, door.key)
+        link.request = self._connection.publish(topic(user_of(door.key), "call"), sealed, tracked=True)

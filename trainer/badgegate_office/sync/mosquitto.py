@@ -1,6 +1,7 @@
 """The text of Mosquitto's files."""
 
 import hashlib
+import re
 from base64 import b64encode
 from collections.abc import Iterable
 
@@ -12,6 +13,8 @@ SITE_USER = "site"
 """No door's login lacks a hyphen."""
 _ROUNDS = 101
 """As mosquitto_passwd has it. These passwords are 256 random bits, which need no stretching."""
+_OUR_LOGIN = re.compile(rf"\s*({SITE_USER}|[A-Za-z0-9_-]+-[0-9a-f]{{16}})\s*:")
+"""This matches the line of the site's login, or of any door's, past or present."""
 
 ACCESS = f"""\
 # The site writes to every door. A door has its own three topics, and no others.
@@ -45,8 +48,20 @@ def configuration(address: MqttConfig, folder: str) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def passwords(logins: Iterable[Login]) -> str:
-    return "".join(f"{login.user}:{_hashed(login)}\n" for login in logins)
+def passwords(logins: Iterable[Login], former: str = "") -> str:
+    """Return the password file for these logins, followed by the lines that a person added to the former one."""
+    added = [line for line in former.split("\n") if line.strip() and not _OUR_LOGIN.match(line)]
+    return "".join(f"{line}\n" for line in [*(f"{login.user}:{_hashed(login)}" for login in logins), *added])
+
+
+def access(former: str = "") -> str:
+    """Return the former access file, with the site's rules added if it lacks them.
+
+    A rule belongs to the `user` line above it, so no line is ever moved. No rule of the site's names a door.
+    """
+    if all(f"\n{block.strip()}\n" in f"\n{former}\n" for block in ACCESS.split("\n\n")):
+        return former
+    return f"{former.rstrip()}\n\n{ACCESS}".lstrip()
 
 
 def _hashed(login: Login) -> str:

@@ -69,4 +69,4 @@ def draw(code: str, portrait: Colour, card_text: CardText) -> CardFiles:
 
 
 def _open_door(models: dict[int, Model], keys: dict[int, bytes]) -> Verifier:
-    return Verifier(Bundle(bytes(8), 0, 0, models, keys, Policy(), {}))
+    return Verifier(Bundle(bytes(8), (0,), 0, models, keys, Policy(), {}))

@@ -1,0 +1,32 @@
+"""The time and memory that one command takes."""
+
+import os
+import subprocess
+import sys
+import time
+
+import click
+
+# A child's peak memory starts at its parent's, so a small process stands between this one and the command.
+_MEASURE = """
+import collections, itertools, resource, subprocess, sys
+with subprocess.Popen(sys.argv[2:], stdout=subprocess.PIPE) as process:
+    collections.deque(itertools.islice(process.stdout, int(sys.argv[1]) or None), 0)
+status = process.returncode
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(status, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10))
+"""
+
+
+def measure(label: str, *arguments: str, package: str = "badgegate_office", lines: int = 0) -> None:
+    """Run one command, and print its time, its peak memory, its exit status and any error.
+
+    With `lines`, its output is closed after that many, as a pager would.
+    """
+    program = f"from {package}.cli import main; main()"
+    command = [sys.executable, "-c", _MEASURE, str(lines), sys.executable, "-c", program]
+    environment, start = {**os.environ, "BADGEGATE_BACKUP_PASSPHRASE": "three blind mice"}, time.perf_counter()
+    done = subprocess.run([*command, *arguments], env=environment, capture_output=True, text=True, check=True)
+    status, cpu, megabytes = map(float, done.stdout.split())
+    cost = f"{time.perf_counter() - start:6.2f} s, CPU {cpu:5.2f} s, {megabytes:4.0f} MB, exit {status:.0f}"
+    click.echo(f"{label:<28}{cost}  {done.stderr.strip().rpartition(chr(10))[2][:100]}")

@@ -1,0 +1,95 @@
+"""Time the office at a very large made-up site, with PINs at every door. Linux or macOS.
+
+    tools/dev bench size DEMO/site [--holders 50000] [--doors 100] [--events 1000000] [--backup]
+
+The site's first holder is copied until there are enough. With --backup each has a portrait, which needs 11 GB of disk.
+"""
+
+import shutil
+import tempfile
+from contextlib import chdir, closing
+from pathlib import Path
+
+import click
+
+from badgegate.formats.events import Event, Kind
+from badgegate.reasons import Reason
+from badgegate_door.storage.event_log import LogWriter
+from badgegate_door.storage.usb import exchange
+from badgegate_host.folder import DoorFolder
+from badgegate_office.operations.doors import export_bundles
+from badgegate_office.operations.policy import apply_policy
+from badgegate_office.registry import doors as door_table
+from badgegate_office.registry.site import POLICY, Site
+from benchmarks.cost import measure
+
+_PORTRAIT_BYTES = 65_000
+_STICK = Path("stick")
+
+
+def _multiply(site: Site, table: str, count: int, where: str, **values: str) -> None:
+    """Add copies of one row. Each of `values` is SQL for a column, in which `n` counts the copies."""
+    columns = [values.get(row[1], f'"{row[1]}"') for row in site.db.execute(f"PRAGMA table_info({table})")]
+    site.db.execute(
+        f"""WITH RECURSIVE copies (n) AS (VALUES (1) UNION ALL SELECT n + 1 FROM copies WHERE n < {count})
+        INSERT INTO {table} SELECT {", ".join(columns)} FROM copies, (SELECT * FROM {table} WHERE {where} LIMIT 1)"""
+    )
+
+
+def _add_holders(site: Site, count: int, portraits: bool) -> None:
+    """Add holders who all have a PIN. One in five has had a card replaced, so doors keep a status for them."""
+    first = site.value("SELECT min(number) FROM holders WHERE NOT revoked")
+    ids, replaced = "'e' || n", "(n % 5 = 0)"
+    own = {"pin": "randomblob(32)", "stamp": replaced, "cutoff": f"{replaced} * issued"}
+    _multiply(site, "holders", count, f"number = {first}", number="n", id=ids, folded_id=ids, **own)
+    _multiply(site, "cards", count, f"holder = {first} ORDER BY issued DESC", holder="n")
+    if portraits:
+        _multiply(site, "portraits", count, f"holder = {first}", holder="n", jpeg=f"randomblob({_PORTRAIT_BYTES})")
+
+
+def _add_doors(site: Site, count: int) -> None:
+    for number in range(len(door_table.all_doors(site)), count):
+        door_table.add(site, f"door{number}")
+    tables = "".join(f'[[door]]\nname = "{door.name}"\npin = true\n' for door in door_table.all_doors(site))
+    (site.path / POLICY).write_text(f'timezone = "UTC"\n[[allow]]\ngroups = ["everyone"]\n{tables}')
+
+
+def _visit_doors(site: Site, events: int, holders: int) -> None:
+    """Give each door its share of the events, and have it leave its report on the stick."""
+    export_bundles(site, _STICK)
+    for door in (every := door_table.all_doors(site)):
+        folder = DoorFolder(Path("walls", door.name))
+        if not folder.path.exists():
+            shutil.copytree(site.door_folder(door.name).path, folder.path)
+        numbers = range(events // len(every))
+        with closing(LogWriter(folder.log_file)) as log:
+            log.append([Event(Kind.GRANTED, site.now() - n, True, 0, 1 + n % holders, 1, Reason.OK) for n in numbers])
+        exchange(folder, _STICK, clock_trusted=True)
+
+
+@click.command(help=__doc__)
+@click.argument("source", metavar="SITE", type=click.Path(exists=True, resolve_path=True, path_type=Path))
+@click.option("--holders", default=50_000, show_default=True)
+@click.option("--doors", default=100, show_default=True)
+@click.option("--events", default=1_000_000, show_default=True)
+@click.option("--backup", is_flag=True, help="Also measure backup and restore.")
+def main(source: Path, holders: int, doors: int, events: int, backup: bool) -> None:
+    with tempfile.TemporaryDirectory() as work, chdir(work), Site.open(shutil.copytree(source, Path("site"))) as site:
+        with site.transaction():
+            _add_holders(site, holders, portraits=backup)
+            _add_doors(site, doors)
+        apply_policy(site)
+        _visit_doors(site, events, holders)
+        measure("export, all events new", "export", "site", "stick")
+        _visit_doors(site, events // 100, holders)
+        measure("export, 1% of events new", "export", "site", "stick")
+        measure("revoke", "revoke", "site", "e7")
+        measure("status", "status", "site")
+        measure("log --last 50", "log", "site", "--last", "50")
+        measure("log, first 50 lines", "log", "site", lines=50)
+        measure("log --all", "log", "site", "--all")
+        if backup:
+            click.echo(f"The registry has {Path('site/registry.db').stat().st_size / 2**20:,.0f} MB.")
+            measure("backup", "backup", "site", "site.backup")
+            shutil.rmtree("site")
+            measure("restore", "restore", "site.backup", "site")
