@@ -22,6 +22,15 @@ def advance(site: Site) -> int:
     return position
 
 
+def has_unnamed_change(site: Site) -> bool:
+    """Return whether a PIN or a policy that altered no bundle still lacks an id.
+
+    Each copy of the site would give it a different one, and then take it for a change that the other did not know of.
+    """
+    query = "SELECT ? IN (SELECT policy_stamp FROM site UNION ALL SELECT max(pin_stamp) FROM holders)"
+    return bool(site.value(query, next_position(site)))
+
+
 def adopt(site: Site, bundle_ids: Iterable[int], reach: int = 0) -> None:
     """Add those of another copy's ids that are new."""
     rows = ((each, reach) for each in bundle_ids)

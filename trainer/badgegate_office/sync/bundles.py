@@ -64,6 +64,8 @@ def _write_bundles(site: Site, renew: bool) -> None:
     contents, every = Contents(site), all_doors(site)
     stale = {door.name for door in every if contents.is_stale(door)}
     if not (due := [door for door in every if renew or door.name in stale or not _is_complete(site, door)]):
+        if history.has_unnamed_change(site):
+            history.advance(site)
         return
     position = history.advance(site)
     for door in due:

@@ -115,7 +115,8 @@ class ReportReader:
         heard = door.heard if door.heard and door.heard < now + _DAY else 0
         late = live is False or (live is None and report.clock_trusted and report.time < heard)
         if late and not (alone and reach >= door.changed):
-            doors.update(site, door.name, version=door.version or report.version)
+            # However old the report is, a door never loses what an unknown bundle has told it.
+            doors.update(site, door.name, version=door.version or report.version, unknown=pack(door.unknown or unknown))
             return
         if not (alone and reach >= door.confirmed) and not (live and door.behind):
             # The door has gone back. It needs a bundle that no earlier report, however late that comes, can name.
