@@ -43,6 +43,7 @@ class ErrorCode(StrEnum):
     DOUBTFUL_CLOCK = "doubtful-clock"
     NOT_PUBLISHED = "not-published"
     HOLDER_HAS_LEFT = "holder-has-left"
+    JUST_RESTORED = "just-restored"
     DOOR_IN_POLICY = "door-in-policy"
 
 

@@ -269,3 +269,28 @@ def test_a_removed_door_admits_no_one_and_is_then_forgotten(site, door, card, an
     exchange(door, stick)
     assert answer(card("ann")) == "wrong-door"
     assert "main has its last bundle" in command("log", site.path, stick) and not site_status(site).doors
+
+
+def test_a_restored_site_sets_up_no_unit_until_it_has_heard_from_a_door(site, walk, backup, command):
+    restore = backup()
+    people.revoke(site, "ann")
+    walk(site)
+    with restore() as restored:
+        assert "may lack later changes" in command("status", restored.path)
+        for arguments in (["main", "--replace"], ["gate"]):
+            assert "--anyway" in command("add-door", restored.path, *arguments, status=2)
+        assert "can never learn" in command("stolen", restored.path, "main", input="n", status=1)
+        walk(restored)
+        assert doors.replace_door(restored, "main").folder.bundle().cutoffs()
+
+
+def test_status_shows_a_clock_that_is_wrong_or_missing_at_a_door_on_sticks(site, door, walk, command, tmp_path):
+    walk(site)
+    assert site_status(site).doors[0].door.faults == ()
+    assert "main" in command("log", site.path) and "No report" not in command("log", site.path)
+    walk(with_clock(site, 2 * DAY))
+    assert site_status(site).doors[0].door.faults == ("clock-differs",)
+    doors.export_bundles(site, tmp_path / "stick")
+    exchange(door, tmp_path / "stick", clock_trusted=False)
+    read_events(site, [tmp_path / "stick"])
+    assert site_status(site).doors[0].door.faults == ("clock-untrusted",)

@@ -109,6 +109,8 @@ def test_an_edit_that_an_old_site_never_applied_is_not_published(stored, command
     door, cy = DoorFolder(stored / "site/doors/main"), stored / "cards/cy.png"
     assert [verdict(door, cy, now).reason for now in (MONDAY_NOON, MONDAY_EVENING)] == ["outside-hours", "ok"]
     assert "not the policy in force" in command("status", stored / "site")
+    assert "admits no one" not in command("lockdown", stored / "site")
+    assert "cleaners: mon 18:00-02:00" in command("add-door", stored / "site", "main", "--replace")
 
 
 def test_an_old_door_is_named_until_it_is_upgraded(stored, command):

@@ -122,7 +122,7 @@ def retire_key(world: World, number: int) -> None:
 
 def add_door(world: World, name: str, linked: bool) -> None:
     world.say(f"{world.office.name} adds the door {name}, {'linked' if linked else 'for sticks'}.")
-    folder = doors.add_door(world.site, name).folder
+    folder = doors.add_door(world.site, name, anyway=True).folder
     if not linked:
         point_at(folder, None)
     world.mount(name)

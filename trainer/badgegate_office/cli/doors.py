@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from badgegate_office.cli import prompts
-from badgegate_office.cli.output import describe_rules, print_new_logins, print_sync
+from badgegate_office.cli.output import print_new_logins, print_sync
 from badgegate_office.cli.prompts import PATH, changing_site_argument, yes_option
 from badgegate_office.registry.site import Site
 
@@ -14,15 +14,17 @@ from badgegate_office.registry.site import Site
 @changing_site_argument
 @click.argument("name")
 @click.option("--replace", is_flag=True, help="Make a new key for a door whose SD card has failed.")
-def add_door(site: Site, name: str, replace: bool) -> None:
+@click.option("--anyway", is_flag=True, help="Go ahead at a restored site that has heard from no door yet.")
+def add_door(site: Site, name: str, replace: bool, anyway: bool) -> None:
     """Make the folder for another door."""
+    from badgegate_office.cli.rules import describe_door
     from badgegate_office.operations import doors
 
-    change = doors.replace_door(site, name) if replace else doors.add_door(site, name)
+    change = doors.replace_door(site, name, anyway) if replace else doors.add_door(site, name, anyway)
     click.echo(f"Set up its hardware in {change.folder.config_file}, and copy that folder to the door.")
     if isinstance(change, doors.DoorReplaced) and change.reported_config:
         click.echo(f"The old unit last reported other settings, which are in {change.reported_config}.")
-    click.echo(describe_rules(site.policy, change.name))
+    click.echo(describe_door(site, change.name))
     print_new_logins(site, change.new_logins)
 
 
@@ -64,3 +66,5 @@ def export(site: Site, folder: Path) -> None:
     click.echo(f"Wrote {', '.join(path.name for path in exported.paths) or 'nothing'} to {folder}.")
     if behind := ", ".join(exported.behind):
         click.echo(f"Plug it into: {behind}. Then `badgegate log {site.path} {folder}` confirms them.")
+    if old := ", ".join(exported.to_upgrade):
+        click.echo(f"First upgrade Badgegate at these doors, unless that has been done: {old}.")

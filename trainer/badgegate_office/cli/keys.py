@@ -96,9 +96,16 @@ def retire(site: Site, kind: Kind, number: int, yes: bool) -> None:
 def stolen(site: Site, door: str, yes: bool) -> None:
     """Cut off a stolen DOOR, and say what it gave away and which cards need reprinting."""
     from badgegate_office.operations import doors
+    from badgegate_office.registry import state
     from badgegate_office.registry.doors import find_door
 
     name = find_door(site, door).name
+    if state.read(site).unaware:
+        click.echo(
+            "This site has heard from no door since it was restored. Update a door that you still have first, or "
+            "the site can never learn who was stopped after the backup, and the new unit will admit them.",
+            err=True,
+        )
     prompts.confirm(f"Cut off the unit that was {name}? Its replacement will need a new copy of the door's folder", yes)
     change = doors.report_stolen(site, name)
     lines = [

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 import click
 
 from badgegate_office.cli.remedies import describe
-from badgegate_office.config.policy_file import PolicyFile
 from badgegate_office.registry.site import Site
 
 if TYPE_CHECKING:
@@ -74,21 +73,6 @@ def fail_on(problems: Sequence["Problem"]) -> None:
     if problems:
         print_problems(problems)
         sys.exit(1)
-
-
-def describe_rules(policy: PolicyFile, door: str) -> str:
-    own = policy.rules_of(door)
-    lines = [
-        f"{', '.join(rule.groups)}: {', '.join(rule.hours or ['round the clock'])}"
-        for rule in policy.allow
-        if rule.covers(door)
-    ] or ["no one"]
-    if own.pin:
-        lines.append(f"with a PIN, except {', '.join(own.pin_free_hours)}" if own.pin_free_hours else "with a PIN")
-    if own.unlocked_hours:
-        lines.append(f"and stays unlocked after the first card in {', '.join(own.unlocked_hours)}")
-    lines += [f"unlocking for at least {each.seconds:g} s for {', '.join(each.groups)}" for each in policy.strike]
-    return "\n  ".join([f"{door} opens to", *lines])
 
 
 def describe_alarm(site: Site, alarm: "Alarm") -> str:

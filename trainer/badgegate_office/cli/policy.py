@@ -4,7 +4,7 @@ from typing import Literal
 
 import click
 
-from badgegate_office.cli.output import describe_rules, print_delivery
+from badgegate_office.cli.output import print_delivery
 from badgegate_office.cli.prompts import changing_site_argument
 from badgegate_office.registry.site import Site
 
@@ -13,10 +13,11 @@ from badgegate_office.registry.site import Site
 @changing_site_argument
 def policy(site: Site) -> None:
     """Apply policy.toml, and show what each door will do."""
+    from badgegate_office.cli.rules import describe_door
     from badgegate_office.operations.policy import apply_policy
 
     change = apply_policy(site)
-    click.echo("\n".join(describe_rules(change.policy, door) for door in change.doors))
+    click.echo("\n".join(describe_door(site, door) for door in change.doors))
     if change.disputed:
         click.echo(f"Another copy's policy is in force as well. To choose, run `badgegate reconcile {site.path}`.")
     print_delivery(site, change.delivery, restricts=True)
@@ -31,6 +32,8 @@ def lockdown(site: Site, end: bool) -> None:
 
     change = set_lockdown(site, on=not end)
     passing, lacking = ", ".join(change.policy.lockdown_groups), change.delivery.unconfirmed + change.delivery.waiting
+    if not change.applied:
+        passing = "only the lockdown groups of the policy that it had under release 0.1.0"
     if end:
         click.echo("The lockdown is over at each door that has its new bundle.")
     else:
@@ -48,6 +51,7 @@ def reconcile(site: Site, keep: Literal["site", "doors"] | None) -> None:
 
     It exits with 1 while there is still something to choose.
     """
+    from badgegate_office.cli.rules import describe_door, describe_rules
     from badgegate_office.operations import policy as operations
     from badgegate_office.registry.doors import all_doors
 
@@ -55,7 +59,7 @@ def reconcile(site: Site, keep: Literal["site", "doors"] | None) -> None:
     click.echo("\n  ".join(["Learnt from the doors:", *map(str, learnt)]) if learnt else "Nothing new has been learnt.")
     if keep and operations.disputes(site):
         change = operations.reconcile(site, keep)
-        click.echo("\n".join(describe_rules(change.policy, door) for door in change.doors))
+        click.echo("\n".join(describe_door(site, door) for door in change.doors))
         print_delivery(site, change.delivery, restricts=True)
     if not (found := operations.disputes(site)):
         click.echo("There is nothing left to choose.")
@@ -63,9 +67,11 @@ def reconcile(site: Site, keep: Literal["site", "doors"] | None) -> None:
     for number, each in enumerate(found.policies):
         click.echo("\nThe doors' policy (--keep doors):" if number else "\nThe site's policy (--keep site):")
         click.echo("\n".join(describe_rules(each, door.name) for door in all_doors(site)))
-    if names := ", ".join(found.doors_with_own_policy):
-        click.echo(f"\nThese doors also enforce a policy from release 0.1.0 that the site has lost: {names}.")
-        click.echo("Make policy.toml say what you want, apply it, and then use --keep site.")
+    if found.doors_with_own_policy:
+        click.echo("\n".join(["", *(describe_door(site, name) for name in found.doors_with_own_policy)]))
+        click.echo(
+            "The site has lost the text of that. Make policy.toml say what you want, apply it, and use --keep site."
+        )
     if names := ", ".join(found.doors_with_unknown_bundle):
         click.echo(f"\nThese doors have lost a bundle that this site never saw, and admit no one: {names}.")
         click.echo("Update any other doors first, since they may have the same changes. Otherwise do again whatever")

@@ -21,6 +21,9 @@ _REMEDIES = {
     ErrorCode.DOUBTFUL_CLOCK: "Set the clock, or if it is right, say so with `badgegate clock`.",
     ErrorCode.NOT_PUBLISHED: "Fix that, and run the command again or `badgegate export`.",
     ErrorCode.HOLDER_HAS_LEFT: "If they have come back, add --returning.",
+    ErrorCode.JUST_RESTORED: (
+        "Update another door first. If there is none, revoke those people again, and then add --anyway."
+    ),
     ErrorCode.DOOR_IN_POLICY: "Take it out of policy.toml, and run `badgegate policy` first.",
     ErrorCode.BAD_HOST: "A port goes in --port.",
 }

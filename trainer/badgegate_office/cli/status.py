@@ -71,7 +71,9 @@ def _print_doors(site: Site, view: "Status") -> None:
     for each in view.doors:
         if each.still_accepts:
             holders = first_few(each.still_accepts)
-            click.echo(f"\n{each.door.name} still accepts a card that has been, or is to be, stopped:\n{holders}")
+            click.echo(
+                f"\n{each.door.name} still accepts, as far as is known, a card that is to be stopped:\n{holders}"
+            )
     if any(each.bundle == "old-release" for each in view.doors):
         click.echo(
             "\nA door that needs upgrading refuses every new bundle. Run the installer there, then export again."
@@ -86,6 +88,8 @@ def _print_attention(site: Site, view: "Status", days: int) -> None:
         table(("LAST DAY", "ID", "NAME"), [(day, holder.id, holder.name) for day, holder in view.expiring])
     for concern, holders in view.concerns.items():
         click.echo(f"\n{_CONCERNS[concern]}:\n{first_few(holders)}")
+    if view.unaware:
+        click.echo("\nThis site has been restored, and may lack later changes. Update the doors, and it learns them.")
     if view.differences:
         click.echo(f"\nLearnt from the doors (`badgegate reconcile {site.path}` lists it all, and clears this):")
         click.echo(first_few(view.differences))

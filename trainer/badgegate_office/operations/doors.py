@@ -6,10 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from badgegate.errors import ErrorCode, SiteError
+from badgegate.formats.reports import FIRST_RELEASE
 from badgegate_host import files
 from badgegate_host.folder import BUNDLE_SUFFIX, DoorFolder
 from badgegate_office.config.names import door_name
-from badgegate_office.registry import audit, doors, keys
+from badgegate_office.registry import audit, doors, keys, state
 from badgegate_office.registry.doors import Broker, Door, Removal, all_doors, find_door
 from badgegate_office.registry.holders import Holder, cards_in_use
 from badgegate_office.registry.site import Site
@@ -50,11 +51,15 @@ class DoorStolen(DoorChange):
 class Exported:
     paths: list[Path]
     behind: list[str]
+    to_upgrade: list[str]
+    """The doors that last reported a release that refuses these bundles."""
     sync: Sync
 
 
-def add_door(site: Site, name: str) -> DoorChange:
+def add_door(site: Site, name: str, anyway: bool = False) -> DoorChange:
+    """Add a door. A restored site that has heard from no door does so only if it is to do so `anyway`."""
     with publishing(site):
+        _require_awareness(site, anyway)
         if doors.look_up(site, door_name(name)):
             raise SiteError(f"there is a door {name} already", ErrorCode.DOOR_EXISTS)
         doors.add(site, name)
@@ -62,9 +67,10 @@ def add_door(site: Site, name: str) -> DoorChange:
     return DoorChange(name, site.door_folder(name), brokers.write_files(site))
 
 
-def replace_door(site: Site, name: str) -> DoorReplaced:
+def replace_door(site: Site, name: str, anyway: bool = False) -> DoorReplaced:
     """Give a door a new key, for a new unit in its place."""
     with publishing(site):
+        _require_awareness(site, anyway)
         doors.replace_key(site, name := find_door(site, name).name)
         doors.update(site, name, removal=Removal.NONE)
         audit.record(site, "replace-door", name)
@@ -113,7 +119,16 @@ def export_bundles(site: Site, folder: Path) -> Exported:
     with site.transaction(), ThreadPoolExecutor(_WRITERS) as pool:
         paths = {folder / f"{door.name}{BUNDLE_SUFFIX}": door for door in all_doors(site)}
         list(pool.map(partial(_copy_bundle, site), paths.values(), paths))
-    return Exported(list(paths), [door.name for door in paths.values() if door.behind], sync)
+    behind = [door.name for door in paths.values() if door.behind]
+    return Exported(list(paths), behind, [door.name for door in paths.values() if door.version == FIRST_RELEASE], sync)
+
+
+def _require_awareness(site: Site, anyway: bool) -> None:
+    if state.read(site).unaware and not anyway:
+        problem = "this site has heard from no door since it was restored"
+        raise SiteError(
+            f"{problem}, so a new unit would admit anyone who was stopped after the backup", ErrorCode.JUST_RESTORED
+        )
 
 
 def _copy_bundle(site: Site, door: Door, target: Path) -> None:

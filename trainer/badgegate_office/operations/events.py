@@ -118,7 +118,10 @@ def _reaches(site: Site, door: str | None) -> list[Reach]:
     logged = {each.name: each.logged for each in all_doors(site) if _is_chosen(each.name, door)}
     if door and not logged:
         return [_reach_of_events(site, door)]
-    return [_reach_of_events(site, name) if time is None else Reach(name, time) for name, time in logged.items()]
+    return [
+        _reach_of_events(site, name) if time is None else Reach(name, min(time, site.clock()))
+        for name, time in logged.items()
+    ]
 
 
 def _reach_of_events(site: Site, door: str) -> Reach:

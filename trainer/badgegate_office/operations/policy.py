@@ -21,6 +21,8 @@ from badgegate_office.sync.merge.rules import replace_policy_file
 @dataclass(frozen=True)
 class PolicyChange:
     policy: PolicyFile
+    applied: bool
+    """False while the doors keep the policies of release 0.1.0, since policy.toml did not match them."""
     doors: list[str]
     disputed: bool
     """Whether another copy's policy is in force beside this one."""
@@ -42,7 +44,7 @@ class Disputes:
 
 
 def apply_policy(site: Site) -> PolicyChange:
-    """Check policy.toml, and make it the site's policy. Nothing else reads that file."""
+    """Check policy.toml, and make it the site's policy. Nothing else applies that file."""
     try:
         policy = parse_policy(text := files.read_text(site.path / POLICY), site.path / POLICY)
         with publishing(site):
@@ -129,4 +131,6 @@ def _edits(before: str, after: str) -> str:
 def _policy_change(site: Site) -> PolicyChange:
     delivery, names = deliver(site, ask_all=True), [door.name for door in all_doors(site) if not door.removal]
     found = disputes(site)
-    return PolicyChange(site.policy, names, bool(found.policies or found.doors_with_own_policy), delivery)
+    return PolicyChange(
+        site.policy, bool(policies.in_force(site)), names, bool(found.policies or found.doors_with_own_policy), delivery
+    )

@@ -59,6 +59,8 @@ class Status:
     sync: Sync
     states: Counter[State]
     lockdown: bool
+    unaware: bool
+    """Whether the site has been restored, and no door has reported since."""
     alarms: list[Alarm]
     doors: list[DoorStatus]
     expiring: list[tuple[date, Holder]]
@@ -92,6 +94,7 @@ def site_status(site: Site, days: int = 30) -> Status:
         sync,
         states=Counter(states),
         lockdown=own.lockdown,
+        unaware=bool(own.unaware),
         alarms=open_alarms(site),
         doors=_door_statuses(site, holders, own.lockdown_stamp),
         expiring=sorted(soon, key=lambda pair: pair[0]),

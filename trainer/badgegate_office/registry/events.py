@@ -114,7 +114,7 @@ def delete_older(site: Site, horizon: float, batch: tuple[int, int]) -> int:
 def purged_before(site: Site) -> float | None:
     """Return the time before which events have been purged, or None if none has been."""
     horizon: float | None = site.value("SELECT max(horizon) FROM purges")
-    return horizon
+    return horizon and min(horizon, site.clock())
 
 
 def _row(door: str, log: str, event: Event, now: int) -> tuple[object, ...]:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from badgegate.errors import SiteError
 from badgegate.formats import cose, encoding
-from badgegate_office.registry import cards, history, holders
+from badgegate_office.registry import audit, cards, history, holders
 from badgegate_office.registry.holders import Holder, cards_in_use
 from badgegate_office.registry.site import Site
 from badgegate_trainer.training.trained import Trained
@@ -116,6 +116,7 @@ def switch(site: Site, forced: bool = False) -> list[KeyVersion]:
     for each in ready:
         site.db.execute("UPDATE generations SET state = 'old' WHERE kind = ? AND state = 'current'", [each.kind])
         set_state(site, each.kind, each.number, "current")
+        audit.record(site, "switch", f"{each.kind} {each.number}")
     return ready
 
 

@@ -20,6 +20,8 @@ class SiteState:
     policy_stamp: int
     forked_at: int
     """When the site was last restored, or last learnt of another copy of itself."""
+    unaware: bool
+    """Whether it has been restored, and has yet to learn from any door what happened after the backup."""
     unpublished: int
 
 
@@ -33,7 +35,7 @@ def initialise(site: Site) -> None:
 
 
 def read(site: Site) -> SiteState:
-    query = "SELECT root, pin_salt, lockdown, lockdown_stamp, policy_stamp, forked_at, unpublished FROM site"
+    query = "SELECT root, pin_salt, lockdown, lockdown_stamp, policy_stamp, forked_at, unaware, unpublished FROM site"
     root, salt, lockdown, *rest = site.db.execute(query).fetchone()
     return SiteState(root, salt, bool(lockdown), *rest)
 
@@ -55,4 +57,5 @@ def mark_forked(site: Site) -> None:
 def mark_restored(registry: Path) -> None:
     with Site(registry.parent) as site, site.transaction():
         site.db.execute("UPDATE cards SET written = 0")
+        update(site, unaware=True)
         mark_forked(site)

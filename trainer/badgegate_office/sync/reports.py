@@ -11,7 +11,7 @@ from badgegate.errors import BadgegateError, SignatureError, SiteError
 from badgegate.faults import DoorFault
 from badgegate.formats.bundle import open_bundle
 from badgegate.formats.history import is_sequence, pack, unpack
-from badgegate.formats.reports import Report, open_report
+from badgegate.formats.reports import FIRST_RELEASE, Report, open_report
 from badgegate_door.storage.report import log_report
 from badgegate_host import files
 from badgegate_host.folder import BUNDLE_SUFFIX, REPORT_SUFFIX
@@ -24,6 +24,7 @@ from badgegate_office.sync.merge.people import raise_cutoff
 _PLAUSIBLE_SECONDS = 10 * 365 * 24 * 3600
 """How far ahead of the clock a door may move a cut-off, so that a stolen one cannot exhaust them."""
 _DAY = 24 * 3600
+_DRIFT_SECONDS = 120
 
 
 class ReportReader:
@@ -102,7 +103,7 @@ class ReportReader:
         """Record how far the door's log is known, if this report leaves nothing out."""
         site, now = self._site, self._site.clock()
         whole = report.after <= events.received(site, door.name).get(report.log, 0)
-        if report.log and whole and not (report.answer and report.answer.more):
+        if (report.log or live is None) and whole and not (report.answer and report.answer.more):
             before = door.logged if door.logged and door.logged < now + _DAY else 0
             doors.update(site, door.name, logged=max(before, now if live else min(report.time, now)))
 
@@ -118,6 +119,7 @@ class ReportReader:
             # However old the report is, a door never loses what an unknown bundle has told it.
             doors.update(site, door.name, version=door.version or report.version, unknown=pack(door.unknown or unknown))
             return
+        dated = door.created if report.held[:1] == history.ids(site)[-1:] else 0
         if not (alone and reach >= door.confirmed) and not (live and door.behind):
             # The door has gone back. It needs a bundle that no earlier report, however late that comes, can name.
             doors.update(site, door.name, digest=None)
@@ -129,8 +131,10 @@ class ReportReader:
             config=report.config or doors.reported_config(site, door.name),
             version=report.version,
             unknown=pack(door.unknown if late else unknown),
-            faults=" ".join("".join(code.split()) for code in faults_of(report, now, bool(live))),
+            faults=" ".join("".join(code.split()) for code in faults_of(report, now, bool(live), dated)),
         )
+        if report.held and not unknown:
+            state.update(site, unaware=False)
         if report.clock_trusted and abs(report.time - now) < _DAY:  # The door bears this computer's clock out.
             state.update(site, last_change=site.now())
 
@@ -147,10 +151,15 @@ class ReportReader:
         return statuses.known_cutoffs(self._site)
 
 
-def faults_of(report: Report, now: float, live: bool) -> tuple[str, ...]:
-    """Return a report's faults, with what the office can tell of the door's clock. A report on a stick may be old."""
-    ahead, tolerance = report.time - now, 120 if live else _DAY
-    adrift = ahead > tolerance or (live and report.clock_trusted and -ahead > tolerance)
+def faults_of(report: Report, now: float, live: bool, dated: float = 0) -> tuple[str, ...]:
+    """Return a report's faults, with what the office can tell of the door's clock.
+
+    A report on a stick may be old, but not older than the bundle that it names, which was `dated` by the office.
+    """
+    if not (report.clock_trusted or report.version == FIRST_RELEASE):
+        return tuple(dict.fromkeys([*report.faults, DoorFault.CLOCK_UNTRUSTED]))
+    earliest, latest = (now, now) if live else (dated, now + _DAY)
+    adrift = not earliest - _DRIFT_SECONDS <= report.time <= latest + _DRIFT_SECONDS
     return report.faults + (DoorFault.CLOCK_DIFFERS,) * adrift
 
 

@@ -53,6 +53,7 @@ STATEMENTS = [
         FROM (SELECT last_change AS time UNION SELECT issued FROM cards UNION SELECT created FROM generations)
         WHERE time < {_NOW} + 86400)""",
     "ALTER TABLE site ADD COLUMN forked_at INTEGER NOT NULL DEFAULT 0",
+    "ALTER TABLE site ADD COLUMN unaware INTEGER NOT NULL DEFAULT 0",
     "ALTER TABLE site ADD COLUMN policy_stamp INTEGER NOT NULL DEFAULT 0",
     "ALTER TABLE site ADD COLUMN lockdown_stamp INTEGER NOT NULL DEFAULT 0",
     # How many changes have been stored since the bundles were last written.

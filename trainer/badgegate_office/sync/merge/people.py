@@ -124,7 +124,7 @@ def _changes(site: Site, before: Holder, after: Holder) -> Iterator[str]:
     if after.revoked and not before.revoked:
         yield "is revoked"
     elif not after.revoked and (before.revoked or after.cutoff > before.cutoff):
-        yield "has a later card than this site has a record of"
+        yield "was revoked or given a later card, and this site has no record of which"
     if after.suspended != before.suspended:
         yield "is suspended" if after.suspended else "is no longer suspended"
     if after.leaves != before.leaves:
