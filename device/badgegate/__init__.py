@@ -1,7 +1,7 @@
 """Verify Badgegate cards. The library takes bytes, arrays and the time, and does no I/O.
 
 verifier = badgegate.Verifier.open(bundle_bytes, key_bytes)
-verdict = verifier.verify(badgegate.decode_grey(picture_bytes), time.time())
+verdict = verifier.verify(badgegate.decode_picture(picture_bytes), time.time())
 """
 
 from importlib import import_module
@@ -13,11 +13,17 @@ from badgegate.reasons import Reason
 if TYPE_CHECKING:
     from badgegate.policy import Situation
     from badgegate.verifier import Verdict, Verifier
-    from badgegate.vision.images import decode_grey
+    from badgegate.vision.images import decode_grey, decode_picture
 
-__all__ = ["BadgegateError", "Reason", "Situation", "Verdict", "Verifier", "decode_grey"]
+__all__ = ["BadgegateError", "Reason", "Situation", "Verdict", "Verifier", "decode_grey", "decode_picture"]
 
-_HOMES = {"Situation": "policy", "Verdict": "verifier", "Verifier": "verifier", "decode_grey": "vision.images"}
+_HOMES = {
+    "Situation": "policy",
+    "Verdict": "verifier",
+    "Verifier": "verifier",
+    "decode_grey": "vision.images",
+    "decode_picture": "vision.images",
+}
 
 
 def __getattr__(name: str) -> object:

@@ -21,7 +21,8 @@ from badgegate.hashing.hasher import Hasher, hasher_for
 from badgegate.policy import Situation
 from badgegate.reasons import HINTS, Reason
 from badgegate.vision import locate, optics, quality
-from badgegate.vision.geometry import LAYOUTS, Layout
+from badgegate.vision.crop import Crop, crop_in, has_colour
+from badgegate.vision.geometry import KEYLINE, LAYOUTS, Layout
 from badgegate.vision.locate import Placement
 from badgegate.vision.quality import Quality
 from badgegate.vision.scan import Code, find_codes
@@ -46,12 +47,12 @@ class Verdict(Struct, frozen=True):
     claims: Claims | None = None
     """Set only if the signature holds."""
     placement: Placement | None = None
-    crop: Grey | None = None
+    crop: Crop | None = None
     quality: Quality | None = None
     fault: Fault | None = None
     vector: Floats | None = None
     zones: dict[str, float] = {}
-    """Each zone's distance."""
+    """The distance of each zone that was judged."""
 
     @property
     def granted(self) -> bool:
@@ -61,6 +62,11 @@ class Verdict(Struct, frozen=True):
     def distance(self) -> float | None:
         """That of the zone that matches worst."""
         return max(self.zones.values(), default=None)
+
+    @property
+    def in_colour(self) -> bool:
+        """Whether the portrait's colour was checked. It is not in a grey picture, or under a model of release 0.1.0."""
+        return "colour" in self.zones
 
     @property
     def threshold(self) -> float:
@@ -96,9 +102,14 @@ class Verifier:
         """From the contents of a door's bundle.cbor and door.key."""
         return cls(open_bundle(bundle, DoorKey.decode(key)))
 
-    def verify(self, frame: Grey | Colour, now: float, situation: Situation = _ORDINARY) -> Verdict:
-        """`now` is Unix time."""
-        frame = _grey(frame)
+    def verify(
+        self, frame: Grey | Colour, now: float, situation: Situation = _ORDINARY, colour_camera: bool = False
+    ) -> Verdict:
+        """Judge one frame at the Unix time `now`.
+
+        An RGB frame without any colour is judged as a grey one, unless it is known to come from a `colour_camera`.
+        """
+        picture, frame = frame, _grey(frame)
         codes = find_codes(frame)
         cards = [code for code in codes if code.text.startswith(credential.PREFIX)]
         if not cards:
@@ -115,11 +126,13 @@ class Verifier:
         hasher = self.hashers.get(claims.model)
         if hasher is None or claims.layout not in LAYOUTS or not hasher.quantizer.fits(claims):
             return replace(verdict, reason=Reason.UNKNOWN_MODEL)
-        verdict = _cut_out(frame, cards[0], LAYOUTS[claims.layout], verdict)
+        verdict = _cut_out(picture, frame, cards[0], LAYOUTS[claims.layout], verdict, colour_camera)
         if not verdict.fault:
             verdict = self.judge(verdict)
         if verdict.fault in (Fault.NO_KEYLINE, Fault.BLURRED) or (verdict.distance or 0) > SURE:
             verdict = _look_closer(frame, cards[0], LAYOUTS[claims.layout], verdict)
+        if verdict.reason is Reason.PHOTO_MISMATCH and not verdict.fault:
+            verdict = replace(verdict, fault=_excuse(frame, verdict, hasher))
         return replace(verdict, reason=Reason.POOR_IMAGE, vector=None, zones={}) if verdict.fault else verdict
 
     def judge(self, verdict: Verdict) -> Verdict:
@@ -137,7 +150,9 @@ class Verifier:
 
 
 def _concluded(verdict: Verdict, hasher: Hasher, vector: Floats, distances: Floats) -> Verdict:
-    zones = {zone.name: each for zone, each in zip(hasher.model.recipe.zones, distances.tolist(), strict=True)}
+    assert verdict.crop is not None
+    measured = zip(hasher.model.recipe.zones, distances.tolist(), hasher.zones_seen(verdict.crop), strict=True)
+    zones = {zone.name: distance for zone, distance, seen in measured if seen}
     reason = Reason.OK if all(distance <= THRESHOLD for distance in zones.values()) else Reason.PHOTO_MISMATCH
     return replace(verdict, reason=reason, vector=vector, zones=zones)
 
@@ -155,12 +170,26 @@ def _look_closer(frame: Grey, code: Code, layout: Layout, verdict: Verdict) -> V
     fault = optics.measure_focus(frame, code.corners).fault
     if not fault:
         to_frame = verdict.placement.to_frame if verdict.placement else locate.rough_placement(code.corners, layout)
-        crop = locate.rectify(frame, to_frame, layout.portrait) if verdict.crop is None else verdict.crop
+        crop = locate.rectify(frame, to_frame, layout.portrait) if verdict.crop is None else verdict.crop.grey
         fault = glare.fault if (glare := optics.measure_glare(frame, to_frame, layout, crop)) else None
     return replace(verdict, fault=fault or verdict.fault)
 
 
-def _cut_out(frame: Grey, code: Code, layout: Layout, verdict: Verdict) -> Verdict:
+def _excuse(frame: Grey, verdict: Verdict, hasher: Hasher) -> Fault | None:
+    """Return a fault of the picture that would make a genuine portrait mismatch as this one does."""
+    assert verdict.claims and verdict.code and verdict.crop
+    layout = LAYOUTS[verdict.claims.layout]
+    # Without the paper outside it, a keyline may have been found in the wrong place.
+    if quality.cut_off(frame, locate.rough_placement(verdict.code.corners, layout), layout.keyline.grown(2 * KEYLINE)):
+        return Fault.CUT_OFF
+    detail = (zone.name for zone, wanted in zip(hasher.model.recipe.zones, hasher.of_detail, strict=True) if wanted)
+    only_tone = all(verdict.zones[name] <= THRESHOLD for name in detail)
+    return Fault.GLARE if only_tone and quality.is_burnt_out(verdict.crop) else None
+
+
+def _cut_out(
+    picture: Grey | Colour, frame: Grey, code: Code, layout: Layout, verdict: Verdict, colour_camera: bool
+) -> Verdict:
     """Adds the portrait and its quality, or the fault that hides it."""
     rough = locate.rough_placement(code.corners, layout)
     placement = locate.register(frame, rough, layout)
@@ -172,6 +201,7 @@ def _cut_out(frame: Grey, code: Code, layout: Layout, verdict: Verdict) -> Verdi
         )
     if quality.cut_off(frame, placement.to_frame, layout.portrait.grown(-layout.portrait.width / 20)):
         return replace(verdict, placement=placement, fault=Fault.CUT_OFF)
-    crop = locate.rectify(frame, placement.to_frame, layout.portrait)
-    measured = quality.measure(code.corners, placement, crop)
+    grey, in_colour = locate.rectify(frame, placement.to_frame, layout.portrait), has_colour(picture)
+    crop = crop_in(picture, grey, placement.to_frame, layout, in_colour or (colour_camera and picture.ndim == 3))
+    measured = quality.measure(code.corners, placement, crop.grey)
     return replace(verdict, placement=placement, crop=crop, quality=measured, fault=measured.fault)

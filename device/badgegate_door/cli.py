@@ -31,6 +31,7 @@ def verify(door: DoorFolder, images: tuple[str, ...], as_json: bool) -> None:
 
     Writes nothing and asks for no PIN. Exits 0 if all are granted, 1 if any is refused, 2 if a file cannot be read.
     """
+    from badgegate.caveats import caveat_of
     from badgegate_door.hardware.recording import read_picture
     from badgegate_door.runtime.situation import verifier_and_situation
 
@@ -45,7 +46,8 @@ def verify(door: DoorFolder, images: tuple[str, ...], as_json: bool) -> None:
         start = time.perf_counter()
         verdict = verifier.verify(frame, time.time(), situation)
         milliseconds = 1000 * (time.perf_counter() - start)
-        click.echo(verdict_json(image, verdict, milliseconds) if as_json else verdict_text(image, verdict))
+        caveat = caveat_of(verdict, verifier)
+        click.echo(verdict_json(image, verdict, milliseconds) if as_json else verdict_text(image, verdict, caveat))
         status = max(status, not verdict.granted)
     sys.exit(int(status))
 

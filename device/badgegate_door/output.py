@@ -4,6 +4,7 @@ import json
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from badgegate.caveats import Caveat
 from badgegate.formats.events import Event
 from badgegate.reasons import Reason, hint_for
 
@@ -23,16 +24,17 @@ def event_text(event: Event) -> str:
         event.holder is not None and f"holder {event.holder}",
         event.distance is not None and f"distance {event.distance:.2f}",
         event.reason and event.reason != Reason.OK and f"{event.reason}: {event.detail or hint_for(event.reason)}",
-        not event.reason and event.detail,
+        event.reason in (None, Reason.OK) and event.detail,
     ]
     return " ".join(word for word in words if isinstance(word, str) and word).rstrip()
 
 
 def verdict_json(image: str, verdict: "Verdict", milliseconds: float) -> str:
-    answer = {name: getattr(verdict, name) for name in ("granted", "reason", "distance", "threshold")}
+    answer = {name: getattr(verdict, name) for name in ("granted", "reason", "distance", "threshold", "in_colour")}
     return json.dumps({"image": image, **answer, "ms": round(milliseconds, 3), "hint": verdict.hint})
 
 
-def verdict_text(image: str, verdict: "Verdict") -> str:
+def verdict_text(image: str, verdict: "Verdict", caveat: Caveat | None) -> str:
     distance = "" if verdict.distance is None else f" (distance {verdict.distance:.2f}, limit {verdict.threshold:g})"
-    return f"{image}: {'granted' if verdict.granted else f'refused, {verdict.reason}: {verdict.hint}'}{distance}"
+    answer = "granted" if verdict.granted else f"refused, {verdict.reason}: {verdict.hint}"
+    return f"{image}: {answer}{distance}{f'; {caveat.message}' if caveat else ''}"

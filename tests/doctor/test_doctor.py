@@ -10,18 +10,22 @@ import cv2
 import numpy as np
 import pytest
 from gpiozero.pins.mock import MockFactory
+from PIL import Image
 
 from badgegate.faults import Fault
 from badgegate.formats.events import Event, Kind
 from badgegate.reasons import Reason
 from badgegate.verifier import Verifier
 from badgegate.vision.geometry import LANDSCAPE
+from badgegate.vision.images import to_grey
 from badgegate_doctor import hardware_commands
 from badgegate_doctor.camera import aim
 from badgegate_doctor.cli import main
 from badgegate_door.storage.event_log import LogWriter
 from badgegate_office.issuing.card_files import artwork_of
+from badgegate_office.issuing.request import Request
 from badgegate_office.operations import people
+from badgegate_office.operations.cards import issue
 from badgegate_office.registry.holders import card_files, find
 from badgegate_trainer.simulate.capture import film, scene
 from badgegate_trainer.simulate.conditions import NORMAL
@@ -44,7 +48,7 @@ def filmed(card, **changes):
 
 
 def saved(frame, name="frame.png"):
-    cv2.imwrite(name, frame)
+    Image.fromarray(frame).save(name, compress_level=1)
     return name
 
 
@@ -91,6 +95,33 @@ def test_explain_shows_the_zones_of_a_changed_photo_and_the_ruling_on_a_revoked_
     assert "Revoked: " in doctor("explain", door, frame, status=1)
 
 
+def test_explain_names_a_colour_card_that_was_printed_in_black_and_white(doctor, site, card, portrait):
+    colourful = portrait(6)
+    colourful[:, :70], colourful[:, -70:] = (40, 110, 230), (200, 90, 30)
+    issue(site, Request("cy", "Cy Colourful", colourful))
+    door, printed = site.door_folder("main"), cv2.cvtColor(to_grey(card("cy")), cv2.COLOR_GRAY2RGB)
+    output = doctor("explain", door.path, saved(filmed(printed, warmth=0.15)), status=1)
+    assert "Printed in black and white: " in output and 'portraits = "grey"' in output
+
+
+def test_explain_tells_a_change_of_colour_from_one_of_tone(doctor, door, card):
+    recoloured, shaded = card("ann"), card("ann")
+    place = LANDSCAPE.portrait.slices
+    luma_and_hues = cv2.cvtColor(recoloured[place], cv2.COLOR_RGB2YCrCb)
+    luma_and_hues[..., 1:] = 255 - luma_and_hues[..., 1:]
+    recoloured[place] = cv2.cvtColor(luma_and_hues, cv2.COLOR_YCrCb2RGB)
+    assert "Colour changed: " in doctor("explain", door.path, saved(filmed(recoloured)), status=1)
+    shaded[place][: len(shaded[place]) // 4] += 110
+    assert "Tone changed: " in doctor("explain", door.path, saved(filmed(shaded)), status=1)
+
+
+def test_explain_and_aim_mention_a_monochrome_camera(doctor, door, card):
+    frame = filmed(card("ann"))
+    assert "monochrome" not in doctor("explain", door.path, saved(frame))
+    assert "monochrome camera" in doctor("explain", door.path, saved(to_grey(frame)))
+    assert "good, but grey" in doctor("aim", door.path, "--frames", "frame.png", input="n\n")
+
+
 def test_explain_copes_with_no_card_and_never_draws_over_its_input(doctor, door):
     for shape in ((720, 1280), (1, 1), (3, 4000)):
         assert "No card: " in doctor("explain", door.path, saved(np.full(shape, 128, np.uint8)), status=1)
@@ -122,7 +153,7 @@ def test_aim_sweeps_the_focus_and_changes_only_its_own_lines(doctor, door, card,
     monkeypatch.setattr(aim, "SWEEP_CM", aim.SWEEP_CM[::4])
     before = door.config_text()
     assert "px/module 5." in doctor("aim", door.path, "--seconds", 0.3, "--keep-frame", "kept.png", input="n\n")
-    assert door.config_text() == before and (cv2.imread("kept.png", 0) == sharp).all()
+    assert door.config_text() == before and np.array_equal(Image.open("kept.png"), sharp)
     doctor("aim", door.path, "--seconds", 0.3, input="y\n")
     assert door.config().camera.focus_cm == 12.5 and 1 <= door.config().camera.exposure_ev <= 2
     assert len(set(door.config_text().splitlines()) - set(before.splitlines())) == 2

@@ -164,3 +164,21 @@ def test_the_exit_status_is_that_of_the_worst_finding(door, command):
 @pytest.mark.parametrize("name", ["aim", "pins", "record"])
 def test_a_command_that_needs_the_hardware_says_how_to_stop_the_service(pi, command, name):
     assert "sudo systemctl stop badgegate-door" in command(name, pi.door.path, program=main, status=2)
+
+
+@pytest.mark.parametrize(("channels", "grade"), [([0, 1, 2], "pass"), ([0, 0, 0], "warn"), (0, "warn")])
+def test_a_monochrome_camera_is_a_warning(pi, channels, grade):
+    pi.options["frames"] = pi.root / "frame.png"
+    scene = np.random.default_rng(0).integers(0, 255, (48, 64, 3), np.uint8)
+    cv2.imwrite(str(pi.options["frames"]), scene[..., channels])
+    camera = pi.check()["camera"]
+    assert (camera.grade, "monochrome" in camera.detail) == (grade, grade == "warn")
+
+
+def test_the_log_shows_that_the_camera_which_the_service_holds_is_monochrome(pi):
+    writer = LogWriter(pi.door.log_file)
+    writer.append([Event(Kind.GRANTED, pi.now, True, code="no-colour")])
+    writer.close()
+    assert "monochrome" in pi.check()["camera"].detail
+    pi.log((Kind.STARTED, None))
+    assert pi.check()["camera"].grade == "pass"

@@ -54,7 +54,7 @@ def write_picture(path, shade, size=(48, 64)):
 def shades(camera):
     found = []
     while (frame := camera.read()) is not None:
-        assert (frame.shape, frame.dtype, frame.flags.writeable) == ((48, 64), np.uint8, True)
+        assert (frame.shape, frame.dtype, frame.flags.writeable) == ((48, 64, 3), np.uint8, True)
         found.append(frame.mean())
     return found
 
@@ -87,7 +87,7 @@ def test_a_folder_is_never_held_in_memory(tmp_path):
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
     assert count == 50
-    assert peak < 15 * 300 * 400
+    assert peak < 15 * 300 * 400 * 3
 
 
 def test_a_video_plays_every_frame_at_its_own_rate(tmp_path, monkeypatch):
@@ -101,6 +101,18 @@ def test_a_video_plays_every_frame_at_its_own_rate(tmp_path, monkeypatch):
     camera = Recording(Path(name))
     assert camera.frame_rate == 12.5
     assert shades(camera) == pytest.approx([40, 120, 200], abs=4)
+
+
+def test_a_recording_is_rgb_unless_its_file_is_grey(tmp_path):
+    blue = np.full((48, 64, 3), (255, 0, 0), np.uint8)
+    cv2.imwrite(str(tmp_path / "colour.png"), blue)
+    cv2.imwrite(str(tmp_path / "grey.png"), blue[..., 0])
+    writer = cv2.VideoWriter(str(tmp_path / "clip.avi"), cv2.VideoWriter.fourcc(*"MJPG"), 10, (64, 48))
+    writer.write(blue)
+    writer.release()
+    for name in "colour.png", "clip.avi":
+        assert Recording(tmp_path / name).read()[9, 9].tolist() == pytest.approx([0, 0, 255], abs=8)
+    assert Recording(tmp_path / "grey.png").read().shape == (48, 64)
 
 
 def test_a_folder_without_pictures_is_refused(tmp_path):
@@ -168,9 +180,9 @@ def usb(monkeypatch):
     return device
 
 
-def test_a_webcam_gives_grey_frames_and_is_asked_for_the_configured_size(usb):
+def test_a_webcam_gives_rgb_frames_and_is_asked_for_the_configured_size(usb):
     camera = open_camera(CameraConfig(width=1920, height=1080), None, 0)
-    assert np.array_equal(camera.read(), np.full((48, 64), 29))  # pure blue, in OpenCV's order
+    assert np.array_equal(camera.read(), np.full((48, 64, 3), (0, 0, 255)))
     assert (usb.properties[cv2.CAP_PROP_FRAME_WIDTH], usb.properties[cv2.CAP_PROP_FRAME_HEIGHT]) == (1920, 1080)
     camera.close()
     assert usb.released

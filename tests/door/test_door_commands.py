@@ -36,6 +36,19 @@ def test_verify_writes_nothing_and_a_revocation_reaches_the_door(site, door, pic
     assert "revoked" in command("verify", door.path, picture, status=1, program=main)
 
 
+@pytest.mark.parametrize("mode", ["RGB", "L"])
+def test_the_verdict_and_the_log_say_when_colour_was_not_checked(door, picture, command, mode):
+    Image.open(picture).convert(mode).save(picture)
+    grey = mode == "L"
+    door.config_file.write_text("[relay]\npin = 17\nactive_high = true\nstrike_seconds = 0.2")
+    assert ("colour was not checked" in command("verify", door.path, picture, program=main)) == grey
+    assert json.loads(command("verify", door.path, picture, "--json", program=main))["in_colour"] != grey
+    lines = command("run", door.path, "--frames", picture, "--mock-pins", "--json", program=main, notes=False)
+    (granted,) = (event for event in map(json.loads, lines.splitlines()) if event["event"] == "granted")
+    assert granted.get("code") == ("no-colour" if grey else None)
+    assert ("colour was not checked" in command("log", door.path, program=main)) == grey
+
+
 def test_the_real_process_takes_a_pin_and_locks_when_terminated(site, picture, apply):
     apply('[[door]]\nname = "main"\npin = true')
     people.set_pin(site, "ann", "7391048265")

@@ -1,10 +1,12 @@
 """The Pi's camera. tools/system/virtual-camera runs the real picamera2, but cannot pad rows, focus or fail."""
 
+import importlib
 import subprocess
 import sys
 from contextlib import contextmanager, nullcontext
 from types import SimpleNamespace
 
+import cv2
 import numpy as np
 import pytest
 
@@ -29,18 +31,19 @@ LIBCAMERA = SimpleNamespace(
 
 
 class FakePicamera2:
-    """Stands for both the class and its instance. It adjusts every size to 650x480, in rows of 704 bytes."""
+    """Stands for both the class and its instance. It adjusts every size to 650x480, in rows of 1984 bytes."""
 
     def __init__(self):
         self.cameras = [{"Model": "imx708"}]
         self.camera_controls = MODULE_3
-        self.format = "YUV420"
+        self.camera_properties = {"ColorFilterArrangement": 0}
+        self.format = "BGR888"
         self.busy = self.silent = self.started = False
         self.controls = {}
         self.queued_captures = self.held_buffers = self.closes = 0
-        self.scene = np.random.default_rng(0).integers(0, 255, (480, 650), np.uint8)
-        self.buffer = np.full((720, 704), 255, np.uint8)
-        self.buffer[:480, :650] = self.scene
+        self.scene = np.random.default_rng(0).integers(0, 255, (480, 650, 3), np.uint8)
+        self.buffer = np.full((480, 1984), 255, np.uint8)
+        self.buffer[:, : 3 * 650] = self.scene.reshape(480, -1)
 
     def __call__(self):
         if self.busy:
@@ -57,7 +60,7 @@ class FakePicamera2:
         self.settings, self.controls = settings, {}
 
     def camera_configuration(self):
-        return {"main": {"format": self.format, "size": (650, 480), "stride": 704}}
+        return {"main": {"format": self.format, "size": (650, 480), "stride": 1984}}
 
     def set_controls(self, controls):
         if missing := controls.keys() - self.camera_controls.keys():
@@ -98,15 +101,31 @@ def pi(monkeypatch):
     return device
 
 
-def test_a_pi_frame_is_a_copy_of_the_y_plane_without_its_padding(pi):
+def test_a_pi_frame_is_a_copy_in_rgb_without_its_padding(pi):
     camera = open_camera(CameraConfig(), None, None)
     frame = camera.read()
     pi.buffer[:] = 0
     assert np.array_equal(frame, pi.scene)
     assert camera.live
     assert pi.held_buffers == 0
-    main = {"format": "YUV420", "size": (1280, 720)}
+    main = {"format": "BGR888", "size": (1280, 720)}
     assert pi.settings == {"main": main, "colour_space": "full range", "queue": False}
+
+
+def test_a_monochrome_sensor_gives_grey_frames(pi):
+    pi.camera_properties["ColorFilterArrangement"] = 5
+    assert np.array_equal(PiCamera(CameraConfig()).read(), pi.scene[..., 1])
+
+
+@pytest.mark.parametrize("layout", ["NV12", "YUV420"])
+def test_the_virtual_cameras_frames_become_rgb(pi, layout):
+    orange = np.full((4, 6, 3), (220, 120, 30), np.uint8)
+    luma, red, blue = cv2.cvtColor(orange, cv2.COLOR_RGB2YCrCb)[0, 0]
+    chroma = [blue, red] * 6 if layout == "NV12" else [blue] * 6 + [red] * 6
+    buffer, pipeline = np.array([luma] * 24 + chroma, np.uint8), importlib.import_module("system.virtual_pipeline")
+    assert pipeline.to_rgb(buffer, {"size": (6, 4), "format": layout}) == pytest.approx(
+        orange.ravel().astype(float), abs=2
+    )
 
 
 def test_settings_reach_the_camera_in_its_units(pi):
@@ -168,6 +187,7 @@ def test_picamera2_broken_by_numpy_2_says_what_to_do(pi, monkeypatch, tmp_path):
         ({"cameras": []}, "No camera.*ribbon cable.*--webcam N", 0),
         ({"busy": True}, "Device busy.*Stop whatever", 0),
         ({"format": "MJPEG"}, "MJPEG.*--webcam N", 1),
+        ({"format": "RGB888"}, "RGB888, not BGR888", 1),
         ({"silent": True}, "no frame.*ribbon cable", 1),
     ],
 )

@@ -15,6 +15,7 @@ from badgegate.hashing.align import best_match
 from badgegate.hashing.hasher import Features, Hasher, hasher_for
 from badgegate.hashing.nmf import factorise
 from badgegate.hashing.quantizer import Quantizer
+from badgegate.vision.crop import LUMA, Crop
 from badgegate_trainer.cards.signer import CardSigner
 from badgegate_trainer.training.opca import Scatter, oriented_components
 from badgegate_trainer.training.recipe import RECIPE
@@ -50,11 +51,11 @@ def test_nmf_stays_positive_and_its_cost_never_rises(seed, rank):
 
 @pytest.mark.parametrize("level", [0, 128, 255])
 def test_a_blank_picture_has_finite_features(level):
-    assert np.isfinite(Features(RECIPE, KEY)(np.full((160, 128), level, np.uint8))).all()
+    assert np.isfinite(Features(RECIPE, KEY)(Crop.of(np.full((160, 128, 3), level, np.uint8)))).all()
 
 
 def test_features_depend_on_the_key(portrait):
-    one, other = (Features(RECIPE, key)(portrait(1)[..., 1]) for key in (KEY, bytes(32)))
+    one, other = (Features(RECIPE, key)(Crop.of(portrait(1))) for key in (KEY, bytes(32)))
     assert np.corrcoef(one[0, 8:], other[0, 8:])[0, 1] < 0.5
 
 
@@ -67,7 +68,8 @@ def test_distance_from_a_code_follows_distance_from_its_vector(seed):
     claims = card_for(quantizer, vector)
     assert quantizer.distances(vector, claims).max() < 0.1
     assert quantizer.distances(vector + noise * 0.06**0.5, claims).max() < 1
-    assert quantizer.distances(vector + noise * 0.16**0.5, claims).min() > 1
+    # In a zone of few directions, one of them may wrap around the modulus and so hide its share.
+    assert np.sort(quantizer.distances(vector + noise * 0.16**0.5, claims))[1] > 1
 
 
 def test_one_portrait_gives_unrelated_codes_on_different_cards():
@@ -97,10 +99,7 @@ def test_a_model_that_computes_differently_fails_its_known_answer(trained):
 def test_a_second_look_finds_a_shifted_portrait_but_not_another(trained, portrait):
     hasher, claims = hasher_for(trained.model), CardSigner(trained, KEY).complete(BLANK, portrait(1))
     shifted, other = (
-        cv2.resize(
-            np.roll(cv2.cvtColor(portrait(seed), cv2.COLOR_RGB2GRAY), 3, 0), (128, 160), interpolation=cv2.INTER_AREA
-        )
-        for seed in (1, 2)
+        Crop.of(cv2.resize(np.roll(portrait(seed), 3, 0), (128, 160), interpolation=cv2.INTER_AREA)) for seed in (1, 2)
     )
     assert hasher.quantizer.distances(hasher.vector(shifted), claims).max() > 1
     assert best_match(shifted, hasher, claims)[1].max() < 1
@@ -108,33 +107,57 @@ def test_a_second_look_finds_a_shifted_portrait_but_not_another(trained, portrai
 
 
 def test_the_features_follow_from_docs_hash_md_alone(portrait):
-    crop = cv2.resize(portrait(1)[..., 1], (128, 160))
+    grey, colour = cv2.resize(portrait(1)[..., 1], (128, 160)), cv2.resize(portrait(1), (64, 80))
+    opened, paper = ndimage.grey_opening(grey, 3, mode="nearest"), np.array([240, 230, 215])
+    face, head = (72, 112, 112, 128), (24, 16, 208, 288)
     views = [
-        view_by_the_book(crop, *each)
-        for each in (((72, 112, 112, 128), (32, 36), 0.55), ((8, 8, 240, 304), (30, 38), 0))
+        detail := detail_by_the_book(cut_out(opened, face), (32, 36), 0.55),
+        detail[1:14],
+        tone_by_the_book(cut_out(opened, face), paper, (14, 16), 0.3),
+        tone_by_the_book(cut_out(opened, head), paper, (26, 36), 0.25),
+        colour_by_the_book(cut_out(colour, head), paper, (13, 18), 0.2),
     ]
-    zones = [views[0], views[0][1:14], views[1]]
-    by_the_book = [nmf_nmf_by_the_book(zone, number) for number, zone in enumerate(zones)]
-    assert Features(RECIPE, KEY)(crop) == pytest.approx(np.array(by_the_book), rel=1e-3)
+    by_the_book = [nmf_nmf_by_the_book(1 + 0.4 * view.clip(-2, 2), number) for number, view in enumerate(views)]
+    assert Features(RECIPE, KEY)(Crop(grey, colour, tuple(paper))) == pytest.approx(np.array(by_the_book), rel=1e-3)
 
 
-def view_by_the_book(crop, box, size, equalisation):
+def cut_out(picture, box):
+    x, y, width, height = np.array(box) * len(picture) // 320
+    return picture[y : y + height, x : x + width].astype(int)
+
+
+def block_means(picture, size):
+    across, down = picture.shape[1] // size[0], len(picture) // size[1]
+    return picture.reshape(size[1], down, size[0], across, *picture.shape[2:]).mean(axis=(1, 3))
+
+
+def detail_by_the_book(part, size, equalisation):
     def blur(image, sigma):
         return ndimage.gaussian_filter(image, sigma, mode="mirror", radius=int(np.ceil(2.5 * sigma)))
 
-    (x, y, width, height), k = np.array(box) // 2, box[2] / 2 / size[0]
-    part = ndimage.grey_opening(crop, 3, mode="nearest")[y : y + height, x : x + width].astype(int)
-    if k >= 4:
-        part, k = (part.reshape(height // 2, 2, width // 2, 2).sum(axis=(1, 3)) + 2) // 4, k / 2
-    if equalisation:
-        ranks = np.cumsum(np.bincount(part.ravel(), minlength=256) ** equalisation)
-        part = 255 * ranks[part] / ranks[-1]
-    g = cv2.resize(blur(part.astype(float), 0.4 * k), size)
+    ranks = np.cumsum(np.bincount(part.ravel(), minlength=256) ** equalisation)
+    g = cv2.resize(blur(255 * ranks[part] / ranks[-1], 0.4 * part.shape[1] / size[0]), size)
     d = g - blur(g, 1)
-    return 1 + 0.4 * np.clip(d / np.sqrt(blur(d * d, 1.2) + 150 * (g.mean() / 128) ** 2), -2, 2)
+    return d / np.sqrt(blur(d * d, 1.2) + 150 * (g.mean() / 128) ** 2)
 
 
-def nmf_nmf_by_the_book(zone, j, z=3, p=200, m=4):
+def tone_by_the_book(part, paper, size, kept):
+    halved = np.floor(block_means(part, (part.shape[1] // 2, len(part) // 2)) + 0.5)
+    t = block_means(halved, size) / (paper @ LUMA)
+    standard = 0.22 * (t - t.mean()) / max(t.std(), 0.08)
+    return 2.5 * ((1 - kept) * standard + kept * (t - 0.55))
+
+
+def colour_by_the_book(part, paper, cells, kept):
+    red, green, blue = relative = (block_means(part, cells) / paper).reshape(-1, 3).T
+    t, colours = LUMA @ relative, np.array([red - green, 0.4 * (red + green) - 0.8 * blue])
+    s = np.sqrt(t.var() + 0.08**2)
+    terms = np.array([t**0, z := (t - t.mean()) / s, z * z - 1])
+    tint = colours @ terms.T @ np.linalg.inv(terms @ terms.T + len(t) * np.diag([0, 0.1, 0.1])) @ terms
+    return (1.1 / s * (colours - (1 - kept) * tint)).reshape(-1, cells[0])
+
+
+def nmf_nmf_by_the_book(zone, j, z=5, p=200, m=4):
     def words(label, count):
         return np.frombuffer(hashlib.shake_256(KEY + label.encode()).digest(4 * count), "<u4")
 

@@ -8,7 +8,7 @@ from PIL import Image, ImageCms, ImageOps
 
 from badgegate import limits
 from badgegate.errors import PhotoError
-from badgegate.vision.images import decode_colour, decode_grey
+from badgegate.vision.images import decode_colour, decode_grey, decode_picture
 from badgegate_trainer.photos.photo import LONGEST_SIDE, load_photo
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -38,6 +38,19 @@ def test_lossless_formats_give_back_their_pixels(kind):
     data = saved(PICTURE, kind, lossless=True)
     assert np.array_equal(decode_colour(data), PIXELS)
     assert np.array_equal(decode_grey(data), PICTURE.convert("L"))
+    assert np.array_equal(decode_picture(data), PIXELS)
+
+
+@pytest.mark.parametrize(
+    ("mode", "kind", "channels"),
+    [
+        *[(mode, "PNG", ()) for mode in ("1", "L", "LA")],
+        *[(mode, "PNG", (3,)) for mode in ("P", "RGBA")],
+        *[("L", "JPEG", ()), ("RGB", "JPEG", (3,)), ("CMYK", "JPEG", (3,))],
+    ],
+)
+def test_a_picture_is_grey_only_if_its_file_is(mode, kind, channels):
+    assert decode_picture(saved(PICTURE.convert(mode), kind)).shape == (24, 40, *channels)
 
 
 @pytest.mark.parametrize("kind", ["PNG", "TIFF", "JPEG"])
@@ -90,7 +103,7 @@ def test_longest_reduces_and_never_enlarges():
     assert decode_colour(data, 5000).shape == (1200, 1600, 3)
 
 
-@pytest.mark.parametrize("decode", [decode_colour, decode_grey])
+@pytest.mark.parametrize("decode", [decode_colour, decode_grey, decode_picture])
 @pytest.mark.parametrize(
     ("data", "cause"),
     [

@@ -2,10 +2,12 @@ import io
 import shutil
 import subprocess
 import time
+from datetime import date
 
 import cv2
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from PIL import Image
 
 import badgegate
@@ -13,17 +15,22 @@ from badgegate import Reason
 from badgegate.errors import PhotoError
 from badgegate.faults import Fault
 from badgegate.formats import cose
-from badgegate.vision.geometry import LANDSCAPE
+from badgegate.formats.credential import Claims
+from badgegate.vision.geometry import LANDSCAPE, LAYOUTS
 from badgegate.vision.images import decode_colour
 from badgegate_office.registry.holders import card_files
-from badgegate_trainer.cards.signer import CardSigner
-from badgegate_trainer.evaluation.trials import DISGUISES, Trial
+from badgegate_trainer.cards.render import CardText
+from badgegate_trainer.cards.signer import WELL_INSIDE, CardSigner
+from badgegate_trainer.evaluation.trials import DISGUISES, NOW, Trial
+from badgegate_trainer.photos.portrait import portrait_from
 from badgegate_trainer.simulate import camera
 from badgegate_trainer.simulate.capture import crops, film, frames, scene
 from badgegate_trainer.simulate.conditions import HARD, NORMAL
-from badgegate_trainer.simulate.forgeries import FORGERIES
+from badgegate_trainer.simulate.forgeries import FORGERIES, RECOLOURINGS
 from badgegate_trainer.simulate.printing import print_and_wear
 from badgegate_trainer.simulate.shot import Shot, shots
+from badgegate_trainer.training import enrolment
+from benchmarks.hashes.first_model import imitation
 
 
 @pytest.fixture
@@ -51,8 +58,8 @@ def test_a_filmed_card_is_granted_with_what_each_stage_measured(verify, card):
     for _ in range(8):
         verdict = verify(next(frames(card("ann"), NORMAL, rng)))
         assert verdict.granted and 0 < verdict.distance < verdict.threshold
-    assert list(verdict.zones) == ["face", "eyes", "whole"]
-    assert verdict.crop.shape == (160, 128) and verdict.quality.module_pixels > 3
+    assert list(verdict.zones) == ["face", "eyes", "skin", "tone", "colour"] and verdict.in_colour
+    assert verdict.crop.grey.shape == (160, 128) and verdict.quality.module_pixels > 3
 
 
 def test_a_card_opens_in_hard_conditions(trial, portrait):
@@ -67,6 +74,62 @@ def test_a_forgery_does_not_open_the_door(trial, portrait, kind):
     forgery = FORGERIES[kind](portrait(1), portrait(2))
     assert trial.verify(shoot(trial.card(forgery))).reason is Reason.PHOTO_MISMATCH
     assert not trial.opens_to_crops(crops(forgery, NORMAL, rng))
+
+
+@pytest.mark.parametrize("recolour", RECOLOURINGS.values(), ids=RECOLOURINGS)
+def test_other_skin_or_hair_does_not_open_the_door(trial, portrait, recolour):
+    assert trial.verify(shoot(trial.card(recolour(portrait(1))))).reason is Reason.PHOTO_MISMATCH
+
+
+def test_a_forgery_that_needs_no_key_passes_the_zones_of_detail_and_no_more(trial, portrait):
+    zones = trial.verify(on_a_desk(trial.card(imitation(portrait(1), portrait(2))))).zones
+    assert zones["face"] < 1.5 and max(zones.values()) > 2
+
+
+def test_painting_the_paper_beside_a_portrait_does_not_move_the_doors_white_far(trial, portrait):
+    artwork = trial.card(portrait(1))
+    part = artwork[LANDSCAPE.keyline.grown(24).slices]
+    part[:] = part * (0.5, 0.4, 0.3)
+    paper = np.array(trial.verify(on_a_desk(artwork * 0.9).astype(np.uint8)).crop.paper) / (0.9 * 255)
+    assert paper.min() > 0.74 and np.ptp(paper) < 0.1
+
+
+def test_a_light_band_is_not_taken_for_paper(trained, portrait):
+    signer, text = CardSigner(trained, bytes(32)), CardText("A", "B", "C", date(2033, 1, 1), colour="#f8f070")
+    for layout in LAYOUTS:
+        card = signer.make(signer.claims(layout, 1, 1, 2**31, 1), portrait(1), text)[1]
+        assert signer.verifier().verify(decode_colour(card.png), 2).crop.paper == pytest.approx([255] * 3, abs=1)
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_monochrome_camera_is_judged_on_the_grey_zones(trial, portrait, channels):
+    def verdict(face):
+        grey = cv2.cvtColor(shoot(trial.card(face)), cv2.COLOR_RGB2GRAY)
+        return trial.verify(cv2.merge([grey] * channels))
+
+    genuine = verdict(portrait(1))
+    assert genuine.granted and not genuine.in_colour and "tone" in genuine.zones
+    assert not verdict(RECOLOURINGS["darker skin"](portrait(1))).granted
+
+
+def test_the_longest_code_fits_on_a_card(trained, portrait):
+    signer, most = CardSigner(trained, bytes(32), model=255, key=255), 2**32 - 1
+    assert signer.make(signer.claims(1, most, most - 9, most, most), portrait(1), CardText("A", "B", "C", date.max))
+
+
+def test_a_card_that_would_only_just_pass_is_not_issued(trained, portrait, monkeypatch):
+    monkeypatch.setattr(enrolment, "_FLAWLESS_ROOM", 1.35)
+    tight = replace(trained, calibration=replace(trained.calibration, factors=(0,) * 5))
+    with pytest.raises(PhotoError, match="only just"):
+        CardSigner(tight, bytes(32)).make(
+            Claims(1, 1, 1, 1, 1, 2**31, 1, b"", b""), portrait(1), CardText("A", "B", "C", date.max)
+        )
+
+
+def test_a_patterned_headscarf_is_well_inside_its_limits(trained, shared_data):
+    face = portrait_from(shared_data / "casual/019.jpg")
+    trial = Trial.issue(CardSigner(trained, bytes(32)), face, 1)
+    assert trial.verify(trial.card(face)).distance < WELL_INSIDE
 
 
 @pytest.mark.parametrize("disguise", DISGUISES)
@@ -144,3 +207,23 @@ def test_noise_of_any_size_is_no_card(verify, shape):
 def test_an_array_that_is_no_frame_is_an_error(verify, frame):
     with pytest.raises(PhotoError, match="grey or RGB"):
         verify(frame)
+
+
+def test_clipped_whites_do_not_let_a_tint_through(trial, portrait):
+    artwork = trial.card(portrait(1))
+    part = artwork[LANDSCAPE.keyline.grown(24).slices]
+    part[:] = part * (0.4, 1, 0.6)
+    assert min(trial.verify(on_a_desk(artwork)).crop.paper) > 0.74 * 255
+
+
+def test_a_colour_camera_never_skips_colour(trained, trial, portrait):
+    frame = cv2.merge([cv2.cvtColor(shoot(trial.card(portrait(1))), cv2.COLOR_RGB2GRAY)] * 3)
+    verifier = CardSigner(trained, bytes(32)).verifier()
+    assert [verifier.verify(frame, NOW, colour_camera=known).in_colour for known in (False, True)] == [False, True]
+
+
+def test_an_overexposed_or_cut_off_card_is_not_called_a_forgery(trial, portrait):
+    artwork = trial.card(portrait(1))
+    pictures = [cv2.convertScaleAbs(on_a_desk(artwork), alpha=gain) for gain in (1.2, 1.4, 1.6, 2)]
+    pictures += [artwork[rows:] for rows in range(96, 116, 4)]
+    assert Reason.PHOTO_MISMATCH not in [trial.verify(each).reason for each in pictures]

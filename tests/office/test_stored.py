@@ -5,19 +5,22 @@ The keys in there were made for these tests alone, and the portraits are drawn.
 
 import shutil
 import sqlite3
+import time
 from datetime import UTC, datetime
 from pathlib import Path
 
 import pytest
 
-from badgegate import Verifier, decode_grey
+from badgegate import Verifier, decode_grey, decode_picture
 from badgegate.access import AccessRules
-from badgegate.formats.captures import open_capture
+from badgegate.caveats import caveat_of
+from badgegate.formats.captures import Capture, open_capture, seal_capture
 from badgegate.formats.reports import open_report
 from badgegate_door.storage import event_log, state
 from badgegate_door.storage.install import install
 from badgegate_door.storage.usb import exchange
 from badgegate_host.folder import DoorFolder
+from badgegate_office.issuing.captures import read_grains
 from badgegate_office.issuing.request import renewal
 from badgegate_office.operations.backup import restore_backup
 from badgegate_office.operations.cards import issue
@@ -37,8 +40,8 @@ def stored(request, tmp_path):
     return shutil.copytree(request.param, tmp_path / "stored")
 
 
-def verdict(door, card, now=MONDAY_EVENING):
-    return Verifier(door.bundle()).verify(decode_grey(card.read_bytes()), now)
+def verdict(door, card, now=MONDAY_EVENING, decode=decode_picture):
+    return Verifier(door.bundle()).verify(decode(card.read_bytes()), now)
 
 
 def test_old_cards_get_the_same_answers_from_an_old_door(stored):
@@ -47,6 +50,56 @@ def test_old_cards_get_the_same_answers_from_an_old_door(stored):
     assert verdict(door, cards / "cy.png", MONDAY_NOON).reason == "outside-hours"
     rules, ann = AccessRules(door.bundle()), verdict(door, cards / "ann.png").claims.holder
     assert [rules.pin_matches(ann, digits, door.key()) for digits in ("2468", "2469")] == [True, False]
+
+
+@pytest.mark.parametrize("decode", [decode_grey, decode_picture])
+def test_old_cards_verify_in_grey_and_in_colour(stored, decode):
+    door = DoorFolder(stored / "door")
+    for name in "ann", "cy":
+        found = verdict(door, stored / f"cards/{name}.png", decode=decode)
+        assert found.granted and not found.in_colour and not caveat_of(found, Verifier(door.bundle()))
+
+
+def test_old_captures_still_train_and_one_of_another_photo_is_left_out(stored):
+    door, (old,) = DoorFolder(stored / "door"), (stored / "captures").iterdir()
+    for number in range(9):
+        shutil.copy(old, old.with_stem(str(number)))
+    ann, cy = (verdict(door, stored / f"cards/{name}.png") for name in ("ann", "cy"))
+    old.with_stem("swapped").write_bytes(seal_capture(Capture.of(ann.code.text, cy.crop), door.key()))
+    with Site.open(stored / "site") as site:
+        site.clock = lambda: MONDAY_NOON
+        found = read_grains(site, stored / "captures")
+    assert (len(found.grains), found.tints) == (10, [])
+    assert found.left_out == {"the photo is not the one that the card was issued with": 1}
+
+
+def test_the_changelogs_steps_replace_the_cards_of_the_first_model(stored, command, quick_training, monkeypatch):
+    site, door, stick = stored / "site", DoorFolder(stored / "door"), stored / "stick"
+    monkeypatch.setattr(time, "time", lambda: MONDAY_NOON)
+
+    def update_the_door():
+        command("export", site, stick)
+        exchange(door, stick)
+        command("log", site, stick)
+
+    command("clock", site, "--yes")
+    update_the_door()
+    status = command("status", site)
+    assert "2 working cards and every new card" in status and "1. badgegate train" in status
+    assert "checks neither tone nor colour" in command("keys", site)
+    command("train", site)
+    assert "1. badgegate export" in command("status", site)
+    update_the_door()
+    assert "1. badgegate reissue" in command("status", site) and verdict(door, stored / "cards/ann.png").granted
+    command("reissue", site, "--outdated", "--yes")
+    assert "2 cards" in command("print", site, "--new")
+    command("retire", site, "model", 1)
+    update_the_door()
+    assert "neither tone" not in command("status", site) + command("keys", site)
+    with Site.open(site) as opened:
+        for name in "ann", "cy":
+            new = verdict(door, card_files(opened, name)[0])
+            assert new.granted and new.in_colour and not verdict(door, stored / f"cards/{name}.png").granted
 
 
 def test_an_old_doors_files_are_read_whole(stored):

@@ -77,7 +77,7 @@ def explain(door: DoorFolder, image: Path, out: Path | None, when: str | None) -
         now = parse_time(when, zone, verifier.bundle.created - 60).timestamp()
         now, situation = max(now, verifier.bundle.created), replace(situation, clock_trusted=True)
     # The door's focus says nothing of a picture from another camera.
-    focus_cm = camera.focus_cm if frame.shape == (camera.height, camera.width) else None
+    focus_cm = camera.focus_cm if frame.shape[:2] == (camera.height, camera.width) else None
     found = examine(verifier, frame, now, situation, focus_cm)
     for stage in stages(found, zone, now):
         mark = "ok " if stage.passed else click.style("BAD", fg="red")

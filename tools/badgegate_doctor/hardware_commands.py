@@ -15,7 +15,7 @@ from badgegate_host import files
 from badgegate_host.folder import DoorFolder
 
 if TYPE_CHECKING:
-    from badgegate.arrays import Grey
+    from badgegate.arrays import Colour, Grey
     from badgegate_doctor.camera.aim import Lens, Reading
     from badgegate_doctor.camera.preview import Preview
     from badgegate_door.hardware.camera import Camera
@@ -120,7 +120,9 @@ def record(door: DoorFolder, hardware: Hardware, out: Path, count: int, per_card
     click.echo(f"Saved {tally.captures} in {out}. Copy that to the office, for `badgegate train SITE --captures DIR`.")
 
 
-def _show_readings(camera: "Camera", preview: "Preview", seconds: float) -> tuple[list["Reading"], "Grey | None"]:
+def _show_readings(
+    camera: "Camera", preview: "Preview", seconds: float
+) -> tuple[list["Reading"], "Grey | Colour | None"]:
     """With the last frame that showed a card, or else the last of all."""
     from badgegate_doctor.camera import aim
     from badgegate_doctor.camera.preview import watch
@@ -148,10 +150,11 @@ def _sweep(lens: "Lens", preview: "Preview") -> dict[str, float]:
     return {"focus_cm": aim.best_focus(swept)} if len(swept) == len(aim.SWEEP_CM) else {}
 
 
-def _keep(frame: "Grey", path: Path) -> None:
+def _keep(frame: "Grey | Colour", path: Path) -> None:
     import cv2
 
-    files.write_durably(path, cv2.imencode(".png", frame)[1].tobytes(), private=True)
+    pixels = frame if frame.ndim == 2 else cv2.cvtColor(frame, cv2.COLOR_RGB2BGR)
+    files.write_durably(path, cv2.imencode(".png", pixels)[1].tobytes(), private=True)
     click.echo(f"Wrote {path}. It shows the card, so delete it afterwards.")
 
 

@@ -11,6 +11,7 @@ from badgegate.formats.bundle import Bundle, open_bundle
 from badgegate.formats.doorkey import DoorKey
 from badgegate.policy import EVERYONE, VISITORS, Schedule
 from badgegate.vision.geometry import LAYOUTS
+from badgegate.vision.images import to_grey
 from badgegate.vision.scan import find_codes
 from badgegate_door.hardware.recording import read_picture
 from badgegate_host import files
@@ -68,7 +69,7 @@ def _bundle(bundle: Bundle) -> Facts:
 
 def _cards(path: Path, bundle: Bundle | None) -> Facts:
     """Never the code's text: with the photo, that is the card."""
-    codes = find_codes(read_picture(path))
+    codes = find_codes(to_grey(read_picture(path)))
     if not codes:
         raise PhotoError(f"no QR code can be read in {path}; `badgegate-doctor explain` says why")
     if len(codes) > 1:

@@ -62,7 +62,7 @@ def causes(model: Trained, people: list[Colour]) -> None:
                 if not found.verdict.granted:
                     break
                 shrugged += 1
-            named[cause, found.cause] += 1
+            named[cause, "photo changed" if found.mismatch else found.cause] += 1
     for cause in CAUSES:
         wrong = {said: count for (true, said), count in named.items() if true == cause != said}
         print(f"{cause}: {named[cause, cause]} right", wrong or "")
@@ -95,7 +95,7 @@ def captures(model: Trained, people: list[Colour]) -> None:
             for _ in record(site.door_folder(FIRST_DOOR), frames(card, COARSE, rng), Path(scratch, "captures"), 5, 5):
                 pass
         print(found := read_grains(site, Path(scratch, "captures")))
-    taught = train(model.model.key, grains=found.grains).trained
+    taught = train(model.model.key, grains=found.grains, tints=found.tints).trained
     for printer, conditions in (("coarse", COARSE), ("usual", NORMAL)):
         for name, each in (("default", model), ("taught", taught)):
             rng, genuine, forged = np.random.default_rng(64), [], []

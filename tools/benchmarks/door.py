@@ -78,8 +78,8 @@ def main(demo: Path, count: int) -> None:
         click.echo(f"A new site: {first_verdict(door, filmed)}")
         if count:
             for path in filmed.iterdir():  # A camera's frames need no decoding, and these need next to none.
-                Image.open(path).save(scratch / f"{path.stem}.pgm")
-            frames = play_list(scratch / "frames", sorted(scratch.glob("*.pgm")), count)
+                Image.open(path).save(scratch / f"{path.stem}.ppm")
+            frames = play_list(scratch / "frames", sorted(scratch.glob("*.ppm")), count)
             click.echo(f"{count:,} frames: {endurance(door, frames)}")
         install(door.folder, door.bundle(door.first.sequence + 1, range(2**31, 2**31 + REVOCATIONS)))
         click.echo(f"{REVOCATIONS:,} revocations: {verdict_times(door, min(filmed.iterdir()))}")

@@ -7,7 +7,7 @@ import numpy as np
 from msgspec import structs
 from numpy.random import Generator
 
-from badgegate.arrays import Colour, Grey
+from badgegate.arrays import Colour
 from badgegate.policy import EVERYONE, Access, HolderStatus, Policy, Span
 from badgegate.verifier import Verifier
 from badgegate.vision.geometry import CARD_MM, LANDSCAPE, transform
@@ -30,7 +30,7 @@ _FOCAL_PIXELS, _APERTURE_MM = 985, 2.63
 @dataclass(frozen=True)
 class Spoiled:
     cause: str
-    frame: Grey
+    frame: Colour
     focus_cm: float | None
     """As in door.toml. Half of the doors focus by themselves, except where only a held focus can show the cause."""
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from gpiozero import Factory
 from gpiozero.pins.mock import MockFactory
 
-from badgegate.arrays import Grey
+from badgegate.arrays import Colour, Grey
 from badgegate_door.hardware import camera, pins
 
 
@@ -27,7 +27,7 @@ class StillCamera:
         self._frame = read_picture(Path(os.environ["CARD"]))
         self._frames_left = 10
 
-    def read(self) -> Grey:
+    def read(self) -> Grey | Colour:
         self._frames_left -= 1
         time.sleep(1 / self.frame_rate if self._frames_left >= 0 else 1)
         return (self._frame if self._frames_left >= 0 else self._frame[:48, :64]).copy()

@@ -1,8 +1,9 @@
 """Run a Python program while libcamera's virtual camera shows a picture: virtual_pipeline.py PICTURE PROGRAM [ARGS].
 
 tools/system/virtual-camera runs this inside its Debian system; it overwrites libcamera's list of virtual cameras.
-picamera2 expects a display, a DMA heap and a sensor with raw modes, and gets stand-ins for those. Its configuration,
-event loop, requests and controls are the real ones.
+picamera2 expects a display, a DMA heap and a sensor with raw modes, and gets stand-ins for those. The virtual camera
+gives only YUV, so a Pi's conversion to RGB has a stand-in too. The configuration, event loop, requests and controls are
+the real ones.
 """
 
 import importlib
@@ -10,12 +11,16 @@ import mmap
 import os
 import runpy
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 from unittest.mock import Mock
 
+import cv2
 import libcamera
+import numpy as np
 from PIL import Image
 
 FOLDER = Path("/usr/share/libcamera/pipeline/virtual")
@@ -94,11 +99,43 @@ def show(picture: Path) -> tuple[int, int]:
         return image.size
 
 
+def to_rgb(buffer: Any, stream: dict[str, Any]) -> Any:
+    """Return a frame of full-range NV12 or YUV420, whose rows have no padding, as the bytes of red, green and blue."""
+    width, height = stream["size"]
+    luma, chroma = buffer[: width * height].reshape(height, width), buffer[width * height : width * height * 3 // 2]
+    planes = chroma.reshape(-1, 2).T if stream["format"] == "NV12" else chroma.reshape(2, -1)
+    blue, red = (cv2.resize(np.array(each).reshape(height // 2, width // 2), (width, height)) for each in planes)
+    return cv2.cvtColor(cv2.merge([luma, red, blue]), cv2.COLOR_YCrCb2RGB).ravel()
+
+
+def imitate_rgb_output(picamera2: Any) -> None:
+    """Run the camera in YUV, while its user asks for BGR888 and gets that."""
+    camera, map_buffer = picamera2.Picamera2, picamera2.MappedArray
+    configure, configuration = camera.configure, camera.camera_configuration
+
+    def configure_in_yuv(device: Any, wanted: dict[str, Any]) -> None:
+        device.check_camera_config(wanted)
+        configure(device, wanted | {"main": wanted["main"] | {"format": "YUV420"}})
+
+    def configuration_in_rgb(device: Any) -> dict[str, Any]:
+        real: dict[str, Any] = configuration(device)
+        return real | {"main": real["main"] | {"format": "BGR888", "stride": 3 * real["main"]["size"][0]}}
+
+    @contextmanager
+    def map_in_rgb(request: Any, stream: str, **options: bool) -> Iterator[SimpleNamespace]:
+        with map_buffer(request, stream, **options) as mapped:
+            yield SimpleNamespace(array=to_rgb(mapped.array, request.config[stream]))
+
+    camera.configure, camera.camera_configuration = configure_in_yuv, configuration_in_rgb
+    picamera2.MappedArray = map_in_rgb
+
+
 def adapt_picamera2(size: tuple[int, int]) -> None:
     sys.modules.update({name: Mock() for name in UNUSED_MODULES})
     core: Any = importlib.import_module("picamera2.picamera2")
     core.DmaAllocator = SharedMemory
     core.Picamera2._get_raw_modes = Mock(return_value=[{"size": size, "format": "YUV420"}])
+    imitate_rgb_output(sys.modules["picamera2"])
 
 
 if __name__ == "__main__":

@@ -6,15 +6,20 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from badgegate import limits
-from badgegate.arrays import Grey
 from badgegate.formats import encoding
 from badgegate.formats.doorkey import DoorKey
+from badgegate.vision.crop import COLOUR_SIZE, Crop
 from badgegate.vision.geometry import CROP_SIZE
 
-FORMAT = 1
+FORMAT = 2
+"""Format 1 had only `code` and `pixels`, and opens as a grey capture."""
 SUFFIX = ".capture"
 _PIXELS = CROP_SIZE[0] * CROP_SIZE[1]
-MOST_BYTES = _PIXELS + 4096
+_COLOUR_BYTES = 3 * COLOUR_SIZE[0] * COLOUR_SIZE[1]
+MOST_BYTES = _PIXELS + _COLOUR_BYTES + 4096
+
+_Level = Annotated[float, Meta(ge=-1, le=1024)]
+"""The paper's level is an estimate, which may lie outside the range of a pixel."""
 
 
 class Capture(Struct, frozen=True, forbid_unknown_fields=True):
@@ -22,17 +27,22 @@ class Capture(Struct, frozen=True, forbid_unknown_fields=True):
     """The text of the card's code, so that the site can check its signature for itself."""
     pixels: Annotated[bytes, Meta(min_length=_PIXELS, max_length=_PIXELS)]
     """Grey, row by row."""
+    colour: Annotated[bytes, Meta(min_length=_COLOUR_BYTES, max_length=_COLOUR_BYTES)] | None = None
+    """RGB, row by row, or None if the picture was grey."""
+    paper: tuple[_Level, _Level, _Level] = (255, 255, 255)
 
     def __repr__(self) -> str:
         return "<capture>"
 
     @classmethod
-    def of(cls, code: str, crop: Grey) -> Self:
-        return cls(code, crop.tobytes())
+    def of(cls, code: str, crop: Crop) -> Self:
+        return cls(code, crop.grey.tobytes(), None if crop.colour is None else crop.colour.tobytes(), crop.paper)
 
     @property
-    def crop(self) -> Grey:
-        return np.frombuffer(self.pixels, np.uint8).reshape(CROP_SIZE[::-1])
+    def crop(self) -> Crop:
+        grey = np.frombuffer(self.pixels, np.uint8).reshape(CROP_SIZE[::-1])
+        colour = np.frombuffer(self.colour, np.uint8).reshape(*COLOUR_SIZE[::-1], 3) if self.colour else None
+        return Crop(grey, colour, self.paper)
 
 
 def seal_capture(capture: Capture, key: DoorKey) -> bytes:

@@ -58,7 +58,7 @@ class Event(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
     detail: str | None = None
     """Words for a person. No program should read them."""
     code: str | None = None
-    """The `Fault` of a poor picture, or the `DoorFault` that has begun or ended."""
+    """The `Fault` of a poor picture, the `Caveat` of a card that passed, or the `DoorFault` that has begun or ended."""
 
     def with_code(self) -> "Event":
         """Return the event with its code, which release 0.1.0 did not store."""

@@ -1,6 +1,6 @@
 """A model: all that is needed to hash a portrait. Once a card has been issued under it, it never changes."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
@@ -20,6 +20,9 @@ class View(Struct, frozen=True, forbid_unknown_fields=True):
     size: tuple[_Pixels, _Pixels]
     equalisation: Annotated[float, Meta(ge=0, le=1)] = 0
     """How far its histogram is flattened. That undoes tone curves, and at 1 blows up the noise of plain areas."""
+    kind: Literal["detail", "tone", "colour"] = "detail"
+    kept: Annotated[float, Meta(ge=0, le=1)] = 0
+    """In a view of tone or colour, the share that is kept of what printers and lamps change."""
 
 
 class Zone(Struct, frozen=True, forbid_unknown_fields=True):
@@ -61,12 +64,22 @@ class Recipe(Struct, frozen=True, forbid_unknown_fields=True):
     limit: _Positive
     """A zone matches up to this mean squared distance from the centres of its cells, measured in cells."""
 
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """The kind of each zone's view."""
+        return tuple(self.views[zone.view].kind for zone in self.zones)
+
+    @property
+    def checks_tone(self) -> bool:
+        """Whether this sees more than detail. Under a model that does not, a forger can change skin and hair."""
+        return "tone" in self.kinds
+
 
 class Model(Struct, frozen=True, forbid_unknown_fields=True):
     recipe: Recipe
     key: Key
     """The hash key: it places the patches, starts the factorisations and shifts each card's cells."""
     graph: bytes
-    """ONNX: from each zone's NMF-NMF features to a unit vector for each zone, end to end."""
+    """ONNX: from each zone's NMF-NMF features to its vector, end to end. That of a zone of detail has unit length."""
     known_answer: tuple[float, ...]
     """The vector of the test picture, with which a door proves that it computes what the trainer did."""

@@ -8,9 +8,10 @@ again there. The limit stays as it is, and a forger gains nothing that printing 
 import cv2
 import numpy as np
 
-from badgegate.arrays import Floats, Grey
+from badgegate.arrays import Floats
 from badgegate.formats.credential import Claims
 from badgegate.hashing.hasher import Hasher
+from badgegate.vision.crop import Crop
 
 WORTH_A_LOOK = (0.55, 2.3)
 """Distances. Under the first the match is clear anyway; over the second, the card's cells give no direction."""
@@ -22,10 +23,10 @@ _SETTLED = 0.25
 _MOST_STEPS = 3
 
 
-def best_match(crop: Grey, hasher: Hasher, claims: Claims) -> tuple[Floats, Floats]:
-    """The vector and the zones' distances of the crop, shifted if it matches better so (Gauss-Newton)."""
-    quantizer, vector = hasher.quantizer, hasher.vector(crop)
-    distances = quantizer.distances(vector, claims)
+def best_match(crop: Crop, hasher: Hasher, claims: Claims) -> tuple[Floats, Floats]:
+    """Return the vector and the zones' distances of the crop, shifted if it matches better so (Gauss-Newton)."""
+    quantizer, vector, seen = hasher.quantizer, hasher.vector(crop), hasher.zones_seen(crop)
+    distances = seen * quantizer.distances(vector, claims)
     if not WORTH_A_LOOK[0] < max(distances.tolist()) < WORTH_A_LOOK[1]:
         return vector, distances
     probes = np.array([hasher.vector(_shifted(crop, shift)) for shift in _PROBE * np.eye(2)])
@@ -35,7 +36,7 @@ def best_match(crop: Grey, hasher: Hasher, claims: Claims) -> tuple[Floats, Floa
         step = -to_shift @ quantizer.offsets_from_centres(vector, claims)
         shift = np.clip(shift + step, -MOST_SHIFT, MOST_SHIFT)
         moved = hasher.vector(_shifted(crop, shift))
-        if (nearer := quantizer.distances(moved, claims)).max() >= distances.max():
+        if (nearer := seen * quantizer.distances(moved, claims)).max() >= distances.max():
             break
         vector, distances = moved, nearer
         if np.abs(step).max() < _SETTLED:
@@ -43,6 +44,7 @@ def best_match(crop: Grey, hasher: Hasher, claims: Claims) -> tuple[Floats, Floa
     return vector, distances
 
 
-def _shifted(crop: Grey, shift: Floats) -> Grey:
-    motion = np.column_stack([np.eye(2), shift])
-    return cv2.warpAffine(crop, motion, (crop.shape[1], crop.shape[0]), borderMode=cv2.BORDER_REPLICATE)
+def _shifted(crop: Crop, shift: Floats) -> Crop:
+    """Move the grey picture alone. The colour's cells are too large to notice."""
+    motion, size = np.column_stack([np.eye(2), shift]), crop.grey.shape[::-1]
+    return Crop(cv2.warpAffine(crop.grey, motion, size, borderMode=cv2.BORDER_REPLICATE), crop.colour, crop.paper)

@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
-from badgegate.arrays import Floats, Grey
+from badgegate.arrays import Colour, Floats, Grey
 from badgegate.faults import Fault
 from badgegate.reasons import Reason
 from badgegate.verifier import Verdict
 from badgegate.vision import optics, scan
 from badgegate.vision.geometry import CODE_MODULES, DOTS_PER_MM, LANDSCAPE, LAYOUTS
+from badgegate.vision.images import to_grey
 from badgegate.vision.optics import Focus, Glare
 from badgegate.vision.quality import LEAST_PAPER
 from badgegate.vision.sighting import sight_code
@@ -32,8 +33,9 @@ class Diagnosis:
     """The card's size, as a share of the right one. Known only of a sharp card before a lens whose focus is held."""
 
 
-def diagnose(frame: Grey, verdict: Verdict, focus_cm: float | None = None) -> Diagnosis:
-    """`verdict` is the verifier's on this frame. It stands: this only adds why."""
+def diagnose(picture: Grey | Colour, verdict: Verdict, focus_cm: float | None = None) -> Diagnosis:
+    """`verdict` is the verifier's on this picture. It stands: this only adds why."""
+    frame = to_grey(picture)
     if verdict.code:
         corners, fault = verdict.code.corners, verdict.fault
         focus = optics.measure_focus(frame, corners)
@@ -63,4 +65,4 @@ def _print_scale(frame: Grey, focus: Focus, focus_cm: float | None) -> float | N
 def _glare(frame: Grey, verdict: Verdict) -> Glare | None:
     if not (verdict.claims and verdict.placement) or verdict.crop is None:
         return None
-    return optics.measure_glare(frame, verdict.placement.to_frame, LAYOUTS[verdict.claims.layout], verdict.crop)
+    return optics.measure_glare(frame, verdict.placement.to_frame, LAYOUTS[verdict.claims.layout], verdict.crop.grey)

@@ -53,17 +53,24 @@ def decode_colour(data: bytes, longest: int | None = None, *, formats: tuple[str
         return np.array(_upright(_in_srgb(image, file.info.get("icc_profile")), file))
 
 
-def decode_grey(data: bytes) -> Grey:
-    """The luma of the picture in `data`, at full size. Raises PhotoError.
+def decode_picture(data: bytes) -> Grey | Colour:
+    """Return the picture in `data` at full size, grey if the file is grey and otherwise RGB. Raises PhotoError."""
+    with _opened(data, FORMATS) as file:
+        return np.array(_upright(_grey_or_rgb(file), file))
 
-    The profile of an RGB or grey picture is skipped: it would triple the time, to shift tones less than a lamp does.
+
+def decode_grey(data: bytes) -> Grey:
+    """Return the luma of the picture in `data`, at full size. Raises PhotoError.
+
+    A verifier cannot check the portrait's colour in this, so give it `decode_picture` instead.
     """
     with _opened(data, FORMATS) as file:
         file.draft("L", None)
-        image = _opaque(file)
-        if image.mode == "CMYK":
-            image = _in_srgb(image, file.info.get("icc_profile"))
-        return np.array(_upright(image.convert("L"), file))
+        return np.array(_upright(_grey_or_rgb(file).convert("L"), file))
+
+
+def to_grey(picture: Grey | Colour) -> Grey:
+    return picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
 
 
 @contextmanager
@@ -97,6 +104,12 @@ def _opened(data: bytes, formats: tuple[str, ...]) -> Iterator[Image.Image]:
 def _reduced(size: tuple[int, int], longest: int) -> tuple[int, int]:
     scale = longest / max(size)
     return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
+def _grey_or_rgb(file: Image.Image) -> Image.Image:
+    """Apply only a CMYK profile. Any other would triple the time, to shift tones less than a lamp does."""
+    image = _opaque(file)
+    return _in_srgb(image, file.info.get("icc_profile")) if image.mode == "CMYK" else image
 
 
 def _opaque(file: Image.Image) -> Image.Image:

@@ -6,6 +6,7 @@ import cv2
 
 from badgegate.arrays import Floats, Grey
 from badgegate.faults import Fault
+from badgegate.vision.crop import Crop
 from badgegate.vision.geometry import CODE_MODULES, CROP_SIZE, FACE, PORTRAIT_SIZE, Box, transform
 from badgegate.vision.locate import Placement
 
@@ -45,6 +46,11 @@ def measure(code_corners: Floats, placement: Placement, crop: Grey) -> Quality:
     face = crop[FACE_IN_CROP]
     clipped = cv2.countNonZero(cv2.threshold(face, WHITE, 1, cv2.THRESH_BINARY)[1]) / face.size
     return Quality(cv2.contourArea(code_corners) ** 0.5 / CODE_MODULES, placement.paper, placement.depth, clipped)
+
+
+def is_burnt_out(crop: Crop) -> bool:
+    """Return whether both the paper and much of the portrait are too bright to show their tone."""
+    return min(crop.paper) > WHITE and bool((crop.grey > WHITE).mean() > MOST_CLIPPED)
 
 
 def cut_off(frame: Grey, to_frame: Floats, box: Box) -> bool:

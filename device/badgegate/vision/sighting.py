@@ -10,8 +10,9 @@ from functools import cache
 import cv2
 import numpy as np
 
-from badgegate.arrays import Floats, Grey
+from badgegate.arrays import Colour, Floats, Grey
 from badgegate.vision.geometry import CODE_MODULES, halve
+from badgegate.vision.images import to_grey
 from badgegate.vision.optics import QUIET, Focus, code_with_margin, measure_focus
 
 _LEAST_SIMILARITY = 0.72
@@ -38,8 +39,9 @@ class Sighting:
         return self.similarity + 0.5 * min(self.focus.sharpness, 0.35)
 
 
-def sight_code(frame: Grey) -> Sighting | None:
+def sight_code(picture: Grey | Colour) -> Sighting | None:
     """What looks most like a code, if anything does."""
+    frame = to_grey(picture)
     rated = [(_similarity(frame, corners), corners) for corners in _squares(frame)]
     alike = [
         Sighting(at, similarity, measure_focus(frame, at))

@@ -6,6 +6,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from badgegate import pin
+from badgegate.caveats import caveat_of
 from badgegate.faults import DoorFault, Fault
 from badgegate.formats.credential import Claims
 from badgegate.formats.events import Event, Kind
@@ -180,10 +181,10 @@ class Machine:
             self._cutoffs[card.holder] = card.issued
             self._actions.append(Cutoff(card.holder, card.issued))
         if self._config.osdp:
-            self._record(Kind.VERIFIED, verdict)
+            self._record_pass(Kind.VERIFIED, verdict)
             self._actions += [Signal.KEY, messages.Verified(card.holder)]
             return
-        self._record(Kind.GRANTED, verdict)
+        self._record_pass(Kind.GRANTED, verdict)
         if span := self._unlocked_hours() if decision.starts_unlocked_schedule else None:
             self._lock.start_unlocked_hours(span, self._at.steady)
         self._release(decision.strike_seconds, verdict, "until the unlocked hours end" if span else None)
@@ -258,6 +259,10 @@ class Machine:
 
     def _clock_trusted(self) -> bool:
         return self.loaded.verifier.rules.trusts(self._at.wall, self.situation) if self.loaded else self._at.trusted
+
+    def _record_pass(self, kind: Kind, verdict: Verdict) -> None:
+        caveat = caveat_of(verdict, self.loaded.verifier) if self.loaded else None
+        self._record(kind, verdict, caveat.message if caveat else None, caveat)
 
     def _record(
         self, kind: Kind, verdict: Verdict | None = None, detail: str | None = None, code: str | None = None

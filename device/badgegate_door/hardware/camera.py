@@ -7,7 +7,7 @@ from badgegate.errors import ConfigError
 from badgegate_host.config import CameraConfig
 
 if TYPE_CHECKING:
-    from badgegate.arrays import Grey
+    from badgegate.arrays import Colour, Grey
 
 
 class Camera(Protocol):
@@ -17,9 +17,10 @@ class Camera(Protocol):
     frame_rate: float
     """Frames a second: what a live camera was asked for, or what a recording was made at."""
 
-    def read(self) -> "Grey | None":
+    def read(self) -> "Grey | Colour | None":
         """The next frame, which the caller owns, or None when a recording has ended.
 
+        It is RGB unless the source itself is grey, since the verifier checks less of a grey frame.
         A live camera that gives nothing for a second raises HardwareError, and may be read again.
         """
 

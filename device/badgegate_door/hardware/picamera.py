@@ -5,13 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from badgegate.arrays import Grey
+from badgegate.arrays import Colour, Grey
 from badgegate.errors import HardwareError
 from badgegate_door.hardware import deadlines
 from badgegate_host.config import CameraConfig
 
 WITHOUT_A_PI = "On a laptop, use --webcam N or --frames DIR instead."
 CHECK_THE_CABLE = "Power off, reseat both ends of its ribbon cable, and check with `rpicam-hello --list-cameras`."
+
+_RGB = "BGR888"
+"""libcamera names a format from its highest byte down, so this one is red, green and blue in memory."""
+_MONOCHROME = 5
+"""libcamera's `ColorFilterArrangement` of a sensor that has no colour filters."""
 
 log = logging.getLogger(__name__)
 
@@ -45,7 +50,7 @@ class PiCamera:
         dioptres = min(max(100 / cm, furthest), nearest)
         self._set({"AfMode": self._libcamera.controls.AfModeEnum.Manual, "LensPosition": dioptres})
 
-    def read(self) -> Grey:
+    def read(self) -> Grey | Colour:
         return self._capture(deadlines.FRAME_SECONDS)
 
     def close(self) -> None:
@@ -68,8 +73,8 @@ class PiCamera:
 
     def _configure(self, config: CameraConfig) -> None:
         video = self._device.create_video_configuration(
-            main={"format": "YUV420", "size": (config.width, config.height)},
-            # Video's usual colour spaces squeeze grey into 16-235; this one keeps 0-255, as a picture file does.
+            main={"format": _RGB, "size": (config.width, config.height)},
+            # Video's usual colour spaces have another tone curve and range; this one is sRGB, as a picture file is.
             colour_space=self._libcamera.ColorSpace.Sycc(),
             # A queued frame may show a card that has since gone.
             queue=False,
@@ -77,8 +82,9 @@ class PiCamera:
         self._device.configure(video)
         # libcamera adjusts what it cannot give, without an error.
         self._stream = self._device.camera_configuration()["main"]
-        if self._stream["format"] not in ("YUV420", "YVU420", "NV12", "NV21"):
-            raise HardwareError(f"This camera gives {self._stream['format']}, not YUV420. For USB, use --webcam N.")
+        if self._stream["format"] != _RGB:
+            raise HardwareError(f"This camera gives {self._stream['format']}, not {_RGB}. For USB, use --webcam N.")
+        self._monochrome = self._device.camera_properties.get("ColorFilterArrangement") == _MONOCHROME
 
     def _start_focus(self, cm: float | None) -> None:
         if cm is None:
@@ -94,12 +100,12 @@ class PiCamera:
         present = self._device.camera_controls
         self._device.set_controls({name: value for name, value in controls.items() if name in present})
 
-    def _capture(self, seconds: float) -> Grey:
+    def _capture(self, seconds: float) -> Grey | Colour:
         if self._closed:
             raise HardwareError("The camera has been closed.")
         try:
             with self._device.captured_request(wait=seconds) as request:
-                return self._copy_luminance(request)
+                return self._copy_frame(request)
         except TimeoutError:
             # The capture is still queued. Left there, it would take the next frame and never give its buffer back.
             self._device.cancel_all_and_flush()
@@ -107,11 +113,13 @@ class PiCamera:
         except (RuntimeError, OSError) as error:
             raise HardwareError(f"The camera failed ({error}). {CHECK_THE_CABLE}") from error
 
-    def _copy_luminance(self, request: Any) -> Grey:
-        """The Y plane comes first, each row padded to the stride. The buffer goes back to the camera afterwards."""
+    def _copy_frame(self, request: Any) -> Grey | Colour:
+        """Copy the pixels without the padding of their rows, since the buffer goes back to the camera afterwards."""
         (width, height), stride = self._stream["size"], self._stream["stride"]
         with self._picamera2.MappedArray(request, "main", reshape=False, write=False) as mapped:
-            return np.array(mapped.array[: height * stride].reshape(height, stride)[:, :width])
+            rows = mapped.array[: height * stride].reshape(height, stride)
+            pixels = rows[:, : 3 * width].reshape(height, width, 3)
+            return np.array(pixels[..., 1] if self._monochrome else pixels)
 
 
 def _import_drivers() -> tuple[Any, Any]:

@@ -8,13 +8,13 @@ from pathlib import Path
 import cv2
 
 from badgegate import limits
-from badgegate.arrays import Grey
+from badgegate.arrays import Colour, Grey
 from badgegate.errors import PhotoError
-from badgegate.vision.images import PICTURE_SUFFIXES, decode_grey
+from badgegate.vision.images import PICTURE_SUFFIXES, decode_picture
 
 USUAL_FRAME_RATE = 30.0
 
-Frames = Generator[Grey, None, None]
+Frames = Generator[Grey | Colour, None, None]
 
 
 class Recording:
@@ -29,7 +29,7 @@ class Recording:
         except OSError as error:
             raise PhotoError(f"{path} cannot be read: {error.strerror}.") from error
 
-    def read(self) -> Grey | None:
+    def read(self) -> Grey | Colour | None:
         return next(self._frames, None)
 
     def close(self) -> None:
@@ -76,11 +76,11 @@ def _pictures(folder: Path, names: Iterable[str]) -> Frames:
         yield read_picture(folder / name)
 
 
-def read_picture(path: Path) -> Grey:
+def read_picture(path: Path) -> Grey | Colour:
     try:
         if path.stat().st_size > limits.IMAGE_BYTES:  # before it is read into memory
             raise PhotoError(f"the file is larger than {limits.IMAGE_BYTES // 2**20} MB; save a smaller copy")
-        return decode_grey(path.read_bytes())
+        return decode_picture(path.read_bytes())
     except OSError as error:
         raise PhotoError(f"{path} cannot be read: {error.strerror}.") from error
     except PhotoError as error:
@@ -92,7 +92,7 @@ def _video_frames(video: cv2.VideoCapture) -> Frames:
     try:
         got, frame = video.retrieve()
         while got:
-            yield cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY)
+            yield cv2.cvtColor(frame, cv2.COLOR_BGR2RGB)
             got, frame = video.read()
     finally:
         video.release()

@@ -4,7 +4,7 @@ from concurrent.futures import Future, wait
 
 import cv2
 
-from badgegate.arrays import Grey
+from badgegate.arrays import Colour
 from badgegate.errors import HardwareError
 from badgegate_door.hardware import deadlines
 from badgegate_host.config import CameraConfig
@@ -20,14 +20,14 @@ class Webcam:
         self._index = index
         self._device = _open(index, config)
         self._closed = False
-        self._frame: Future[Grey | None] = deadlines.in_background(self._grab)
+        self._frame: Future[Colour | None] = deadlines.in_background(self._grab)
         try:
             self._await_frame(deadlines.FIRST_FRAME_SECONDS)
         except BaseException:
             self.close()
             raise
 
-    def read(self) -> Grey:
+    def read(self) -> Colour:
         if self._closed:
             raise HardwareError(f"Webcam {self._index} has been closed.")
         # OpenCV's read has no timeout on most systems, and is not safe to enter twice: join one that is still stuck.
@@ -40,7 +40,7 @@ class Webcam:
             self._closed = True
             deadlines.close_or_abandon(self._release)
 
-    def _await_frame(self, seconds: float) -> Grey:
+    def _await_frame(self, seconds: float) -> Colour:
         try:
             frame = self._frame.result(seconds)
         except (TimeoutError, cv2.error):
@@ -49,9 +49,9 @@ class Webcam:
             raise HardwareError(f"Webcam {self._index} gave no frame. {REMEDY}")
         return frame
 
-    def _grab(self) -> Grey | None:
+    def _grab(self) -> Colour | None:
         got, frame = self._device.read()
-        return cv2.cvtColor(frame, cv2.COLOR_BGR2GRAY) if got else None
+        return cv2.cvtColor(frame, cv2.COLOR_BGR2RGB) if got else None
 
     def _release(self) -> None:
         wait([self._frame])  # releasing would unmap the buffers beneath a read

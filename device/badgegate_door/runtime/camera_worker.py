@@ -5,10 +5,11 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 
-from badgegate.arrays import Grey
+from badgegate.arrays import Colour, Grey
 from badgegate.errors import BadgegateError
 from badgegate.faults import DoorFault
 from badgegate.formats.events import Kind
+from badgegate.vision.crop import has_colour
 from badgegate_door.control.machine import Machine
 from badgegate_door.control.messages import FramesEnded, Input, Notice, Seen
 from badgegate_door.hardware.camera import Camera
@@ -30,7 +31,7 @@ class CameraWorker:
     ) -> None:
         """Unless told to `persist`, a camera that is missing from the start ends the run."""
         self._open_camera, self._machine, self._post, self._stop = open_camera, machine, post, stop
-        self._persist, self.failing = persist, False
+        self._persist, self.failing, self._colour_camera = persist, False, False
         self.room = threading.Semaphore(_FRAMES_IN_FLIGHT)
         """Released as each verdict is handled, so that a recording cannot pile them up."""
         self.last_frame, self._watched = time.monotonic(), 0.0
@@ -64,8 +65,10 @@ class CameraWorker:
                 self.failing = False
                 self._post(Notice(Kind.RECOVERED, "the camera works again", DoorFault.CAMERA))
 
-    def _judge(self, frame: Grey) -> None:
+    def _judge(self, frame: Grey | Colour) -> None:
         if loaded := self._machine.loaded:
-            verdict = loaded.verifier.verify(frame, time.time(), self._machine.situation)
+            # A compressed frame of a dull scene may have no colour left, and must not pass for a monochrome camera's.
+            self._colour_camera = self._colour_camera or has_colour(frame)
+            verdict = loaded.verifier.verify(frame, time.time(), self._machine.situation, self._colour_camera)
             self.room.acquire()
             self._post(Seen(verdict, loaded.verifier, self._watched, float(frame[::16, ::16].mean())))

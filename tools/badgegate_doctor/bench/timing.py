@@ -7,13 +7,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from badgegate.arrays import Grey
+from badgegate.arrays import Colour
 from badgegate.errors import BundleError
 from badgegate.formats import credential
 from badgegate.policy import Situation
 from badgegate.verifier import Verifier
 from badgegate.vision import locate, quality
+from badgegate.vision.crop import crop_in, has_colour
 from badgegate.vision.geometry import LAYOUTS
+from badgegate.vision.images import to_grey
 from badgegate.vision.scan import find_codes
 from badgegate_doctor.camera.preview import Preview, watch
 from badgegate_door.hardware.camera import Camera
@@ -32,7 +34,7 @@ class Timing:
     """The mean, of processor time: a busy board does not stretch it."""
 
 
-def time_stages(verifier: Verifier, frame: Grey, empty: Grey, rounds: int) -> Iterator[tuple[str, Timing]]:
+def time_stages(verifier: Verifier, frame: Colour, empty: Colour, rounds: int) -> Iterator[tuple[str, Timing]]:
     """Each stage is given what the verifier gave it."""
     now = verifier.bundle.created
     verdict = verifier.verify(frame, now)
@@ -45,14 +47,16 @@ def time_stages(verifier: Verifier, frame: Grey, empty: Grey, rounds: int) -> It
     )
     if not (code and claims and placement) or crop is None or vector is None:
         raise BundleError(f"the test card cannot be judged here ({verdict.hint}); run `badgegate-doctor check`")
-    layout, hasher = LAYOUTS[claims.layout], verifier.hashers[claims.model]
+    layout, hasher, grey = LAYOUTS[claims.layout], verifier.hashers[claims.model], to_grey(frame)
     stages: dict[str, Callable[[], object]] = {
-        "find and read the code": lambda: find_codes(frame),
+        "convert to grey": lambda: to_grey(frame),
+        "find and read the code": lambda: find_codes(grey),
         "signature": lambda: credential.read_code(code.text, verifier.bundle.keys),
         "policy": lambda: verifier.rules.decide(claims, now, Situation()),
-        "find the keyline": lambda: locate.register(frame, locate.rough_placement(code.corners, layout), layout),
-        "cut out the portrait": lambda: locate.rectify(frame, placement.to_frame, layout.portrait),
-        "quality": lambda: quality.measure(code.corners, placement, crop),
+        "find the keyline": lambda: locate.register(grey, locate.rough_placement(code.corners, layout), layout),
+        "cut out the portrait": lambda: locate.rectify(grey, placement.to_frame, layout.portrait),
+        "colour and paper": lambda: crop_in(frame, crop.grey, placement.to_frame, layout, has_colour(frame)),
+        "quality": lambda: quality.measure(code.corners, placement, crop.grey),
         "hash": lambda: hasher.vector(crop),
         "compare": lambda: verifier.compare(verdict, [vector]),
         WHOLE: lambda: verifier.verify(frame, now),

@@ -6,12 +6,14 @@ from dataclasses import dataclass
 from statistics import median
 from typing import Protocol, runtime_checkable
 
-from badgegate.arrays import Grey
+from badgegate.arrays import Colour, Grey
+from badgegate.caveats import caveat_of
 from badgegate.errors import HardwareError
-from badgegate.verifier import THRESHOLD
+from badgegate.verifier import THRESHOLD, Verdict, Verifier
 from badgegate.vision.diagnosis import diagnose
 from badgegate.vision.optics import Focus
 from badgegate.vision.quality import WHITE
+from badgegate_doctor.camera.mismatch import mismatch_of
 from badgegate_doctor.camera.preview import Preview
 
 SWEEP_CM = tuple(round(200 / halves, 1) for halves in range(40, 5, -1))
@@ -29,7 +31,7 @@ class Lens(Protocol):
 
     def set_focus(self, cm: float) -> None: ...
 
-    def read(self) -> Grey: ...
+    def read(self) -> Grey | Colour: ...
 
 
 @dataclass(frozen=True)
@@ -47,11 +49,18 @@ class Reading:
         return f"{measures}  margin {margin}  {self.advice}"
 
 
-def read(preview: Preview, frame: Grey) -> Reading:
+def read(preview: Preview, frame: Grey | Colour) -> Reading:
     verdict = preview(frame)
     found = diagnose(frame, verdict)
     margin = None if verdict.distance is None else THRESHOLD - verdict.distance
-    return Reading(found.focus, margin, found.fault.message if found.fault else verdict.hint or "good")
+    return Reading(found.focus, margin, found.fault.message if found.fault else _comment(verdict, preview.verifier))
+
+
+def _comment(verdict: Verdict, verifier: Verifier) -> str:
+    """Return a few words on a sound picture. They must fit on one line, so `explain` gives the remedy."""
+    if mismatch := mismatch_of(verdict, verifier):
+        return mismatch.cause
+    return verdict.hint or ("good, but grey" if caveat_of(verdict, verifier) else "good")
 
 
 def sweep(lens: Lens, preview: Preview) -> Iterator[tuple[float, Reading]]:

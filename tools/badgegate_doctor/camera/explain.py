@@ -5,15 +5,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from badgegate.arrays import Grey
+from badgegate.arrays import Colour, Grey
+from badgegate.caveats import Caveat, caveat_of
 from badgegate.faults import Fault
 from badgegate.policy import Situation
 from badgegate.reasons import Reason
 from badgegate.verifier import THRESHOLD, Verdict, Verifier
 from badgegate.vision import optics, quality
 from badgegate.vision.diagnosis import LEAST_PRINT_SCALE, Diagnosis, diagnose
+from badgegate_doctor.camera.mismatch import Mismatch, mismatch_of
 
-_CAUSES = {Reason.OK: "granted", Reason.PHOTO_MISMATCH: "photo changed"}
+_GREY = "The picture is grey, as from a monochrome camera, so the portrait's colour was not checked."
 _PAST_POLICY = (Reason.OK, Reason.UNKNOWN_MODEL, Reason.POOR_IMAGE, Reason.PHOTO_MISMATCH)
 
 
@@ -21,16 +23,22 @@ _PAST_POLICY = (Reason.OK, Reason.UNKNOWN_MODEL, Reason.POOR_IMAGE, Reason.PHOTO
 class Examination:
     verdict: Verdict
     diagnosis: Diagnosis
+    mismatch: Mismatch | None
+    caveat: Caveat | None
 
     @property
     def cause(self) -> str:
-        fault, reason = self.diagnosis.fault, self.verdict.reason
-        return fault.title_text if fault else _CAUSES.get(reason, reason.replace("-", " "))
+        if fault := self.diagnosis.fault:
+            return fault.title_text
+        if self.mismatch:
+            return self.mismatch.cause
+        return "granted" if self.verdict.granted else self.verdict.reason.replace("-", " ")
 
     @property
     def sentence(self) -> str:
-        advice = self.diagnosis.fault.advice if self.diagnosis.fault else self.verdict.hint
-        return f"{self.cause.capitalize()}: {advice or 'this card opens the door'}."
+        problem = self.diagnosis.fault or self.mismatch
+        advice = problem.advice if problem else self.verdict.hint or "this card opens the door"
+        return f"{self.cause.capitalize()}: {advice}.{f' {_GREY}' if self.caveat else ''}"
 
 
 @dataclass(frozen=True)
@@ -41,9 +49,12 @@ class Stage:
     passed: bool = True
 
 
-def examine(verifier: Verifier, frame: Grey, now: float, situation: Situation, focus_cm: float | None) -> Examination:
+def examine(
+    verifier: Verifier, frame: Grey | Colour, now: float, situation: Situation, focus_cm: float | None
+) -> Examination:
     verdict = verifier.verify(frame, now, situation)
-    return Examination(verdict, diagnose(frame, verdict, focus_cm))
+    diagnosis = diagnose(frame, verdict, focus_cm)
+    return Examination(verdict, diagnosis, mismatch_of(verdict, verifier), caveat_of(verdict, verifier))
 
 
 def stages(found: Examination, zone: ZoneInfo, now: float) -> Iterator[Stage]:
@@ -95,6 +106,8 @@ def _portrait(found: Examination) -> Iterator[Stage]:
         yield _at_most("veil of glare", glare.veil, optics.MOST_VEIL)
     for name, distance in verdict.zones.items():
         yield _at_most(f"distance, {name}", distance, THRESHOLD)
+    if found.caveat:
+        yield Stage("colour", "not checked in a grey picture", "a colour camera", passed=False)
 
 
 def _at_least(name: str, value: float, limit: float) -> Stage:

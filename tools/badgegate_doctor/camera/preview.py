@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from badgegate.arrays import Grey
+from badgegate.arrays import Colour, Grey
 from badgegate.policy import Policy
 from badgegate.verifier import Verdict, Verifier
 from badgegate_door.hardware.camera import Camera
@@ -16,13 +16,13 @@ class Preview:
     """Judges as the door does, but at any hour and for any group: it is the picture that is in question."""
 
     def __init__(self, folder: DoorFolder) -> None:
-        self._verifier = Verifier(replace(folder.bundle(), policy=Policy(), other_policies=()))
+        self.verifier = Verifier(replace(folder.bundle(), policy=Policy(), other_policies=()))
 
-    def __call__(self, frame: Grey) -> Verdict:
-        return self._verifier.verify(frame, max(time.time(), self._verifier.bundle.created))
+    def __call__(self, frame: Grey | Colour) -> Verdict:
+        return self.verifier.verify(frame, max(time.time(), self.verifier.bundle.created))
 
 
-def watch(camera: Camera, seconds: float = float("inf"), pause: float = 0) -> Iterator[Grey]:
+def watch(camera: Camera, seconds: float = float("inf"), pause: float = 0) -> Iterator[Grey | Colour]:
     """Of a live camera, frames at least `pause` apart until the time is up; of a recording, all."""
     end, due = time.monotonic() + seconds, 0.0
     while (frame := camera.read()) is not None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from badgegate.arrays import Grey
+from badgegate.arrays import Colour, Grey
 from badgegate.formats.captures import SUFFIX, Capture, seal_capture
 from badgegate_doctor.camera.preview import Preview
 from badgegate_host import files
@@ -23,7 +23,7 @@ class Tally:
     advice: str = ""
 
 
-def record(folder: DoorFolder, frames: Iterable[Grey], out: Path, most: int, per_card: int) -> Iterator[Tally]:
+def record(folder: DoorFolder, frames: Iterable[Grey | Colour], out: Path, most: int, per_card: int) -> Iterator[Tally]:
     """A tally after each frame. A mismatch is saved too, since misses are what a site has most to learn from."""
     key, preview, saved = folder.key(), Preview(folder), Counter[int]()
     if not out.is_dir():

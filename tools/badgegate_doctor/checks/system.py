@@ -1,7 +1,9 @@
 """Checks of the computer and of what is wired to it."""
 
 import re
+from typing import TYPE_CHECKING
 
+from badgegate.caveats import Caveat
 from badgegate.faults import DoorFault
 from badgegate.formats.events import Kind
 from badgegate.policy import Policy
@@ -10,11 +12,18 @@ from badgegate_doctor.checks.findings import Finding, failure, passed, skipped, 
 from badgegate_door.hardware.clock import Clock
 from badgegate_door.storage.event_log import last_number, read_log
 
+if TYPE_CHECKING:
+    from badgegate.arrays import Colour, Grey
+
 SET_TIME = "Run `sudo badgegate-door set-time DOOR DATE TIME`, and fit a battery clock or give it a new battery."
 REINSTALL = "Run the installer again, and reboot."
 SEE_JOURNAL = "`journalctl -u badgegate-door -n 50` says why."
 _BETTER_SUPPLY = "Use the official supply and a short cable, and power the lock from a supply of its own."
 
+_MONOCHROME = warning(
+    "the camera is monochrome, so the colour of portraits is not checked",
+    "Fit a colour camera. Until then, a card whose colours alone were changed opens the door.",
+)
 _NOT_A_PI, _NO_SETTINGS = skipped("this is not a Raspberry Pi"), skipped("door.toml cannot be read")
 _PULLED_UP = range(9)
 _UNDER_VOLTAGE, _THROTTLED, _SINCE_BOOT = 0x1, 0xE, 16
@@ -48,9 +57,7 @@ def camera(door: DoorUnderTest) -> Finding:
         for _ in range(_SETTLING_FRAMES if opened.live else 0):
             opened.read()
         frame = opened.read()
-    if frame is None or frame.std() < _BLANK:
-        return warning("the picture is blank", "Uncover the lens, or light what it looks at.")
-    return passed(f"{frame.shape[1]} x {frame.shape[0]}, mean grey level {frame.mean():.0f}")
+    return _camera_by_frame(frame)
 
 
 def pins(door: DoorUnderTest) -> Finding:
@@ -143,20 +150,34 @@ def service(door: DoorUnderTest) -> Finding:
     return passed("running")
 
 
+def _camera_by_frame(frame: "Grey | Colour | None") -> Finding:
+    # These load OpenCV, whose failure must not stop the other checks.
+    from badgegate.vision.crop import has_colour
+    from badgegate.vision.images import to_grey
+
+    if frame is None or (grey := to_grey(frame)).std() < _BLANK:
+        return warning("the picture is blank", "Uncover the lens, or light what it looks at.")
+    if not has_colour(frame):
+        return _MONOCHROME
+    return passed(f"{grey.shape[1]} x {grey.shape[0]} in colour, mean grey level {grey.mean():.0f}")
+
+
 def _camera_by_log(door: DoorUnderTest) -> Finding:
     """A camera has one user at a time, so the door's own word is taken."""
-    path, fault = door.folder.log_file, None
+    path, fault, monochrome = door.folder.log_file, None, False
     for event in read_log(path, after=last_number(path) - _RECENT_EVENTS):
         about_camera = event.code == DoorFault.CAMERA
         if event.kind == Kind.STARTED or (event.kind == Kind.RECOVERED and about_camera):
             fault = None
         elif event.kind == Kind.FAULT and about_camera:
             fault = event.detail
+        if event.kind in (Kind.STARTED, Kind.GRANTED, Kind.VERIFIED):
+            monochrome = event.code == Caveat.NO_COLOUR
     if fault:
         return failure(f"the door's log says: {fault}", "Fix that; the door takes the camera up again by itself.")
     if door.service.state != "active":
         return skipped(f"the service is {door.service.state}. {SEE_JOURNAL}")
-    return passed("the service holds it, and has logged no fault")
+    return _MONOCHROME if monochrome else passed("the service holds it, and has logged no fault")
 
 
 def _keeps_hours(policy: Policy) -> bool:

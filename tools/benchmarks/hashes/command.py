@@ -2,6 +2,7 @@
 
 import hashlib
 import platform
+import statistics
 import time
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -11,26 +12,42 @@ import click
 from badgegate_trainer.cards.signer import CardSigner
 from badgegate_trainer.evaluation.rates import rate
 from badgegate_trainer.progress import bar
+from badgegate_trainer.training.recipe import DESIGN
 from badgegate_trainer.training.train import train
-from benchmarks.hashes import comparison, forged, genuine, scaling, speed
+from benchmarks.hashes import adapted, comparison, forged, genuine, informed, scaling, speed
+from benchmarks.hashes.first_model import FIRST
 from benchmarks.people import People
 
-PARTS = ("genuine", "forged", "speed", "training")
+PARTS = ("genuine", "forged", "informed", "adapted", "speed", "peers", "training")
+_PEERS_FALSE_REJECTS = 0.005
+"""This is more than our own, which only favours the peers."""
 
 
 @click.command(help=__doc__)
 @click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
-@click.option("--quick", is_flag=True, help="A few trials of each kind, and no test of training.")
+@click.option("--quick", is_flag=True, help="A few trials of each kind, without the peers' forger or training.")
 @click.option("--thorough", is_flag=True, help="Every disguise on every forgery, which takes 6 minutes more.")
 @click.option("--seed", default=0, help="Chooses the hash key, and so the model.")
+@click.option("--first-model", is_flag=True, help="Measure the model of release 0.1.0.")
+@click.option("--sheet", type=click.Path(dir_okay=False, path_type=Path), help="Where to draw the forger's best work.")
 @click.option("--only", type=click.Choice(PARTS), multiple=True)
 @click.option("--plot", type=click.Path(dir_okay=False, path_type=Path), help="Where to draw the error curves.")
-def main(data: Path, quick: bool, thorough: bool, seed: int, only: tuple[str, ...], plot: Path | None) -> None:
-    people, parts, began = People.find(data), only or PARTS[: 3 if quick else 4], time.monotonic()
+def main(
+    data: Path,
+    quick: bool,
+    thorough: bool,
+    seed: int,
+    first_model: bool,
+    sheet: Path | None,
+    only: tuple[str, ...],
+    plot: Path | None,
+) -> None:
+    people, parts, began = People.find(data), only or PARTS[: 5 if quick else None], time.monotonic()
     if not (people.congress and all(people.studio) and people.real_prints):
         raise click.UsageError(f"{data} must hold congress, studio and real-prints.")
     key = hashlib.sha256(f"benchmark {seed}".encode()).digest()
-    signer = CardSigner(train(key, progress=bar).trained, key)
+    design = FIRST if first_model else DESIGN
+    signer = CardSigner(train(key, progress=bar, design=design).trained, key)
     click.echo(
         f"{platform.platform()}, Python {platform.python_version()}; trained in {time.monotonic() - began:.0f} s"
     )
@@ -38,6 +55,19 @@ def main(data: Path, quick: bool, thorough: bool, seed: int, only: tuple[str, ..
         _genuine(signer, people, quick)
     if "forged" in parts:
         _forged(signer, people, quick, thorough, plot)
+    faces = people.studio[0][: 6 if quick else None]
+    pairs = [(holder, faces[(number + len(faces) // 3) % len(faces)]) for number, holder in enumerate(faces)]
+    if "informed" in parts:
+        _table(("Forgery", "Opened the door"), informed.try_people(signer, faces, len(faces) - 1, prints=4).items())
+    if "adapted" in parts:
+        own = adapted.practice_site(design, hashlib.sha256(key).digest())
+        found = {"Badgegate": adapted.against_ours(signer, own, pairs), "A genuine card": adapted.floor(pairs)}
+        _reaches(found | {"Badgegate, on the peers' pairs": found["Badgegate"][::3]})
+        if sheet:
+            adapted.draw_sheet(pairs[::5], found["Badgegate"][::5], sheet)
+    if "peers" in parts:
+        limits = comparison.peer_limits(faces, _PEERS_FALSE_REJECTS)
+        _reaches({name: adapted.against_peer(name, each, pairs[::3]) for name, each in limits.items()})
     if "speed" in parts:
         races = speed.races(signer, people.congress[-20 if quick else -300 :])
         rows = [(name, f"{r.ours:.3f}", f"{r.peer:.3f}", f"{r.ours / r.peer:.2f}", r.note) for name, r in races.items()]
@@ -52,7 +82,7 @@ def main(data: Path, quick: bool, thorough: bool, seed: int, only: tuple[str, ..
 
 def _genuine(signer: CardSigner, people: People, quick: bool) -> None:
     studio = [path for paths in people.studio for path in paths]
-    sets = {"congress": people.congress[: 12 if quick else 300], "studio": studio[: 8 if quick else None]}
+    sets = {"congress": people.congress[: 12 if quick else 150], "studio": studio[: 8 if quick else None]}
     outcomes = {name: genuine.try_people(signer, paths, 3 if quick else 11, name) for name, paths in sets.items()}
     rows = [(f"{name}: portraits issued", f"{len(outcomes[name])} of {len(paths)}") for name, paths in sets.items()]
     rows += [(f"{name}: {what}", str(r)) for name in sets for what, r in genuine.acceptance(outcomes[name]).items()]
@@ -85,6 +115,15 @@ def _forged(signer: CardSigner, people: People, quick: bool, thorough: bool, plo
     )
     if plot:
         comparison.plot(results, plot)
+
+
+def _reaches(found: dict[str, list[adapted.Best]]) -> None:
+    quartiles = {name: statistics.quantiles([best.reach for best in each]) for name, each in found.items()}
+    rows = [
+        (name, len(found[name]), f"{mid:.2f}", f"{low:.2f} to {high:.2f}")
+        for name, (low, mid, high) in quartiles.items()
+    ]
+    _table(("Against", "Pairs", "Median reach", "Middle half"), rows)
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

@@ -6,9 +6,13 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from badgegate.arrays import Floats
+from badgegate.vision.crop import Crop
 from badgegate_trainer.evaluation.rates import Rate, error_curve, rate, threshold_missing
+from badgegate_trainer.evaluation.trials import prints
+from badgegate_trainer.simulate.conditions import NORMAL
 from benchmarks.hashes import peers
 from benchmarks.hashes.forged import Results
+from benchmarks.people import portrait
 
 FALSE_REJECTS = 0.01
 _PLOTTED = ("face swap", "morph", "eyes")
@@ -48,3 +52,17 @@ def plot(results: Results, path: Path) -> None:
         axes.legend(fontsize="small")
     figure.axes[0].set_ylabel("Forged frames accepted (%)")
     figure.savefig(path, dpi=110)
+
+
+def peer_limits(paths: list[Path], false_rejects: float) -> dict[str, Floats]:
+    """Return the Hamming limits of each peer's zones, under which it refuses this share of normal frames in all."""
+    rng = np.random.default_rng(7)
+    distances = np.array(
+        [
+            peers.hamming(reference, crop)
+            for face in map(portrait, paths)
+            for reference in [peers.fingerprint(Crop.of(face))]
+            for crop in prints(face, NORMAL, rng, 20)
+        ]
+    )
+    return dict(zip(peers.HASHES, np.quantile(distances, 1 - false_rejects / len(peers.ZONES), axis=0), strict=True))

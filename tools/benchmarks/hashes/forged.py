@@ -5,13 +5,13 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-import cv2
 import numpy as np
 
-from badgegate.arrays import Floats, Grey
+from badgegate.arrays import Floats
 from badgegate.errors import PhotoError
 from badgegate.formats.credential import Claims
 from badgegate.hashing.hasher import hasher_for
+from badgegate.vision.crop import Crop
 from badgegate_trainer.cards.signer import CardSigner
 from badgegate_trainer.evaluation.rates import Rate, rate
 from badgegate_trainer.evaluation.trials import DISGUISES, Trial, prints
@@ -66,9 +66,9 @@ def _try_person(
     rng, found = np.random.default_rng([3, person]), defaultdict[tuple[str, str], list[object]](list)
     faces = [portrait(paths[person]) for paths in studio]
     trials = [Trial.issue(signer, face, 1 + 2 * person + number) for number, face in enumerate(faces)]
-    references = [peers.fingerprint(cv2.cvtColor(face, cv2.COLOR_RGB2GRAY)) for face in faces]
+    references = [peers.fingerprint(Crop.of(face)) for face in faces]
 
-    def measure(kind: str, expression: int, crop: Grey) -> None:
+    def measure(kind: str, expression: int, crop: Crop) -> None:
         found["ours", kind].append(trials[expression].distances([crop]).max())
         found["peers", kind].append(peers.hamming(references[expression], crop))
 

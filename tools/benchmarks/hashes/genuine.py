@@ -1,14 +1,18 @@
 """How often the holder of a genuine card is turned away."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+import cv2
 import numpy as np
+from numpy.random import Generator
 
 from badgegate.errors import PhotoError
 from badgegate.reasons import Reason
-from badgegate.vision.images import decode_grey
+from badgegate.vision.crop import LUMA, Crop
+from badgegate.vision.geometry import UPRIGHT
+from badgegate.vision.images import decode_colour
 from badgegate_trainer.cards.signer import CardSigner
 from badgegate_trainer.evaluation.rates import Rate, rate
 from badgegate_trainer.evaluation.trials import Trial, prints
@@ -18,6 +22,8 @@ from badgegate_trainer.simulate.capture import frames
 from badgegate_trainer.simulate.conditions import HARD, NORMAL
 from benchmarks.people import portrait, skin_tone
 
+_HARD_PRINTS = 3
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -25,7 +31,9 @@ class Outcome:
     reasons: list[Reason]
     """Of one normal frame from each of several prints."""
     normal: bool
-    hard: bool
+    hard: list[bool]
+    upright: list[bool]
+    """Hard presentations of an upright card, all of which fail if it is refused at issue."""
     crop_misses: list[bool]
 
 
@@ -41,6 +49,7 @@ def acceptance(outcomes: list[Outcome]) -> dict[str, Rate]:
         "normal frames whose code reads": rate(reasons == Reason.OK, reasons != Reason.NO_CARD),
         "normal presentations": rate([each.normal for each in outcomes]),
         "hard presentations": rate([each.hard for each in outcomes]),
+        "hard presentations, upright": rate([each.upright for each in outcomes]),
     }
 
 
@@ -57,9 +66,18 @@ def real_prints(signer: CardSigner, originals: list[Path]) -> list[float]:
     """The distance of each capture."""
     distances: list[float] = []
     for holder, original in enumerate(originals, 1):
-        captures = [decode_grey(path.read_bytes()) for path in sorted(original.parent.glob("capture-*.png"))]
+        captures = [_with_paper(path, original) for path in sorted(original.parent.glob("capture-*.png"))]
         distances += Trial.issue(signer, portrait(original), holder).distances(captures).max(axis=1).tolist()
     return distances
+
+
+def _with_paper(capture: Path, original: Path) -> Crop:
+    """These captures show no bare paper, so it is estimated from the twentieth of the original that is lightest."""
+    seen = decode_colour(capture.read_bytes())
+    issued = cv2.resize(portrait(original), seen.shape[1::-1], interpolation=cv2.INTER_AREA)
+    lightest = issued @ LUMA >= np.quantile(issued @ LUMA, 0.95)
+    red, green, blue = (255 * seen[lightest].mean(axis=0) / issued[lightest].mean(axis=0)).clip(0, 255).tolist()
+    return replace(Crop.of(seen), paper=(red, green, blue))
 
 
 def _try_person(signer: CardSigner, count: int, person: tuple[int, Path]) -> Outcome | None:
@@ -73,6 +91,16 @@ def _try_person(signer: CardSigner, count: int, person: tuple[int, Path]) -> Out
         tone=skin_tone(path),
         reasons=[trial.verify(next(frames(card, NORMAL, rng))).reason for _ in range(count)],
         normal=trial.opens_to_frames(frames(card, NORMAL, rng)),
-        hard=trial.opens_to_frames(frames(card, HARD, rng)),
-        crop_misses=(trial.distances(prints(portrait(path), NORMAL, rng, 5 * count)).max(axis=1) > 1).tolist(),
+        hard=[trial.opens_to_frames(frames(card, HARD, rng)) for _ in range(_HARD_PRINTS)],
+        upright=_upright(signer, path, holder, rng),
+        crop_misses=(trial.distances(prints(portrait(path), NORMAL, rng, 2 * count)).max(axis=1) > 1).tolist(),
     )
+
+
+def _upright(signer: CardSigner, path: Path, holder: int, rng: Generator) -> list[bool]:
+    try:
+        trial = Trial.issue(signer, portrait(path), holder, UPRIGHT)
+    except PhotoError:
+        return [False] * _HARD_PRINTS
+    card = trial.card(portrait(path))
+    return [trial.opens_to_frames(frames(card, HARD, rng)) for _ in range(_HARD_PRINTS)]

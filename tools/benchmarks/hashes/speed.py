@@ -13,6 +13,7 @@ import zxingcpp
 
 from badgegate.arrays import Grey
 from badgegate.hashing.hasher import hasher_for
+from badgegate.vision.crop import Crop
 from badgegate.vision.geometry import PORTRAIT_SIZE
 from badgegate_trainer.cards.signer import CardSigner
 from badgegate_trainer.evaluation.trials import NOW, Trial
@@ -41,18 +42,19 @@ def races(signer: CardSigner, paths: list[Path]) -> dict[str, Race]:
     def verify(frame: Grey) -> bool:
         return verifier.verify(frame, NOW).claims is not None
 
-    for name, conditions in (("normal", NORMAL), ("hard", HARD)):
+    for name, conditions in (("hard", HARD), ("normal", NORMAL)):
         filmed = [next(frames(card, conditions, rng)) for card in cards]
         found[f"Frame to verdict, {name} / bare QR read"] = _race(verify, _bare_read, filmed, counted=True)
+    greys = [cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in filmed]
+    found["The same in grey"] = _race(verify, _bare_read, greys, counted=True)
     empty = [camera.expose(scene(rng), next(shots(HARD, rng)), rng) for _ in paths]
     found["Empty, noisy scene / bare QR read"] = _race(verify, _bare_read, empty)
 
     colours = [cv2.resize(portrait(path), PORTRAIT_SIZE) for path in paths]
-    greys = [cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in colours]
     shrunk = [cv2.resize(each, (64, 64), interpolation=cv2.INTER_AREA) for each in colours]
 
     def our_hash(number: int) -> bytes:
-        return hasher.quantizer.quantize(hasher.vector(greys[number]), trials[number].claims)
+        return hasher.quantizer.quantize(hasher.vector(Crop.of(colours[number])), trials[number].claims)
 
     for name, pictures in (("PDQ", colours), ("PDQ on 64x64", shrunk)):
         found[f"Hash of 256x320 / {name}"] = _race(our_hash, _pdq_of(pictures), range(len(paths)))

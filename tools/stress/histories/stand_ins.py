@@ -46,5 +46,15 @@ def _stretch(pin: str, holder: int, salt: bytes) -> bytes:
 def _sign_without_drawing(plan: Plan) -> RenderedCard:
     code, files = credential.write_code(plan.claims, plan.signer.private_key), CardFiles(b"png", b"pdf")
     return RenderedCard(
-        plan.id, plan.before, plan.claims, plan.card_text, None, b"jpeg", [b""], code, files, plan.withdraws_leaving
+        plan.id,
+        plan.before,
+        plan.claims,
+        plan.card_text,
+        None,
+        b"jpeg",
+        [b""],
+        code,
+        files,
+        plan.withdraws_leaving,
+        grey=False,
     )

@@ -162,11 +162,15 @@ def _print_issued(site: Site, issued: "Issued") -> None:
 
 def _reissue_outdated(site: Site, yes: bool) -> None:
     from badgegate_office.operations import cards
+    from badgegate_office.registry.doors import broker_of
 
     if not (holders := cards.outdated_holders(site)):
         click.echo("Every working card uses the current key and model; `badgegate keys` shows any that are waiting.")
         return
-    prompts.confirm(f"{first_few(holders)}\nRevoke {count(len(holders), 'card')}, and make new ones to print?", yes)
+    question = f"Revoke {count(len(holders), 'card')}, and make new ones to print?"
+    prompts.confirm(
+        f"{first_few(holders)}\n{'Linked doors will refuse them at once. ' * bool(broker_of(site))}{question}", yes
+    )
     reissued = cards.reissue_many(site, holders, progress.bar)
     click.echo(f"Issued {count(reissued.count, 'card')}. Next: badgegate print {site.path} --new")
     print_problems(reissued.problems)

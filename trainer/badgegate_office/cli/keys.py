@@ -8,7 +8,7 @@ import click
 from badgegate_office.cli import prompts
 from badgegate_office.cli.output import count, first_few, print_delivery, print_new_logins, table
 from badgegate_office.cli.prompts import changing_site_argument, site_argument, yes_option
-from badgegate_office.registry.keys import KINDS, Kind
+from badgegate_office.registry.keys import KINDS, KeyVersion, Kind
 from badgegate_office.registry.site import Site
 from badgegate_trainer import progress
 
@@ -25,11 +25,11 @@ def keys(site: Site) -> None:
     """List the card keys and the models, and how many working cards use each."""
     from badgegate_office.operations import keys as rotation
 
-    exposed = "exposed by a stolen door: reissue its cards, then retire it"
+    weak = rotation.weak_models(site)
     rows = [
         (
             *(f"{each.kind} {each.number}", each.state, site.local(each.created).date(), cards),
-            exposed if each.exposed and each.state != "retired" else "",
+            _remark(each, weak),
         )
         for each, cards in rotation.list_keys(site)
     ]
@@ -123,6 +123,16 @@ def stolen(site: Site, door: str, yes: bool) -> None:
     ]
     click.echo("\n".join(lines))
     print_new_logins(site, change.new_logins)
+
+
+def _remark(version: KeyVersion, weak_models: set[int]) -> str:
+    flaws = {
+        "exposed by a stolen door": version.exposed and version.state != "retired",
+        "checks neither tone nor colour": version.kind == "model" and version.number in weak_models,
+    }
+    found = ", and ".join(flaw for flaw, present in flaws.items() if present)
+    first = "train another, " * (version.state == "current")
+    return found and f"{found}: {first}reissue its cards, then retire it"
 
 
 def _print_rotation(site: Site, change: "Rotation") -> None:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from badgegate_office.cli.output import count, fail_on
+from badgegate_office.cli.output import count, fail_on, first_few
 from badgegate_office.cli.prompts import PATH, encoding_option, site_argument
 from badgegate_office.registry.site import Site
 from badgegate_trainer import progress
@@ -49,6 +49,9 @@ def print_cards(site: Site, identifiers: tuple[str, ...], paper: str, new: bool,
     if test:
         click.echo('A card that reads "Must be refused" has a changed face. The others must open the door. Shred all.')
     click.echo('Print at "Actual size" or 100%, not "Fit to page".')
+    if printed.need_colour:
+        click.echo("These were issued in colour, and may be refused in black and white. `reissue` makes them grey:")
+        click.echo(first_few(printed.need_colour))
 
 
 @click.command("contact-sheet")

@@ -15,7 +15,7 @@ from badgegate_trainer import progress
 @click.option("--out", type=PATH, help="The folder to make. The default is demo.")
 @click.option("--photo", type=PATH, help="A photo for the genuine card, in place of a drawn portrait.")
 def demo(out: Path | None, photo: Path | None) -> None:
-    """Make a site, and try a genuine card and four bad ones at its door."""
+    """Make a site, and try a genuine card and five bad ones at its door."""
     from badgegate_office.demo import run_demo
 
     names = (Path("demo" if number == 1 else f"demo-{number}") for number in itertools.count(1))

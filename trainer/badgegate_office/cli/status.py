@@ -11,7 +11,7 @@ from badgegate_office.cli.prompts import site_argument, warn_of_clock
 from badgegate_office.registry.site import Site
 
 if TYPE_CHECKING:
-    from badgegate_office.operations.status import DoorStatus, Status
+    from badgegate_office.operations.status import DoorStatus, Status, WeakModels
 
 _BUNDLES = {
     "current": "up to date",
@@ -88,6 +88,8 @@ def _print_attention(site: Site, view: "Status", days: int) -> None:
         table(("LAST DAY", "ID", "NAME"), [(day, holder.id, holder.name) for day, holder in view.expiring])
     for concern, holders in view.concerns.items():
         click.echo(f"\n{_CONCERNS[concern]}:\n{first_few(holders)}")
+    if view.weak_models:
+        _print_weak_models(site, view.weak_models)
     if view.unaware:
         click.echo("\nThis site has been restored, and may lack later changes. Update the doors, and it learns them.")
     if view.differences:
@@ -99,6 +101,23 @@ def _print_attention(site: Site, view: "Status", days: int) -> None:
         click.echo(
             f"\npolicy.toml is not the policy in force. To check and apply it, run `badgegate policy {site.path}`."
         )
+
+
+def _print_weak_models(site: Site, weak: "WeakModels") -> None:
+    users = {count(weak.cards, "working card"): weak.cards, "every new card": weak.current}
+    click.echo(
+        "\nA model that checks neither tone nor colour lets a forger change skin and hair. "
+        f"It is used by {' and '.join(words for words, wanted in users.items() if wanted)}. To replace it:"
+    )
+    steps = {
+        f"badgegate train {site.path}": weak.current and not weak.successor_waits,
+        f"badgegate export {site.path} STICK, take it to each door, then badgegate log {site.path} STICK": weak.current,
+        f"badgegate reissue {site.path} --outdated, which revokes the old cards at once at linked doors": weak.cards,
+        f"badgegate print {site.path} --new, and hand the cards out before you update the other doors": weak.cards,
+        **{f"badgegate retire {site.path} model {number}, and update the doors": True for number in weak.numbers},
+    }
+    for number, step in enumerate((step for step, wanted in steps.items() if wanted), 1):
+        click.echo(f"  {number}. {step}")
 
 
 def _health(view: "Status", each: "DoorStatus") -> str:

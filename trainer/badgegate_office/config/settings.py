@@ -16,4 +16,5 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     logo: str | None = None
     """Relative to the site's folder."""
     layout: Literal["landscape", "upright"] = "landscape"
+    portraits: Literal["colour", "grey"] = "colour"
     format: Literal[1] = 1

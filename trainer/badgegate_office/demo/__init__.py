@@ -1,4 +1,4 @@
-"""The whole path on a laptop: a new site, five cards, a simulated camera and the real door."""
+"""The whole path on a laptop: a new site, six cards, a simulated camera and the real door."""
 
 from collections.abc import Callable
 from contextlib import closing
@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from badgegate.arrays import Grey
+from badgegate.arrays import Colour
 from badgegate.errors import SiteError
 from badgegate.formats.events import Event, Kind
 from badgegate.reasons import hint_for
@@ -56,8 +56,8 @@ def run_demo(out: Path, photo: Path | None, say: Say) -> None:
     say(f"  badgegate-door run {door.path} --webcam 0 --mock-pins")
 
 
-def _save(filmed: list[Grey], folder: Path, stem: str) -> list[Path]:
-    """An empty second follows each card, so that the whole folder also plays as five presentations."""
+def _save(filmed: list[Colour], folder: Path, stem: str) -> list[Path]:
+    """An empty second follows each card, so that the whole folder also plays as six presentations."""
     folder.mkdir(exist_ok=True)
     recording = [*filmed, *[np.full_like(filmed[0], 128)] * _EMPTY_FRAMES]
     paths = [folder / f"{stem}-{number:02}.jpg" for number in range(len(recording))]

@@ -1,4 +1,4 @@
-"""The demo's five cards."""
+"""The demo's six cards."""
 
 import time
 from dataclasses import replace
@@ -10,8 +10,7 @@ import numpy as np
 from badgegate.arrays import Colour
 from badgegate.formats import cose
 from badgegate.policy import EVERYONE
-from badgegate.vision.geometry import LANDSCAPE
-from badgegate.vision.images import decode_colour
+from badgegate.vision.geometry import FACE, LANDSCAPE, PORTRAIT_SIZE
 from badgegate_office.issuing.card_files import artwork_of
 from badgegate_office.issuing.request import Request
 from badgegate_office.operations.cards import issue
@@ -28,6 +27,8 @@ from badgegate_trainer.simulate.forgeries import face_swap
 from badgegate_trainer.simulate.portraits import draw_portrait
 
 _YEAR = timedelta(365)
+_HEAD = ((128, 160), (66, 92))
+"""The centre and the half axes of a framed face."""
 
 
 def make_cards(site: Site, portrait: Colour | None) -> dict[str, CardFiles]:
@@ -51,11 +52,21 @@ def make_cards(site: Site, portrait: Colour | None) -> dict[str, CardFiles]:
     claims = forger.claims(LANDSCAPE.number, 1, site.now(), site.midnight(real.card_text.expires, 1), EVERYONE)
     return {
         "genuine": _files(site, genuine),
-        "photo-swapped": draw(real.code, face_swap(decode_colour(real.jpeg), drawn[3]), real.card_text),
+        "photo-swapped": draw(real.code, face_swap(real.portrait, drawn[3]), real.card_text),
+        "skin-changed": draw(real.code, _with_other_skin(real.portrait), real.card_text),
         "revoked": _files(site, revoked),
         "expired": _files(site, expired),
         "self-signed": forger.make(claims, drawn[3], replace(real.card_text, name="Kim Nobody"))[1],
     }
+
+
+def _with_other_skin(portrait: Colour) -> Colour:
+    """Darken a light face or lighten a dark one, and keep all of its detail."""
+    face = cv2.resize(portrait, PORTRAIT_SIZE)[FACE.slices]
+    head = cv2.ellipse(np.zeros(PORTRAIT_SIZE[::-1], np.float32), *_HEAD, 0, 0, 360, [1], cv2.FILLED)
+    weight = cv2.resize(cv2.GaussianBlur(head, (0, 0), 6), portrait.shape[1::-1])[..., None]
+    gain = 0.5 if face.mean() > 100 else 1.8
+    return cv2.convertScaleAbs(portrait * (1 + (gain - 1) * weight))
 
 
 def _files(site: Site, holder: Holder) -> CardFiles:

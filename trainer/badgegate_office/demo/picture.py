@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import fontpkg
 from PIL import Image, ImageDraw, ImageFont
 
-from badgegate.arrays import Colour, Grey
+from badgegate.arrays import Colour
 from badgegate.formats.events import Event, Kind
 from badgegate_trainer.cards.render import FONT
 
@@ -18,7 +18,7 @@ _CARD, _FRAME, _VERDICT = (52, 215), (279, 191), (482, 66)
 class Column:
     title: str
     card: Colour
-    frame: Grey
+    frame: Colour
     decision: Event | None
 
 

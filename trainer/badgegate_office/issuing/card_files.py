@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 
+from badgegate.arrays import Colour
 from badgegate.errors import BadgegateError, ConfigError, PhotoError, SiteError
 from badgegate.formats.model import Model
-from badgegate.vision.images import decode_colour
 from badgegate_host import files
 from badgegate_office.registry import cards, keys
 from badgegate_office.registry.cards import stored_jpeg
@@ -17,6 +17,7 @@ from badgegate_office.registry.site import SETTINGS, Site
 from badgegate_trainer.cards.render import CardFiles, CardText, read_logo
 from badgegate_trainer.cards.signer import draw_verified
 from badgegate_trainer.parallel import in_parallel
+from badgegate_trainer.photos.portrait import as_printed
 from badgegate_trainer.progress import Progress
 
 
@@ -26,7 +27,12 @@ class Artwork:
 
     code: str
     jpeg: bytes
+    grey: bool
     card_text: CardText
+
+    @property
+    def portrait(self) -> Colour:
+        return as_printed(self.jpeg, self.grey)
 
 
 @dataclass(frozen=True)
@@ -55,7 +61,7 @@ def artwork_of(site: Site, holder: Holder) -> Artwork:
     if not holder.card or not (jpeg := stored_jpeg(site, holder.number)):
         raise SiteError(f"the registry has no portrait of {holder}; issue a new card from a photo")
     code = cards.code_of(site, holder.number, holder.card.issued)
-    return Artwork(code, jpeg, card_text_for(site, holder.name, holder.role, holder.card.last_day))
+    return Artwork(code, jpeg, holder.card.grey, card_text_for(site, holder.name, holder.role, holder.card.last_day))
 
 
 def is_written(site: Site, holder: Holder) -> bool:
@@ -93,6 +99,6 @@ def redraw_files(site: Site, holders: Sequence[Holder], progress: Progress) -> l
 def _draw(job: tuple[Artwork, Model, bytes]) -> CardFiles | BadgegateError:
     artwork, model, public_key = job
     try:
-        return draw_verified(artwork.code, decode_colour(artwork.jpeg), artwork.card_text, model, public_key)
+        return draw_verified(artwork.code, artwork.portrait, artwork.card_text, model, public_key)
     except BadgegateError as error:
         return error

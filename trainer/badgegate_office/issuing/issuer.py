@@ -13,7 +13,6 @@ from badgegate.arrays import Colour
 from badgegate.errors import ErrorCode, PhotoError, SiteError
 from badgegate.formats.credential import Claims
 from badgegate.vision.geometry import LAYOUTS, Box
-from badgegate.vision.images import decode_colour
 from badgegate_office.config import names
 from badgegate_office.issuing.card_files import card_text_for, design_checksum
 from badgegate_office.issuing.duplicates import SiteDuplicates
@@ -34,7 +33,7 @@ from badgegate_office.registry.site import Site
 from badgegate_trainer.cards.render import CardFiles, CardText
 from badgegate_trainer.cards.signer import CardSigner
 from badgegate_trainer.photos.duplicates import fingerprints
-from badgegate_trainer.photos.portrait import portrait_from, to_jpeg
+from badgegate_trainer.photos.portrait import as_printed, portrait_from, to_jpeg
 
 VALID_YEARS = 3
 _RACE = ErrorCode.CHANGED_MEANWHILE
@@ -51,6 +50,7 @@ class Plan:
     frame: Box | None
     signer: CardSigner
     withdraws_leaving: bool
+    grey: bool
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,7 @@ class RenderedCard:
     code: str
     files: CardFiles
     withdraws_leaving: bool
+    grey: bool
 
 
 class Issuer:
@@ -75,6 +76,7 @@ class Issuer:
         key, model = keys.current(site, "key"), keys.current(site, "model")
         self._site, self._signer = site, CardSigner(keys.trained(site, model), site.vault.card_keys[key], model, key)
         self._layout = next(each.number for each in LAYOUTS.values() if each.name == site.settings.layout)
+        self._grey = site.settings.portraits == "grey"
         self._duplicates = SiteDuplicates(site, without=replacing)
         self._new_groups, self._planned_groups = set[str](), set[tuple[str, int]]()
 
@@ -113,7 +115,7 @@ class Issuer:
             expires=site.midnight(last_day, days_later=1),
             groups=groups,
         )
-        return Plan(identifier, before, claims, card_text, photo, request.frame, self._signer, left)
+        return Plan(identifier, before, claims, card_text, photo, request.frame, self._signer, left, self._grey)
 
     def record(self, card: RenderedCard, revive: bool) -> None:
         """Store the card and revoke the holder's earlier ones. The bundles are then due to be published."""
@@ -158,7 +160,7 @@ class Issuer:
         if any(bit & claims.groups and since > claims.issued for bit, since in all_groups(site).values()):
             holders.update(site, claims.holder, own_groups=True)  # Doors would not believe the card about its groups.
         cards.store_portrait(site, claims.holder, card.fingerprints[0], card.jpeg)
-        cards.add(site, claims, text.expires, card.source, card.code)
+        cards.add(site, claims, text.expires, card.source, card.code, card.grey)
         given = ", ".join(names_in(claims.groups, group_bits(site))) or "none"
         action = "reissue" if card.before and card.before.number == claims.holder else "issue"
         audit.record(site, action, f"last day {text.expires}; groups: {given}", claims.holder)
@@ -177,7 +179,7 @@ def render(plan: Plan) -> RenderedCard:
         jpeg, source = to_jpeg(portrait_from(plan.photo, plan.frame)), source_of(plan.photo, plan.frame)
     else:
         jpeg, source = to_jpeg(plan.photo), None
-    portrait = decode_colour(jpeg)
+    portrait = as_printed(jpeg, plan.grey)
     try:
         code, files = plan.signer.make(plan.claims, portrait, plan.card_text)
     except PhotoError as error:
@@ -193,6 +195,7 @@ def render(plan: Plan) -> RenderedCard:
         code,
         files,
         plan.withdraws_leaving,
+        plan.grey,
     )
 
 

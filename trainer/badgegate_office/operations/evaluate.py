@@ -14,8 +14,8 @@ from badgegate_trainer.progress import Progress, silent
 
 def evaluate_site(site: Site, quick: bool = False, progress: Progress = silent) -> Report:
     """Try every working card in the simulator. This changes nothing in the site, and needs no signing key."""
-    names, claims, left_out = [], [], []
-    for holder, card in cards_in_use(site):
+    names, claims, left_out, in_use = [], [], [], cards_in_use(site)
+    for holder, card in in_use:
         if cards.stored_jpeg(site, holder.number):
             names.append(str(holder))
             claims.append(credential.parse_code(cards.code_of(site, holder.number, card.issued))[1])
@@ -31,5 +31,6 @@ def evaluate_site(site: Site, quick: bool = False, progress: Progress = silent) 
         portrait=lambda holder: cards.stored_jpeg(site, holder) or b"",
         model=cache(lambda number: keys.trained(site, number)),
         left_out=left_out,
+        grey={holder.number for holder, card in in_use if card.grey},
     )
     return evaluate_cards(tried, quick, progress)

@@ -52,6 +52,12 @@ def list_keys(site: Site) -> list[tuple[KeyVersion, int]]:
     return [(each, sum(getattr(card, each.kind) == each.number for card in cards)) for each in keys.versions(site)]
 
 
+def weak_models(site: Site) -> set[int]:
+    """Return the numbers of the models, other than retired ones, that check neither tone nor colour."""
+    models = [each.number for each in keys.versions(site) if each.kind == "model" and each.state != "retired"]
+    return {number for number in models if not keys.trained(site, number).model.recipe.checks_tone}
+
+
 def rotate_key(site: Site) -> Rotation:
     with publishing(site):
         number = keys.add_key(site)
@@ -69,7 +75,8 @@ def train_model(
 
     found, recorded = photos_in(photos) if photos else [], read_grains(site, captures) if captures else None
     _ = site.vault  # The passphrase is asked for before the wait.
-    training = train(cose.new_key(), found, progress=progress, grains=recorded.grains if recorded else ())
+    grains, tints = (recorded.grains, recorded.tints) if recorded else ([], [])
+    training = train(cose.new_key(), found, progress=progress, grains=grains, tints=tints)
     if found and len(training.unusable) == len(found):
         raise SiteError(f"none of the photos in {photos} can be used ({training.unusable[0]}); no model was added")
     with publishing(site):

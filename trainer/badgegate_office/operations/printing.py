@@ -13,11 +13,11 @@ import numpy as np
 from badgegate.arrays import Colour
 from badgegate.errors import ErrorCode, PhotoError, SiteError
 from badgegate.vision.geometry import FACE, PORTRAIT_SIZE
-from badgegate.vision.images import decode_colour
 from badgegate_host import files
 from badgegate_office.issuing.card_files import Problem, artwork_of, design_checksum, is_written, redraw_files
 from badgegate_office.issuing.request import Request
 from badgegate_office.operations.cards import issue, working_holders
+from badgegate_office.operations.keys import weak_models
 from badgegate_office.registry import audit, cards
 from badgegate_office.registry.holders import TEST_CARD, Holder, card_files, cards_in_use, look_up
 from badgegate_office.registry.site import CARDS, PRINTS, Site
@@ -27,7 +27,7 @@ from badgegate_trainer.cards import sheets
 from badgegate_trainer.cards.contact import Entry, contact_sheet, printable, thumbnail
 from badgegate_trainer.cards.signer import draw
 from badgegate_trainer.photos.framing import PRINT_SIZE
-from badgegate_trainer.photos.portrait import tone_for_print
+from badgegate_trainer.photos.portrait import as_printed, to_jpeg, tone_for_print
 from badgegate_trainer.progress import Progress, silent
 from badgegate_trainer.simulate.forgeries import face_swap
 from badgegate_trainer.simulate.portraits import draw_portrait
@@ -47,6 +47,8 @@ class Printed:
     paths: list[Path]
     problems: list[Problem] = field(default_factory=list)
     redrawn: int = 0
+    need_colour: list[Holder] = field(default_factory=list)
+    """At a site of grey cards, those whose cards were issued in colour and so must be printed in colour."""
 
 
 def print_cards(
@@ -69,7 +71,7 @@ def print_cards(
         with site.transaction():
             cards.mark_printed(site, [(holder.number, holder.card.issued) for holder, _ in batch if holder.card])
             audit.record(site, "print", f"cards: {len(batch)}")
-    return Printed(len(holders), written, redrawn=redrawn)
+    return Printed(len(holders), written, redrawn=redrawn, need_colour=_need_colour(site, holders))
 
 
 def print_test_sheet(site: Site, paper: str = "a4", out: Path | None = None, progress: Progress = silent) -> Printed:
@@ -82,11 +84,10 @@ def print_test_sheet(site: Site, paper: str = "a4", out: Path | None = None, pro
     for holder in holders:
         real = artwork_of(site, holder)
         text = replace(real.card_text, name="Must be refused", role="Test")
-        pdfs += [
-            _pdf(site, holder),
-            draw(real.code, face_swap(_portrait(site, holder), _drawn(_FORGED_FACE)), text).pdf,
-        ]
-    return Printed(len(pdfs), [_write(site, paths, _lay_out(pdfs, paper, trial=True))], redrawn=redrawn)
+        forged = face_swap(real.portrait, as_printed(to_jpeg(_drawn(_FORGED_FACE)), real.grey))
+        pdfs += [_pdf(site, holder), draw(real.code, forged, text).pdf]
+    written = _write(site, paths, _lay_out(pdfs, paper, trial=True))
+    return Printed(len(pdfs), [written], redrawn=redrawn, need_colour=_need_colour(site, holders))
 
 
 def print_contact_sheet(
@@ -109,6 +110,13 @@ def _chosen(site: Site, identifiers: Sequence[str]) -> list[Holder]:
     if not holders:
         raise SiteError("the site has no working card", ErrorCode.NO_CARDS)
     return holders
+
+
+def _need_colour(site: Site, holders: Sequence[Holder]) -> list[Holder]:
+    if site.settings.portraits == "colour":
+        return []
+    weak = weak_models(site)
+    return [each for each in holders if each.card and not each.card.grey and each.card.model not in weak]
 
 
 def _redraw_stale(site: Site, holders: Sequence[Holder], progress: Progress) -> tuple[int, list[Problem]]:
@@ -164,7 +172,7 @@ def _pdf(site: Site, holder: Holder) -> bytes:
 
 
 def _portrait(site: Site, holder: Holder) -> Colour:
-    return decode_colour(artwork_of(site, holder).jpeg)
+    return artwork_of(site, holder).portrait
 
 
 def _drawn(seed: int) -> Colour:

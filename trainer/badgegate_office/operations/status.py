@@ -9,12 +9,13 @@ from enum import StrEnum
 from badgegate.errors import BadgegateError
 from badgegate.formats.reports import FIRST_RELEASE
 from badgegate_host import files
+from badgegate_office.operations.keys import weak_models
 from badgegate_office.operations.policy import Disputes, disputes
 from badgegate_office.registry import differences, keys, policies, state
 from badgegate_office.registry.alarms import Alarm, open_alarms
 from badgegate_office.registry.differences import Difference
 from badgegate_office.registry.doors import Door, all_doors
-from badgegate_office.registry.holders import Holder, State, all_holders
+from badgegate_office.registry.holders import Card, Holder, State, all_holders
 from badgegate_office.registry.site import POLICY, Site, parse_policy
 from badgegate_office.sync.bundles import stale_doors
 from badgegate_office.sync.delivery import Sync, synchronise
@@ -55,6 +56,19 @@ class DoorStatus:
 
 
 @dataclass(frozen=True)
+class WeakModels:
+    """The models that check neither tone nor colour, and what depends on them."""
+
+    numbers: list[int]
+    cards: int
+    """How many working cards use them."""
+    current: bool
+    """Whether new cards do too."""
+    successor_waits: bool
+    """Whether a better model has been trained, and waits for the doors."""
+
+
+@dataclass(frozen=True)
 class Status:
     sync: Sync
     states: Counter[State]
@@ -65,6 +79,7 @@ class Status:
     doors: list[DoorStatus]
     expiring: list[tuple[date, Holder]]
     concerns: dict[Concern, list[Holder]]
+    weak_models: WeakModels | None
     differences: list[Difference]
     disputes: Disputes
     policy_edited: bool
@@ -99,10 +114,18 @@ def site_status(site: Site, days: int = 30) -> Status:
         doors=_door_statuses(site, holders, own.lockdown_stamp),
         expiring=sorted(soon, key=lambda pair: pair[0]),
         concerns={concern: whom for concern, whom in concerns.items() if whom},
+        weak_models=_weak_models(site, [card for _, card in in_use]),
         differences=differences.unread(site),
         disputes=disputes(site),
         policy_edited=_policy_edited(site),
     )
+
+
+def _weak_models(site: Site, cards: list[Card]) -> WeakModels | None:
+    weak = weak_models(site)
+    count, current = sum(card.model in weak for card in cards), keys.current(site, "model") in weak
+    waiting = {each.number for each in keys.versions(site) if (each.kind, each.state) == ("model", "next")}
+    return WeakModels(sorted(weak), count, current, bool(waiting - weak)) if count or current else None
 
 
 def _door_statuses(site: Site, holders: list[Holder], lockdown_stamp: int) -> list[DoorStatus]:

@@ -7,13 +7,13 @@ from badgegate.formats.credential import Claims
 from badgegate_office.registry.site import Site
 
 
-def add(site: Site, claims: Claims, last_day: date, source: bytes | None, code: str) -> None:
+def add(site: Site, claims: Claims, last_day: date, source: bytes | None, code: str, grey: bool = False) -> None:
     site.db.execute(
         """INSERT INTO cards (holder, issued, expires, last_day, groups, key, model, layout, source, code, made,
-           written, printed) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)""",
+           grey, written, printed) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)""",
         [
             *(claims.holder, claims.issued, claims.expires, last_day.isoformat()),
-            *(claims.groups, claims.key, claims.model, claims.layout, source, code, site.now()),
+            *(claims.groups, claims.key, claims.model, claims.layout, source, code, site.now(), grey),
         ],
     )
 

@@ -43,6 +43,8 @@ class Card(Struct, frozen=True, gc=False):
     """A checksum of the design that its files have, or 0."""
     printed: bool
     made: int
+    grey: bool
+    """Whether its portrait was signed, and so must be printed, in grey."""
     retired: bool
 
 
@@ -100,7 +102,7 @@ class Holder(Struct, frozen=True, gc=False):
 
 _QUERY = """SELECT number, id, name, role, holders.groups, cutoff, revoked, suspended, leaves, pin, restricted_at,
     exact, revoked_at, own_groups,
-    cards.issued, expires, last_day, cards.groups, key, model, layout, source, written, printed, made,
+    cards.issued, expires, last_day, cards.groups, key, model, layout, source, written, printed, made, grey,
     key IN (SELECT number FROM generations WHERE kind = 'key' AND state = 'retired')
     OR model IN (SELECT number FROM generations WHERE kind = 'model' AND state = 'retired')
     FROM holders LEFT JOIN cards ON holder = number AND cards.issued = holders.issued"""

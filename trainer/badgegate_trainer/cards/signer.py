@@ -20,6 +20,9 @@ from badgegate_trainer.cards.render import CardFiles, CardText, render_card
 from badgegate_trainer.training.enrolment import enrol
 from badgegate_trainer.training.trained import Trained
 
+WELL_INSIDE = 0.75
+"""A new card is not issued if its own picture is further than this from its hash."""
+
 
 @dataclass(frozen=True)
 class CardSigner:
@@ -46,18 +49,23 @@ class CardSigner:
     def make(self, claims: Claims, portrait: Colour, card_text: CardText) -> tuple[str, CardFiles]:
         """The card's code and its files. Raises PhotoError or SiteError."""
         code = credential.write_code(self.complete(claims, portrait), self.private_key)
-        return code, draw_verified(code, portrait, card_text, self.trained.model, cose.public_key(self.private_key))
+        public_key = cose.public_key(self.private_key)
+        return code, draw_verified(code, portrait, card_text, self.trained.model, public_key, WELL_INSIDE)
 
 
-def draw_verified(code: str, portrait: Colour, card_text: CardText, model: Model, public_key: bytes) -> CardFiles:
-    """Raises PhotoError unless a door with this model and key would open to it."""
+def draw_verified(
+    code: str, portrait: Colour, card_text: CardText, model: Model, public_key: bytes, within: float = 1
+) -> CardFiles:
+    """Draw a card. Raises PhotoError unless a door with this model and key finds it `within` this distance."""
     claims, files = credential.parse_code(code)[1], draw(code, portrait, card_text)
     door = _open_door({claims.model: model}, {claims.key: public_key})
-    # The PNG is typst's own, and needs none of the care that makes `decode_grey` take twice as long.
-    pixels = cv2.imdecode(np.frombuffer(files.png, np.uint8), cv2.IMREAD_GRAYSCALE)
+    # The PNG is typst's own, and needs none of the care that makes `decode_colour` take twice as long.
+    pixels = cv2.imdecode(np.frombuffer(files.png, np.uint8), cv2.IMREAD_COLOR_RGB)
     assert pixels is not None
     if not (verdict := door.verify(pixels, claims.expires - 1)).granted:
         raise PhotoError(f"a door would refuse this card ({verdict.hint}); try another photo")
+    if (verdict.distance or 0) > within:
+        raise PhotoError("even a flawless print of this card would only just open a door; try another photo")
     return files
 
 

@@ -1,6 +1,6 @@
 """How issued cards fare: each is printed, forged and shown to a door under the code that it really carries."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
@@ -12,12 +12,12 @@ from badgegate.arrays import Colour, Floats
 from badgegate.formats import cose
 from badgegate.formats.credential import Claims
 from badgegate.verifier import THRESHOLD
-from badgegate.vision.images import decode_colour
 from badgegate_trainer.cards.signer import CardSigner
 from badgegate_trainer.evaluation.findings import Figure, Report, Section, Table, histograms, roc, roc_plot
 from badgegate_trainer.evaluation.rates import equal_error_rate, rate
 from badgegate_trainer.evaluation.trials import Trial
 from badgegate_trainer.parallel import in_parallel
+from badgegate_trainer.photos.portrait import as_printed, to_jpeg
 from badgegate_trainer.progress import Progress, silent
 from badgegate_trainer.simulate.capture import crops
 from badgegate_trainer.simulate.conditions import HARD, NORMAL, Conditions
@@ -44,6 +44,8 @@ class CardSet:
     """Returns the JPEG of the holder with this number."""
     model: Callable[[int], Trained]
     left_out: list[str]
+    grey: Collection[int] = ()
+    """The numbers of the holders whose cards have a grey portrait."""
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,8 @@ class _Job:
     jpeg: bytes
     donors: list[bytes | None]
     """None is a drawn portrait."""
+    grey: bool
+    """Whether the card is grey, and so the forgeries too."""
 
 
 @dataclass(frozen=True)
@@ -73,13 +77,18 @@ def evaluate_cards(cards: CardSet, quick: bool = False, progress: Progress = sil
     facts = {
         "Site": cards.source,
         "Cards": f"{count:,}, each under its own model ({', '.join(map(str, models))}) and tolerances",
+        "Zones": "; ".join(f"model {number}: {_zone_names(cards.model(number))}" for number in models),
         "Prints of each": f"{rounds * _GENUINE_A_ROUND} in each condition, and {rounds} of each forgery",
         "Donors of faces": "other holders, and drawn portraits when those run out",
-        "Prints and cameras": "simulated, from the portrait on: reading the code is not tried. A model that was "
-        "trained on these holders' photos will look better here than it is.",
+        "Prints and cameras": "simulated in colour, from the portrait on: reading the code is not tried. A model "
+        "that was trained on these holders' photos will look better here than it is.",
     }
     sections = [_errors(shown), _weakest(shown, cards.names)]
     return Report(title=f"The cards of {cards.organisation}", facts=facts, sections=sections, left_out=cards.left_out)
+
+
+def _zone_names(trained: Trained) -> str:
+    return ", ".join(zone.name for zone in trained.model.recipe.zones)
 
 
 def _jobs(cards: CardSet, rounds: int) -> Iterator[_Job]:
@@ -89,16 +98,17 @@ def _jobs(cards: CardSet, rounds: int) -> Iterator[_Job]:
             for step in range(1, rounds + 1)
         ]
         signer = CardSigner(cards.model(claims.model), cose.new_key(), claims.model)
-        yield _Job(signer, claims, cards.portrait(claims.holder), donors)
+        yield _Job(signer, claims, cards.portrait(claims.holder), donors, claims.holder in cards.grey)
 
 
 def _try(job: _Job) -> dict[str, list[tuple[float, bool]]]:
     """For each condition and each kind of forgery, the distance and the outcome of each presentation."""
-    trial, portrait = Trial(job.signer, job.claims), decode_colour(job.jpeg)
+    trial, portrait = Trial(job.signer, job.claims), as_printed(job.jpeg, job.grey)
     # The card was enrolled on the stream of its holder and time alone, so these prints are new to it.
     rng = np.random.default_rng([job.claims.holder, job.claims.issued, 1])
     donors = [
-        cv2.resize(decode_colour(jpeg) if jpeg else draw_portrait(rng), portrait.shape[1::-1]) for jpeg in job.donors
+        cv2.resize(as_printed(jpeg or to_jpeg(draw_portrait(rng)), job.grey), portrait.shape[1::-1])
+        for jpeg in job.donors
     ]
     genuine = {
         name: [_present(trial, portrait, conditions, rng) for _ in range(_GENUINE_A_ROUND * len(donors))]

@@ -1,6 +1,7 @@
 """Trials of the door's own hash: a card is issued, and then it or a forgery of it is shown to the door."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from datetime import date
 from itertools import islice
 
@@ -15,7 +16,8 @@ from badgegate.policy import EVERYONE
 from badgegate.presentation import MOST_FRAMES, Presentations
 from badgegate.reasons import Reason
 from badgegate.verifier import Verdict
-from badgegate.vision.geometry import CROP_SIZE, LANDSCAPE
+from badgegate.vision.crop import Crop
+from badgegate.vision.geometry import CROP_SIZE, LANDSCAPE, Layout
 from badgegate.vision.images import decode_colour
 from badgegate_trainer.cards.render import CardText
 from badgegate_trainer.cards.signer import CardSigner, draw
@@ -34,31 +36,31 @@ class Trial:
         self.claims, self._signer, self._verifier = claims, signer, signer.verifier()
 
     @classmethod
-    def issue(cls, signer: CardSigner, portrait: Colour, holder: int) -> "Trial":
+    def issue(cls, signer: CardSigner, portrait: Colour, holder: int, layout: Layout = LANDSCAPE) -> "Trial":
         """Raises PhotoError if the portrait would be refused."""
-        return cls(signer, signer.complete(signer.claims(LANDSCAPE.number, holder, NOW, 2 * NOW, EVERYONE), portrait))
+        return cls(signer, signer.complete(signer.claims(layout.number, holder, NOW, 2 * NOW, EVERYONE), portrait))
 
     def card(self, portrait: Colour) -> Colour:
         """The card's artwork, with this portrait on it."""
         code = credential.write_code(self.claims, self._signer.private_key)
         return decode_colour(draw(code, portrait, _CARD_TEXT).png)
 
-    def distances(self, captures: Iterable[Grey]) -> Floats:
+    def distances(self, captures: Iterable[Crop]) -> Floats:
         """Crops x zones, each crop by itself. A crop matches if none of its zones is over 1."""
         return np.array([list(self._judge(each).zones.values()) for each in captures])
 
-    def verify(self, frame: Grey) -> Verdict:
+    def verify(self, frame: Grey | Colour) -> Verdict:
         return self._verifier.verify(frame, NOW)
 
-    def opens_to_frames(self, frames: Iterable[Grey]) -> bool:
+    def opens_to_frames(self, frames: Iterable[Grey | Colour]) -> bool:
         return self._opens(map(self.verify, frames))
 
-    def opens_to_crops(self, captures: Iterable[Grey]) -> bool:
+    def opens_to_crops(self, captures: Iterable[Crop]) -> bool:
         """Every crop is judged, so a forgery gets even the chances that the check of quality would deny it."""
         return self._opens(map(self._judge, captures))
 
-    def _judge(self, capture: Grey) -> Verdict:
-        crop = cv2.resize(capture, CROP_SIZE, interpolation=cv2.INTER_AREA)
+    def _judge(self, capture: Crop) -> Verdict:
+        crop = replace(capture, grey=cv2.resize(capture.grey, CROP_SIZE, interpolation=cv2.INTER_AREA))
         return self._verifier.judge(Verdict(Reason.OK, claims=self.claims, crop=crop))
 
     def _opens(self, verdicts: Iterable[Verdict]) -> bool:
@@ -70,7 +72,7 @@ class Trial:
         return any(each.granted for each in door.conclude())
 
 
-def prints(portrait: Colour, conditions: Conditions, rng: Generator, count: int) -> Iterator[Grey]:
+def prints(portrait: Colour, conditions: Conditions, rng: Generator, count: int) -> Iterator[Crop]:
     """One crop from each of `count` separate prints."""
     return (next(crops(portrait, conditions, rng)) for _ in range(count))
 

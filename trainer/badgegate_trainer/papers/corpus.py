@@ -100,5 +100,5 @@ def _read(side: int, number: int, path: Path) -> tuple[Photo, Grey] | str:
     except PhotoError as error:
         return str(error)
     rng = random_for("print", number)
-    prints = [next(crops(portrait, NORMAL, rng)) for _ in range(VERSIONS)]
+    prints = [next(crops(portrait, NORMAL, rng)).grey for _ in range(VERSIONS)]
     return photo, np.array([square(image, side) for image in (grey(portrait), *prints)])

@@ -15,6 +15,7 @@ from badgegate.hashing.hasher import hasher_for
 from badgegate.hashing.zones import Atlas
 from badgegate.policy import EVERYONE
 from badgegate.verifier import THRESHOLD
+from badgegate.vision.crop import Crop
 from badgegate.vision.geometry import LANDSCAPE, PORTRAIT_SIZE, Box
 from badgegate_trainer.cards.signer import CardSigner
 from badgegate_trainer.evaluation import trials
@@ -68,13 +69,14 @@ def try_card(signer: CardSigner, side: int, job: tuple[int, Photo, Photo]) -> Ca
         shown += prints(forge(portrait, donor), NORMAL, rng, _FORGED)
     vectors = np.array([hasher.vector(each) for each in shown])
     judged = trials.Trial(signer, claims).distances(shown).max(axis=1)
-    views = _views([grey(portrait), *shown], hasher.model.recipe, side)
+    views = _views([grey(portrait), *(each.grey for each in shown)], hasher.model.recipe, side)
     return Card(claims, enrolment.centre, vectors, judged, views)
 
 
 def training_views(recipe: Recipe, side: int, job: tuple[int, Photo]) -> Floats:
     portrait, rng = job[1].portrait(), random_for("views", job[0])
-    return _views([grey(portrait), *prints(portrait, NORMAL, rng, 1), *prints(portrait, HARD, rng, 2)], recipe, side)
+    shown = [*prints(portrait, NORMAL, rng, 1), *prints(portrait, HARD, rng, 2)]
+    return _views([grey(portrait), *(each.grey for each in shown)], recipe, side)
 
 
 def _views(images: Sequence[Grey], recipe: Recipe, side: int) -> Floats:
@@ -86,7 +88,9 @@ def _views(images: Sequence[Grey], recipe: Recipe, side: int) -> Floats:
     def face(image: Grey) -> Grey:
         return image[Box(*(length * image.shape[1] / PORTRAIT_SIZE[0] for length in zone.box)).slices]
 
-    return np.array([[pixels(square(each, side)), pixels(square(face(each), side)), atlas(each)] for each in images])
+    return np.array(
+        [[pixels(square(each, side)), pixels(square(face(each), side)), atlas(Crop.of(each))] for each in images]
+    )
 
 
 def departures(cards: Sequence[Card], training: Floats, signer: CardSigner, plan: Plan) -> Section:
@@ -115,7 +119,7 @@ def departures(cards: Sequence[Card], training: Floats, signer: CardSigner, plan
         "which learnt from drawn portraits and stores the mean of simulated prints, not the photo. It has "
         f"{recipe.zones[0].directions} directions in the "
         f"{recipe.zones[0].name} zone: {BITS} bits each under the letter's quantizer, {recipe.bits} under the door's. "
-        "Step 8 is the verifier itself, with its second look at a shifted portrait.",
+        "Step 8 is the verifier itself, with its second look at a shifted portrait, and it alone sees colour.",
         tables=tables,
         figures=[Figure("ROC curves, with genuine prints in hard conditions", plots)],
     )

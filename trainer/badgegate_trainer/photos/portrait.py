@@ -10,6 +10,7 @@ from PIL import Image
 from badgegate.arrays import Colour
 from badgegate.errors import PhotoError
 from badgegate.vision.geometry import FACE, PORTRAIT_SIZE, Box
+from badgegate.vision.images import decode_colour, to_grey
 from badgegate_trainer.photos.framing import frame_by_hand, frame_face
 from badgegate_trainer.photos.photo import load_photo
 
@@ -37,3 +38,9 @@ def to_jpeg(portrait: Colour, quality: int = 93) -> bytes:
     file = io.BytesIO()
     Image.fromarray(portrait).save(file, "JPEG", quality=quality, subsampling=0)
     return file.getvalue()
+
+
+def as_printed(jpeg: bytes, grey: bool) -> Colour:
+    """Return the registry's portrait as a card shows it. That of a grey card has three equal channels."""
+    portrait = decode_colour(jpeg)
+    return cv2.cvtColor(to_grey(portrait), cv2.COLOR_GRAY2RGB) if grey else portrait

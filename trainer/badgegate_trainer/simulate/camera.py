@@ -1,10 +1,11 @@
-"""From a card's reflectance to grey levels: light, lens and sensor."""
+"""From a card's reflectance to levels: light, lens and sensor."""
 
 import cv2
 import numpy as np
 from numpy.random import Generator
 
-from badgegate.arrays import Floats, Grey
+from badgegate.arrays import Colour, Floats, Grey
+from badgegate.vision.crop import LUMA
 from badgegate.vision.geometry import DOTS_PER_MM, Box
 from badgegate_trainer.simulate import noise
 from badgegate_trainer.simulate.shot import Shot
@@ -24,7 +25,13 @@ def illuminate(reflectance: Floats, part: Box, card_size: tuple[int, int], shot:
     spot = squared_mm / (2 * shot.sheen_mm**2)
     reflection = shot.sheen * np.exp(-spot) + shot.glint * np.exp(-9 * spot)
 
-    size = reflectance.shape[::-1]
+    if reflectance.ndim == 3:
+        warmth = np.broadcast_to(shot.warmth + shot.warmth_slope * x, light.shape)
+        cast = np.exp(np.dstack([warmth, np.full(light.shape, shot.green), -warmth]))
+        cast /= (cast @ LUMA)[..., None]
+        light, reflection = light[..., None] * cast, reflection[..., None] * cast
+
+    size = reflectance.shape[1::-1]
     lit: Floats = reflectance * cv2.resize(light.astype(np.float32), size)
     lit += cv2.resize(reflection.astype(np.float32), size)
     return lit
@@ -46,13 +53,23 @@ def blur(light: Floats, shot: Shot, scale: float) -> Floats:
 
 def expose(light: Floats, shot: Shot, rng: Generator) -> Grey:
     """Exposure with clipped whites, noise, the tone curve and sharpening."""
+    grey = _levels(light, shot, shot.noise, rng)
+    return cv2.addWeighted(grey, 1 + shot.sharpening, cv2.GaussianBlur(grey, (5, 5), 1.2), -shot.sharpening, 0)
+
+
+def expose_colour(light: Floats, shot: Shot, rng: Generator) -> Colour:
+    """Exposure of each channel, and saturation. Each sample of colour is the mean of several pixels."""
+    levels = _levels(light.reshape(len(light), -1), shot, shot.noise / 2, rng).reshape(light.shape)
+    return cv2.transform(levels, shot.saturation * np.eye(3) + (1 - shot.saturation) * LUMA)
+
+
+def _levels(light: Floats, shot: Shot, noise_levels: float, rng: Generator) -> Grey:
     gain = 2 ** (shot.dim_stops / 2)
     # Photon noise is equally strong everywhere in the square root of the light, which also fits in a byte.
     root = cv2.sqrt(np.maximum(light, 0))
     brightness = 255 * np.sqrt(_PAPER * 2**shot.stops / gain)
-    signal = cv2.addWeighted(root, brightness, noise.white(rng, light.shape), shot.noise * gain, 0, dtype=cv2.CV_8U)
+    signal = cv2.addWeighted(root, brightness, noise.white(rng, light.shape), noise_levels * gain, 0, dtype=cv2.CV_8U)
 
     tone = np.linspace(0, 1, 256) ** (2 / shot.gamma)
     tone += shot.contrast * (tone**2 * (3 - 2 * tone) - tone)
-    grey = cv2.LUT(signal, np.rint(255 * tone).astype(np.uint8))
-    return cv2.addWeighted(grey, 1 + shot.sharpening, cv2.GaussianBlur(grey, (5, 5), 1.2), -shot.sharpening, 0)
+    return cv2.LUT(signal, np.rint(255 * tone).astype(np.uint8))

@@ -6,20 +6,23 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from badgegate.arrays import Colour, Floats, Grey
-from badgegate.vision.geometry import LANDSCAPE, PORTRAIT_SIZE, Box, Layout, transform
+from badgegate.arrays import Colour, Floats
+from badgegate.vision.crop import COLOUR_SIZE, Crop
+from badgegate.vision.geometry import KEYLINE, LANDSCAPE, PORTRAIT_SIZE, Box, Layout, transform
 from badgegate_trainer.simulate import camera, noise
 from badgegate_trainer.simulate.conditions import Conditions
 from badgegate_trainer.simulate.pose import FRAME_SIZE, Pose
-from badgegate_trainer.simulate.printing import print_and_wear
+from badgegate_trainer.simulate.printing import COLOUR_STEP, Print, print_and_wear
 from badgegate_trainer.simulate.shot import Shot, shots
 
 _REGISTRATION_DOTS = 0.45
 """The standard deviation of each coordinate of a keyline corner, as the door finds it."""
 _MESH_PIXELS = 16
+_MARGIN = 3 * KEYLINE
+"""Dots from the portrait to where the door measures the paper."""
 
 
-def crops(portrait: Colour, conditions: Conditions, rng: Generator, layout: Layout = LANDSCAPE) -> Iterator[Grey]:
+def crops(portrait: Colour, conditions: Conditions, rng: Generator, layout: Layout = LANDSCAPE) -> Iterator[Crop]:
     """An endless presentation of one print of `portrait`, as rectified crops."""
     place = layout.portrait
     artwork = cv2.resize(portrait, (round(place.width), round(place.height)), interpolation=cv2.INTER_CUBIC)
@@ -28,21 +31,31 @@ def crops(portrait: Colour, conditions: Conditions, rng: Generator, layout: Layo
         yield _crop(printed, layout, shot, _REGISTRATION_DOTS * conditions.severity, rng)
 
 
-def frames(card: Colour, conditions: Conditions, rng: Generator) -> Iterator[Grey]:
+def frames(card: Colour, conditions: Conditions, rng: Generator) -> Iterator[Colour]:
     """An endless presentation of one print of `card` (300 dpi), as whole frames."""
     printed, backdrop = print_and_wear(card, conditions, rng), scene(rng)
     for shot in shots(conditions, rng):
         yield film(printed, backdrop, shot, rng)
 
 
-def film(printed: Floats, backdrop: Floats, shot: Shot, rng: Generator) -> Grey:
+def film(printed: Print, backdrop: Floats, shot: Shot, rng: Generator) -> Colour:
     """One frame of a printed card in front of a scene."""
-    size = (printed.shape[1], printed.shape[0])
-    pose = Pose(shot, size)
-    light = camera.blur(camera.illuminate(printed, Box(0, 0, *size), size, shot), shot, pose.scale)
-    dots = pose.to_card(_mesh(Box(0, 0, *FRAME_SIZE), FRAME_SIZE))
-    seen = cv2.remap(light, *_maps(dots, FRAME_SIZE), cv2.INTER_LINEAR, backdrop.copy(), cv2.BORDER_TRANSPARENT)
-    return camera.expose(seen, shot, rng)
+    size = (printed.grey.shape[1], printed.grey.shape[0])
+    pose, card = Pose(shot, size), Box(0, 0, *size)
+    light = camera.blur(camera.illuminate(printed.grey, card, size, shot), shot, pose.scale)
+    x, y = _maps(pose.to_card(_mesh(Box(0, 0, *FRAME_SIZE), FRAME_SIZE)), FRAME_SIZE)
+    grey = camera.expose(_in_front(light, x, y, backdrop), shot, rng)
+
+    light = camera.blur(camera.illuminate(printed.colour, card, size, shot), shot, pose.scale * COLOUR_STEP)
+    x, y, behind = (cv2.resize(each, None, fx=0.25, fy=0.25) for each in (x, y, backdrop))
+    x, y = ((axis + 0.5) / COLOUR_STEP - 0.5 for axis in (x, y))
+    colour = camera.expose_colour(_in_front(light, x, y, cv2.merge([behind] * 3)), shot, rng)
+    both = cv2.resize(cv2.cvtColor(colour, cv2.COLOR_RGB2YCrCb), FRAME_SIZE)
+    return cv2.cvtColor(cv2.insertChannel(grey, both, 0), cv2.COLOR_YCrCb2RGB)
+
+
+def _in_front(light: Floats, x: Floats, y: Floats, backdrop: Floats) -> Floats:
+    return cv2.remap(light, x, y, cv2.INTER_LINEAR, backdrop.copy(), cv2.BORDER_TRANSPARENT)
 
 
 def scene(rng: Generator) -> Floats:
@@ -56,18 +69,30 @@ def scene(rng: Generator) -> Floats:
     return cv2.resize(cv2.GaussianBlur(light, (0, 0), rng.uniform(0.5, 3)), FRAME_SIZE)
 
 
-def _crop(printed: Floats, layout: Layout, shot: Shot, registration: float, rng: Generator) -> Grey:
+def _crop(printed: Print, layout: Layout, shot: Shot, registration: float, rng: Generator) -> Crop:
     """Sample the portrait alone, at the camera's scale, with what registration on four corners leaves uncorrected."""
     place, keyline = layout.portrait, layout.keyline.corners
     pose = Pose(shot, layout.size)
-    light = camera.blur(camera.illuminate(printed, place, layout.size, shot), shot, pose.scale)
+    light = camera.blur(camera.illuminate(printed.grey, place, layout.size, shot), shot, pose.scale)
 
     found = pose.to_card(transform(pose.to_frame, keyline)) + rng.normal(0, registration, keyline.shape)
     correction = cv2.getPerspectiveTransform(found.astype(np.float32), keyline)
     size = (round(place.width * pose.scale), round(place.height * pose.scale))
     dots = transform(correction, pose.to_card(transform(pose.to_frame, _mesh(place, size)))) - (place.x, place.y)
     seen = cv2.remap(light, *_maps(dots, size), cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-    return cv2.resize(camera.expose(seen, shot, rng), PORTRAIT_SIZE)
+    return Crop(
+        cv2.resize(camera.expose(seen, shot, rng), PORTRAIT_SIZE), *_colour_and_paper(printed, layout, shot, rng)
+    )
+
+
+def _colour_and_paper(
+    printed: Print, layout: Layout, shot: Shot, rng: Generator
+) -> tuple[Colour, tuple[float, float, float]]:
+    border = _MARGIN // COLOUR_STEP
+    framed = cv2.copyMakeBorder(printed.colour, border, border, border, border, cv2.BORDER_CONSTANT, value=(1, 1, 1))
+    seen = camera.expose_colour(camera.illuminate(framed, layout.portrait.grown(_MARGIN), layout.size, shot), shot, rng)
+    red, green, blue = np.median(np.vstack([seen[0], seen[-1], seen[:, 0], seen[:, -1]]), axis=0).tolist()
+    return cv2.resize(seen[border:-border, border:-border], COLOUR_SIZE), (red, green, blue)
 
 
 def _mesh(box: Box, size: tuple[int, int]) -> Floats:

@@ -1,5 +1,6 @@
-"""From artwork to a physical card: dyes, halftone and wear, as one lamp shows them."""
+"""From artwork to a physical card: dyes, halftone and wear."""
 
+from dataclasses import dataclass
 from functools import lru_cache
 
 import cv2
@@ -7,36 +8,59 @@ import numpy as np
 from numpy.random import Generator
 
 from badgegate.arrays import Colour, Floats
-from badgegate.vision.geometry import DOTS_PER_MM, DPI
+from badgegate.vision.crop import LUMA
+from badgegate.vision.geometry import DOTS_PER_MM, DPI, halve
 from badgegate_trainer.simulate import noise
 from badgegate_trainer.simulate.conditions import Conditions
 
-_LUMA = np.array([0.299, 0.587, 0.114])
+COLOUR_STEP = 4
+"""Dots for each sample of colour. Cameras keep less of it than of grey, and the hash needs less still."""
 _SCRATCHES_PER_CM2 = 0.2
 
 
-def print_and_wear(artwork: Colour, conditions: Conditions, rng: Generator) -> Floats:
-    """The reflectance of a used print of `artwork` (300 dpi): linear light, one channel, 1 for clean paper."""
-    reflectance = _dyes(artwork, conditions.severity, rng)
-    reflectance = _halftone(reflectance, conditions, rng)
-    _scratch(reflectance, conditions.severity, rng)
-    return _soil(reflectance, conditions.severity, rng)
+@dataclass(frozen=True)
+class Print:
+    """The reflectance of a used print, in linear light, where clean paper is 1."""
+
+    grey: Floats
+    """At 300 dpi, as one lamp shows it."""
+    colour: Floats
+    """Red, green and blue, at every `COLOUR_STEP` dots."""
 
 
-def _dyes(artwork: Colour, severity: float, rng: Generator) -> Floats:
-    """Dot gain, fading of each dye, ink spread, and the weight that the lamp's colour gives each dye."""
+def print_and_wear(artwork: Colour, conditions: Conditions, rng: Generator) -> Print:
+    """Print `artwork`, which is at 300 dpi, and use it."""
+    curves = _dye_curves(conditions.severity, rng)
+    grey = _halftone(_under_lamp(artwork, curves, conditions.severity, rng), conditions, rng)
+    _scratch(grey, conditions.severity, rng)
+    return Print(_soil(grey, conditions.severity, rng), _colours(artwork, curves, conditions.severity, rng))
+
+
+def _dye_curves(severity: float, rng: Generator) -> Floats:
+    """Return the reflectance of each level in each channel, after dot gain and the fading of each dye."""
     coverage = np.linspace(1, 0, 256)[:, None]
     gain = severity * (rng.uniform(-0.02, 0.11) + rng.uniform(-0.02, 0.02, 3))
     coverage = np.clip(coverage + 4 * gain * coverage * (1 - coverage), 0, 1)
     coverage = coverage * (1 - severity * rng.uniform(0, 0.2, 3))
     black = rng.uniform(0.02, 0.06)
-    curves = black + (1 - black) * (1 - coverage) ** 2.2
+    curves: Floats = (black + (1 - black) * (1 - coverage) ** 2.2).astype(np.float32)
+    return curves
 
+
+def _under_lamp(artwork: Colour, curves: Floats, severity: float, rng: Generator) -> Floats:
+    """Return one channel, with the ink spread and the weight that the lamp's colour gives each dye."""
     warmth = severity * rng.uniform(-0.35, 0.35)
-    lamp = _LUMA * np.exp([warmth, 0, -warmth])
+    lamp = LUMA * np.exp([warmth, 0, -warmth])
     table = (curves * lamp / lamp.sum()).T.astype(np.float32, order="C")
     red, green, blue = (cv2.LUT(plane, curve) for plane, curve in zip(cv2.split(artwork), table, strict=True))
     return cv2.GaussianBlur(red + green + blue, (0, 0), rng.uniform(0.3, 0.5 + 0.5 * severity))
+
+
+def _colours(artwork: Colour, curves: Floats, severity: float, rng: Generator) -> Floats:
+    """Return three channels. Cheap inks absorb some of each other's light, which dulls colours and turns them."""
+    mixing = severity * rng.uniform(0, 0.08, (3, 3))
+    mixing += np.diag(1 - mixing.sum(axis=1))
+    return cv2.LUT(cv2.transform(halve(halve(artwork)), mixing), curves[None])
 
 
 def _halftone(reflectance: Floats, conditions: Conditions, rng: Generator) -> Floats:

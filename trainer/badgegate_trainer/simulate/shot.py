@@ -44,6 +44,12 @@ class Shot:
     contrast: float = 0.0
     """The strength of the camera's S-shaped tone curve."""
     sharpening: float = 0.0
+    warmth: float = 0.0
+    """With `green`: the cast that the camera's white balance leaves, as the log of a channel's gain."""
+    green: float = 0.0
+    warmth_slope: float = 0.0
+    """How much warmer one end of the card is than its middle, as between a window and a lamp."""
+    saturation: float = 1.0
 
 
 def _ranges(conditions: Conditions) -> dict[str, tuple[float, float, float]]:
@@ -74,6 +80,10 @@ def _ranges(conditions: Conditions) -> dict[str, tuple[float, float, float]]:
         "gamma": (2.1 - 0.3 * k, 2.1 + 0.3 * k, 0),
         "contrast": (0, 0.35 * k, 0),
         "sharpening": (0, 0.8 * k, 0),
+        "warmth": (-0.35 * k, 0.35 * k, 0.02),
+        "green": (-0.12 * k, 0.12 * k, 0.02),
+        "warmth_slope": (-0.05 * k, 0.05 * k, 0.05),
+        "saturation": (1 - 0.15 * k, 1 + 0.15 * k, 0),
     }
 
 

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from msgspec.structs import replace
 from numpy.random import Generator
@@ -11,6 +10,7 @@ from badgegate.arrays import Colour, Floats
 from badgegate.errors import PhotoError
 from badgegate.formats.credential import Claims
 from badgegate.hashing.hasher import Hasher
+from badgegate.vision.crop import Crop
 from badgegate.vision.geometry import LANDSCAPE, Layout
 from badgegate_trainer.simulate.capture import crops
 from badgegate_trainer.simulate.conditions import HARD, NORMAL
@@ -18,7 +18,9 @@ from badgegate_trainer.training.trained import Calibration
 
 CAPTURES = 14
 """Twice as many gave no fewer errors of either kind, and they are most of the cost of a card."""
-_FLAWLESS_ROOM = 1.6
+_FLAWLESS_SHARE = 0.15
+"""The weight of the portrait itself in the centre of a zone of tone or colour."""
+_FLAWLESS_ROOM = 1.75
 """A limit is at least this many times the distance of the portrait itself, as a perfect printer and camera show it."""
 _LEAST_ROOM = 2.5
 """A limit under this many times the spread would turn the holder away on ordinary days."""
@@ -32,13 +34,16 @@ class Enrolment:
     """For each zone, the geometric mean of their squared distances from it."""
     flawless: Floats
     """For each zone, the squared distance of the portrait itself."""
+    of_detail: Floats
+    """For each zone, whether it is one of detail."""
 
     def limits(self, calibration: Calibration) -> Floats:
         """Raises PhotoError if the portrait needs more tolerance than is safe."""
-        if (_LEAST_ROOM * self.spread > calibration.widest).any():
+        too_wide = np.maximum(_LEAST_ROOM * self.spread, _FLAWLESS_ROOM * self.flawless) > calibration.widest
+        if (too_wide & self.of_detail).any():
             raise PhotoError(
-                "the face has too little detail to be checked on a printed card; use a sharper, better lit photo, "
-                "or if the card is upright, the landscape layout"
+                "the portrait has too little detail, or too fine a pattern, to be checked on a printed card; use a "
+                "sharper, better lit photo, or if the card is upright, the landscape layout"
             )
         wanted = np.maximum(calibration.factors * self.spread**calibration.exponent, _FLAWLESS_ROOM * self.flawless)
         limits: Floats = np.minimum(wanted, calibration.widest)
@@ -53,10 +58,12 @@ class Enrolment:
 def enrol(portrait: Colour, hasher: Hasher, rng: Generator, layout: Layout = LANDSCAPE) -> Enrolment:
     each = [NORMAL, HARD] * (CAPTURES // 2)
     vectors = np.array([hasher.vector(next(crops(portrait, conditions, rng, layout))) for conditions in each])
-    flawless = hasher.vector(cv2.cvtColor(portrait, cv2.COLOR_RGB2GRAY))
+    flawless = hasher.vector(Crop.of(portrait))
+    # The simulator always dulls a print somewhat, so tone and colour are centred nearer to the portrait itself.
     centre = hasher.mean(vectors)
+    centre += _FLAWLESS_SHARE * (flawless - centre) * (hasher.quantizer.by_zone @ ~hasher.of_detail)
     spread = np.exp(np.log(squared_distances(vectors, centre, hasher)).mean(axis=0))
-    return Enrolment(centre, spread, squared_distances(flawless, centre, hasher))
+    return Enrolment(centre, spread, squared_distances(flawless, centre, hasher), hasher.of_detail)
 
 
 def squared_distances(vectors: Floats, centre: Floats, hasher: Hasher) -> Floats:

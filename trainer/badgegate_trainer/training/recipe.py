@@ -1,13 +1,50 @@
 """The settings under which new models are trained. docs/design/hash.md gives the reasons."""
 
+from dataclasses import dataclass
+
 from badgegate.formats.model import NmfSettings, Normalisation, Recipe, View, Zone
 
+SHRINKAGE = 0.05
+"""How far R is drawn towards its diagonal."""
+
+
+@dataclass(frozen=True)
+class ZoneTraining:
+    margin: float
+    """The zone's limit, as a multiple of the distance that 95% of normal captures stay under."""
+    typical_spread: float
+    """That of photographed faces. Drawn ones have less detail and so more noise, and would set the limits too wide."""
+    widest: float
+    """No card's limit exceeds this squared distance."""
+    pool: int
+    """How many OPCA directions are mixed into the zone's own. A forger cannot know which mixtures are looked at."""
+    noise: float = 0
+    """The white noise on the view that is added to R. It stops OPCA from forgiving a common nuisance without bound."""
+
+
+@dataclass(frozen=True)
+class Design:
+    recipe: Recipe
+    zones: tuple[ZoneTraining, ...]
+    exponent: float
+    """Below 1, a card's limit leans towards a typical card's, since a few captures measure its spread only roughly."""
+
+
+_FACE, _HEAD = (72, 112, 112, 128), (24, 16, 208, 288)
+
 RECIPE = Recipe(
-    views=(View((72, 112, 112, 128), (32, 36), equalisation=0.55), View((8, 8, 240, 304), (30, 38))),
+    views=(
+        View(_FACE, (32, 36), equalisation=0.55),
+        View(_FACE, (14, 16), kind="tone", kept=0.3),
+        View(_HEAD, (26, 36), kind="tone", kept=0.25),
+        View(_HEAD, (13, 36), kind="colour", kept=0.2),
+    ),
     zones=(
-        Zone("face", view=0, box=(72, 112, 112, 128), directions=88),
-        Zone("eyes", view=0, box=(72, 116, 112, 44), directions=36),
-        Zone("whole", view=1, box=(8, 8, 240, 304), directions=46),
+        Zone("face", view=0, box=_FACE, directions=86),
+        Zone("eyes", view=0, box=(72, 116, 112, 44), directions=26),
+        Zone("skin", view=1, box=_FACE, directions=12),
+        Zone("tone", view=2, box=_HEAD, directions=30),
+        Zone("colour", view=3, box=_HEAD, directions=16),
     ),
     normalisation=Normalisation(detail_blur=1, strength_blur=1.2, floor=150),
     nmf=NmfSettings(patches=200, patch_size=4, ranks=(1, 2), iterations=(1, 2)),
@@ -15,17 +52,14 @@ RECIPE = Recipe(
     limit=2,
 )
 
-MARGINS = (2.55, 3.5, 9.0)
-"""Each zone's limit, as a multiple of the distance that 95% of normal captures stay under.
-
-The face has the least room because it alone stops a morph. What the others guard against lies far outside them.
-"""
-
-TYPICAL_SPREAD = (0.026, 0.022, 0.012)
-"""That of photographed faces. Drawn ones have less detail and so more noise, and would set the limits too wide."""
-
-WIDEST = (0.35, 0.45, 0.35)
-"""No card's limit exceeds this squared distance between unit vectors. Unrelated pictures lie about 2 apart."""
-
-SHRINKAGE = 0.05
-"""How far R is drawn towards its diagonal."""
+DESIGN = Design(
+    RECIPE,
+    (
+        ZoneTraining(margin=2.55, typical_spread=0.026, widest=0.35, pool=86),
+        ZoneTraining(margin=3.6, typical_spread=0.022, widest=0.45, pool=26),
+        ZoneTraining(margin=4.8, typical_spread=0.08, widest=1.4, pool=60, noise=0.005),
+        ZoneTraining(margin=4.1, typical_spread=0.012, widest=0.3, pool=120, noise=0.03),
+        ZoneTraining(margin=6.5, typical_spread=0.0025, widest=0.25, pool=200, noise=0.25),
+    ),
+    exponent=0.6,
+)

@@ -13,9 +13,10 @@ from threadpoolctl import threadpool_limits
 
 from badgegate.arrays import Colour, Floats, Grey
 from badgegate.errors import PhotoError
-from badgegate.formats.model import Model
+from badgegate.formats.model import Model, Recipe
 from badgegate.hashing import keystream
 from badgegate.hashing.hasher import Features, Hasher, hasher_for
+from badgegate.vision.crop import Crop
 from badgegate.vision.geometry import CROP_SIZE
 from badgegate_trainer.parallel import in_parallel
 from badgegate_trainer.photos.portrait import portrait_from, tone_for_print
@@ -24,19 +25,18 @@ from badgegate_trainer.simulate.capture import crops
 from badgegate_trainer.simulate.conditions import HARD, NORMAL
 from badgegate_trainer.simulate.portraits import draw_portrait
 from badgegate_trainer.training.enrolment import enrol, squared_distances
-from badgegate_trainer.training.grain import NO_GRAIN
+from badgegate_trainer.training.grain import NO_GRAIN, tinted
 from badgegate_trainer.training.graph import projection_graph
 from badgegate_trainer.training.opca import Scatter, oriented_components
-from badgegate_trainer.training.recipe import MARGINS, RECIPE, SHRINKAGE, TYPICAL_SPREAD, WIDEST
+from badgegate_trainer.training.recipe import DESIGN, RECIPE, SHRINKAGE, Design
 from badgegate_trainer.training.trained import Calibration, Trained
 
 PICTURES = 2000
 """Drawn portraits make up the number if there are fewer photos."""
 _GRAIN_SHIFT = 12
 _HELD_OUT_ONE_IN = 20
+_NUDGE = 0.1
 _TRIALS = 20
-_EXPONENT = 0.5
-"""Below 1, a card's limit leans towards a typical card's, since a few captures measure its spread only roughly."""
 
 _Picture = tuple[int, Path | None]
 """The seed of its simulation, and its photo unless it is drawn."""
@@ -55,8 +55,10 @@ def train(
     pictures: int = PICTURES,
     progress: Progress = silent,
     grains: Sequence[Grey] = (),
+    tints: Sequence[Floats] = (),
+    design: Design = DESIGN,
 ) -> Training:
-    """The same key, photos and grains give the same model. `grain.grain` says what a grain is."""
+    """Train a model. The same arguments give the same one. `grain` says what grains and tints are."""
     sources = [*photos, *[None] * (pictures - len(photos))]
     seed = int(keystream.uniform(key, "simulation", 1)[0] * 2**23) << 32
     everything = [(seed + number, source) for number, source in enumerate(sources)]
@@ -73,35 +75,61 @@ def train(
             yield rows
 
     with threadpool_limits(1):  # The workers have the cores, and BLAS's threads would spin as they wait for one.
-        model = _learn(key, gather(partial(capture_features, key, grains), everything, 40, "Learning the projection"))
+        features = partial(capture_features, key, grains, tints=tints, recipe=design.recipe)
+        model = _learn(key, design, gather(features, everything, 40, "Learning the projection"))
     ratios = np.concatenate(list(gather(partial(_trials, model), held_out, 4, "Setting the threshold  ")))
-    factors = np.array(MARGINS) * np.quantile(ratios, 0.95, axis=(0, 1)) * np.array(TYPICAL_SPREAD) ** (1 - _EXPONENT)
-    return Training(Trained(model, Calibration(tuple(factors.tolist()), _EXPONENT, WIDEST)), unusable)
+    return Training(Trained(model, _calibration(design, ratios)), unusable)
 
 
-def _learn(key: bytes, batches: Iterable[Floats]) -> Model:
+def _calibration(design: Design, ratios: Floats) -> Calibration:
+    usual = np.quantile(ratios, 0.95, axis=(0, 1)).tolist()
+    factors = (
+        zone.margin * ratio * zone.typical_spread ** (1 - design.exponent)
+        for zone, ratio in zip(design.zones, usual, strict=True)
+    )
+    return Calibration(tuple(factors), design.exponent, tuple(zone.widest for zone in design.zones))
+
+
+def _learn(key: bytes, design: Design, batches: Iterable[Floats]) -> Model:
     """Each batch is pictures x captures x zones x features."""
+    recipe = design.recipe
     signal: list[Scatter] = []
     noise: list[Scatter] = []
     for batch in batches:
         if not signal:
-            signal, noise = ([Scatter(batch.shape[-1]) for _ in RECIPE.zones] for _ in range(2))
+            signal, noise = ([Scatter(batch.shape[-1]) for _ in recipe.zones] for _ in range(2))
         centres = batch.mean(axis=1, keepdims=True)
-        for zone in range(len(RECIPE.zones)):
+        for zone in range(len(recipe.zones)):
             signal[zone].add(centres[:, :, zone])
             noise[zone].add((batch - centres)[:, :, zone])
     matrices = [
-        oriented_components(C.covariance, R.correlation, zone.directions, SHRINKAGE)[1]
-        @ _orthonormal(key, zone.name, zone.directions)
-        for zone, C, R in zip(RECIPE.zones, signal, noise, strict=True)
+        oriented_components(C.covariance, R.correlation + training.noise**2 * white, training.pool, SHRINKAGE)[1]
+        @ _mixtures(key, zone.name, training.pool, zone.directions)
+        for zone, training, C, R, white in zip(
+            recipe.zones, design.zones, signal, noise, _white_noise(Features(recipe, key)), strict=True
+        )
     ]
-    model = Model(RECIPE, key, projection_graph([C.mean for C in signal], matrices), ())
+    unit = [kind == "detail" for kind in recipe.kinds]
+    model = Model(recipe, key, projection_graph([C.mean for C in signal], matrices, unit), ())
     return replace(model, known_answer=tuple(Hasher(model).answer().tolist()))
 
 
-def _orthonormal(key: bytes, name: str, size: int) -> Floats:
-    """The quantizer's `a`. It shares the signal evenly among the cells, so that no direction wraps early."""
-    return np.linalg.qr(keystream.uniform(key, f"rotation {name}", size, size) - 0.5)[0]
+def _white_noise(features: Features) -> Floats:
+    """Return the covariance of each zone's features under noise of variance 1 on every value of a plain view."""
+    plain = np.ones(max(zone.max() for zone in features.atlas.zones) + 1, np.float32)
+    nudged = (plain + _NUDGE * (np.arange(len(plain)) == place) for place in range(len(plain)))
+    slopes = (np.array([features.nmf(each.astype(np.float32)) for each in nudged]) - features.nmf(plain)) / _NUDGE
+    covariances: Floats = slopes.transpose(1, 2, 0) @ slopes.transpose(1, 0, 2)
+    return covariances
+
+
+def _mixtures(key: bytes, name: str, pool: int, directions: int) -> Floats:
+    """Return the quantizer's `a`, whose orthogonal columns share the signal evenly, so that no cell wraps early.
+
+    They are scaled down so that a zone without a unit vector still has limits that a tolerance byte can hold.
+    """
+    columns: Floats = np.linalg.qr(keystream.uniform(key, f"rotation {name}", pool, directions) - 0.5)[0]
+    return columns / directions
 
 
 def _batch(work: Callable[[Colour, Generator], Floats], pictures: list[_Picture]) -> tuple[Floats, list[str]]:
@@ -118,21 +146,31 @@ def _batch(work: Callable[[Colour, Generator], Floats], pictures: list[_Picture]
     return np.array(rows), problems
 
 
-def capture_features(key: bytes, grains: Sequence[Grey], portrait: Colour, rng: Generator) -> Floats:
+def capture_features(
+    key: bytes,
+    grains: Sequence[Grey],
+    portrait: Colour,
+    rng: Generator,
+    tints: Sequence[Floats] = (),
+    recipe: Recipe = RECIPE,
+) -> Floats:
     """Captures x zones x features. The picture itself stands for the best printer and camera that there are."""
     captures = [next(crops(portrait, conditions, rng)) for conditions in (NORMAL, HARD, HARD)]
-    captures.insert(0, cv2.cvtColor(portrait, cv2.COLOR_RGB2GRAY))
+    captures.insert(0, Crop.of(portrait))
     if grains:
         captures += [_grained(each, grains, rng) for each in (captures[0], *captures[:2])]
-    features = _features_under(key)
+    if tints:
+        captures.append(tinted(portrait, tints[int(rng.integers(len(tints)))]))
+    features = _features_under(recipe, key)
     return np.array([features(capture) for capture in captures])
 
 
-def _grained(picture: Grey, grains: Sequence[Grey], rng: Generator) -> Grey:
+def _grained(crop: Crop, grains: Sequence[Grey], rng: Generator) -> Crop:
     """Shifted, since a halftone falls elsewhere on every print; never turned, since a printer keeps its angles."""
     grain = grains[int(rng.integers(len(grains)))]
     shifted = np.roll(grain, rng.integers(-_GRAIN_SHIFT, _GRAIN_SHIFT + 1, 2), axis=(0, 1))
-    return cv2.multiply(cv2.resize(picture, CROP_SIZE, interpolation=cv2.INTER_AREA), shifted, scale=1 / NO_GRAIN)
+    grey = cv2.resize(crop.grey, CROP_SIZE, interpolation=cv2.INTER_AREA)
+    return Crop(cv2.multiply(grey, shifted, scale=1 / NO_GRAIN), crop.colour, crop.paper)
 
 
 def _trials(model: Model, portrait: Colour, rng: Generator) -> Floats:
@@ -144,5 +182,5 @@ def _trials(model: Model, portrait: Colour, rng: Generator) -> Floats:
 
 
 @lru_cache(maxsize=1)
-def _features_under(key: bytes) -> Features:
-    return Features(RECIPE, key)
+def _features_under(recipe: Recipe, key: bytes) -> Features:
+    return Features(recipe, key)

@@ -41,7 +41,8 @@ def changes_of(job: tuple[int, Photo, Photo]) -> Floats:
     top, left = rng.integers(SIDE // 4, 3 * SIDE // 4 - _PATCH, size=2)
     tampered, patch = image.copy(), np.s_[top : top + _PATCH, left : left + _PATCH]
     tampered[patch] = square(grey(donor.portrait()), SIDE)[patch]
-    versions = (image, tampered, jpeg(image, 95), jpeg(image, 75), square(next(crops(portrait, NORMAL, rng)), SIDE))
+    printed = square(next(crops(portrait, NORMAL, rng)).grey, SIDE)
+    versions = (image, tampered, jpeg(image, 95), jpeg(image, 75), printed)
     (key, features), *changed = ((key_for(number, harris_key(each)), normalised(radon(each))) for each in versions)
     stored = ann(features, key)
     return np.array(

@@ -10,6 +10,7 @@ from badgegate.formats.credential import Claims
 from badgegate.formats.model import Model, Recipe
 from badgegate.hashing.hasher import hasher_for
 from badgegate.hashing.quantizer import Quantizer
+from badgegate.vision.crop import Crop
 from badgegate_trainer.evaluation.findings import Figure, Section
 from badgegate_trainer.papers.corpus import Photo, grey, square
 from badgegate_trainer.papers.distances import Distances, curves, error_table, partners, pooled, superiority
@@ -28,7 +29,7 @@ def features_of(model: Model, job: tuple[int, Photo]) -> Floats:
     number, photo = job
     image, rng, hasher = square(grey(photo.portrait()), SIDE), random_for("table 1", number), hasher_for(model)
     versions = [image, *(manipulate(image, rng) for manipulate in MANIPULATIONS.values())]
-    kinds = (radon, gabor, lambda version: hasher.vector(version)[:FEATURES])
+    kinds = (radon, gabor, lambda version: hasher.vector(Crop.of(version))[:FEATURES])
     return np.array([[kind(version) for version in versions] for kind in kinds])
 
 

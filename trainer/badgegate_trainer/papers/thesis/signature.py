@@ -14,6 +14,7 @@ from cryptography.hazmat.primitives.asymmetric import padding, rsa
 from badgegate.arrays import Colour, Floats, Grey
 from badgegate.formats import cose, credential, encoding
 from badgegate.vision.geometry import LANDSCAPE
+from badgegate.vision.images import to_grey
 from badgegate.vision.scan import find_codes
 from badgegate_trainer.evaluation.findings import Claim, Outcome, Section, Table
 from badgegate_trainer.evaluation.rates import Rate, rate
@@ -107,5 +108,5 @@ def _smallest_code(text: str) -> Grey:
     return np.array(code.to_image(add_quiet_zones=False))
 
 
-def _read(card: TestCard, frame: Grey) -> bool:
-    return any(code.text == card.text for code in find_codes(frame))
+def _read(card: TestCard, frame: Colour) -> bool:
+    return any(code.text == card.text for code in find_codes(to_grey(frame)))

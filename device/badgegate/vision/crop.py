@@ -1,0 +1,93 @@
+"""A portrait as the hash takes it: cut out of a frame, with the colour of the paper around it."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Self
+
+import cv2
+import numpy as np
+
+from badgegate.arrays import Colour, Floats, Grey
+from badgegate.vision.geometry import CROP_SIZE, KEYLINE, KEYLINE_CLEARANCE, Box, Layout, transform
+
+COLOUR_SIZE = (CROP_SIZE[0] // 2, CROP_SIZE[1] // 2)
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+
+DIMMEST_PAPER = 0.8
+"""The paper at the portrait is taken to be at least this bright, as a share of the card's best."""
+MOST_CAST = 0.05
+"""How far its tint is believed to differ from that of the rest of the card, as a share of each channel."""
+_CLIPPED = 250
+_GRID_DOTS, _QUIET_DOTS = 43, 20
+
+
+@dataclass(frozen=True)
+class Crop:
+    grey: Grey
+    """Of `CROP_SIZE` at a door. The hash takes any size."""
+    colour: Colour | None
+    """Of `COLOUR_SIZE`, or None if the picture was grey."""
+    paper: tuple[float, float, float] = (255, 255, 255)
+    """The levels of red, green and blue at which the paper shows."""
+
+    @classmethod
+    def of(cls, portrait: Grey | Colour) -> Self:
+        """Return a portrait as a perfect printer and camera would show it."""
+        if portrait.ndim == 2:
+            return cls(portrait, None)
+        colour = cv2.resize(portrait, COLOUR_SIZE, interpolation=cv2.INTER_AREA)
+        return cls(cv2.cvtColor(portrait, cv2.COLOR_RGB2GRAY), colour)
+
+
+def has_colour(frame: Grey | Colour) -> bool:
+    """Return whether a frame is in colour. A monochrome camera may give three channels that are all the same."""
+    return frame.ndim == 3 and bool(np.diff(frame[::16, ::16]).any())
+
+
+def crop_in(frame: Grey | Colour, grey: Grey, to_frame: Floats, layout: Layout, in_colour: bool) -> Crop:
+    """Add the colour and the paper to a portrait that has been cut out of `frame` in grey."""
+    paper = _paper(frame, to_frame, layout)
+    if not in_colour:
+        return Crop(grey, None, paper)
+    corners = transform(to_frame, layout.portrait.corners) - 0.5
+    warp = cv2.getPerspectiveTransform(Box(-0.5, -0.5, *COLOUR_SIZE).corners, corners)
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return Crop(
+        grey, cv2.warpPerspective(frame, warp, COLOUR_SIZE, flags=flags, borderMode=cv2.BORDER_REPLICATE), paper
+    )
+
+
+def _paper(frame: Grey | Colour, to_frame: Floats, layout: Layout) -> tuple[float, float, float]:
+    """Measure the paper beside the keyline. A forger can paint that, so it must agree with the rest of the card."""
+    points = transform(to_frame, _paper_points(layout)) - 0.5
+    samples = cv2.remap(frame, points, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+    near, far = np.broadcast_to(samples.reshape(2, samples.shape[1], -1), (2, samples.shape[1], 3)) + np.float32(1)
+    paper, levels = np.sort(near, axis=0)[len(near) // 2], far @ LUMA
+    best = np.sort(levels)[-len(levels) // 8]
+    level = float(paper @ LUMA)
+    tint, whites = paper / level, far[(levels > DIMMEST_PAPER * best) & (far.max(axis=1) < _CLIPPED)]
+    if len(whites) >= len(levels) // 8:
+        usual = whites.sum(axis=0) / (whites @ LUMA).sum()
+        tint = np.clip(tint, usual - MOST_CAST, usual + MOST_CAST)
+    # Where the whites are clipped they show no tint, but each channel still has a floor.
+    least = (1 - MOST_CAST) * DIMMEST_PAPER * np.sort(far, axis=0)[-len(far) // 8]
+    red, green, blue = (np.maximum(tint * max(level, DIMMEST_PAPER * best), least) - 1).tolist()
+    return red, green, blue
+
+
+@cache
+def _paper_points(layout: Layout) -> Floats:
+    """Return two rows of points, in dots: a ring around the keyline, and a grid over the rest of the card.
+
+    The grid keeps off the coloured band, which may be light enough to pass for paper.
+    """
+    clear = layout.keyline.grown(KEYLINE / 2 + KEYLINE_CLEARANCE)
+    block = np.vstack([clear.grown(-KEYLINE).corners, layout.code.grown(_QUIET_DOTS).corners])
+    x, y = np.meshgrid(
+        *(np.arange(least, most, _GRID_DOTS) for least, most in zip(block.min(0), block.max(0), strict=True))
+    )
+    outside = (x < clear.x) | (x > clear.right) | (y < clear.y) | (y > clear.bottom)
+    grid, corners = np.column_stack([x[outside], y[outside]]), clear.grown(-KEYLINE_CLEARANCE / 2).corners
+    along = np.linspace(0, 4, len(grid), endpoint=False)
+    ring = np.column_stack([np.interp(along, range(4), axis, period=4) for axis in corners.T])
+    return np.array([ring, grid], np.float32)
