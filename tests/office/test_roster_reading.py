@@ -39,7 +39,14 @@ def test_csv_as_people_save_it(read, tmp_path, content):
 
 
 @pytest.mark.parametrize(
-    ("name", "encoding"), [("François Lefèvre", "cp1252"), ("Michał Wałęsa", "cp1250"), ("Дмитрий Иванов", "cp1251")]
+    ("name", "encoding"),
+    [
+        ("José Núñez", "mac_roman"),
+        ("José Núñez", "cp1252"),
+        ("François Lefèvre", "cp1252"),
+        ("Michał Wałęsa", "cp1250"),
+        ("Дмитрий Иванов", "cp1251"),
+    ],
 )
 def test_a_legacy_encoding_is_guessed_and_shown(read, name, encoding):
     roster = read(f"id,name,photo\n1,{name},a.jpg".encode(encoding))

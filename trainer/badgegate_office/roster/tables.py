@@ -30,8 +30,8 @@ _ENCODINGS = [
     *(f"cp{page}" for page in (*range(1250, 1258), 874, 932, 949)),
 ]
 """Those in which spreadsheets save CSV."""
-_ODDS = {"Windows-1252": 1.5}
-"""A few accents fit several code pages about equally well, and then the commonest is the best bet."""
+_ODDS = {"Windows-1252": 1.5, "MacRoman": 1.49}
+"""A few accents fit several code pages about equally well, and then Excel's Western ones are the best bet."""
 
 
 @dataclass(frozen=True)
