@@ -24,12 +24,8 @@ class _View:
     """The bundle in force, with whatever another has changed since the two parted."""
 
     def __init__(self, in_force: Bundle, other: Bundle) -> None:
-        self.other, self._in_force, known = other, in_force, set(in_force.history)
-        self._new = {
-            stamp
-            for stamp, each in enumerate(other.history)
-            if not (in_force.follows(each) if history.is_sequence(each) else each in known)
-        }
+        self.other, self._in_force = other, in_force
+        self._new = {stamp for stamp, known in enumerate(in_force.follows_each(other.history)) if not known}
         source = other if self._new.intersection(other.policy_stamps) else in_force
         lockdown = (other if other.lockdown_stamp in self._new else in_force).policy.lockdown
         self.policies = [replace(each, lockdown=lockdown) for each in (source.policy, *source.other_policies)]

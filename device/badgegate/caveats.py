@@ -1,20 +1,14 @@
 """What a verdict left unchecked. A caveat's code is stored in logs, so it never changes. Its words may."""
 
-from enum import StrEnum
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
+
+from badgegate.faults import WordedCode
 
 if TYPE_CHECKING:
     from badgegate.verifier import Verdict, Verifier
 
 
-class Caveat(StrEnum):
-    message: str
-
-    def __new__(cls, code: str, message: str = "") -> Self:
-        caveat = str.__new__(cls, code)
-        caveat._value_, caveat.message = code, message
-        return caveat
-
+class Caveat(WordedCode):
     NO_COLOUR = "no-colour", "the picture is grey, so the portrait's colour was not checked"
 
 

@@ -62,15 +62,19 @@ class Fault(StrEnum):
         return f"{self.problem}; {self.advice}"
 
 
-class DoorFault(StrEnum):
-    """What is wrong at a door. It is the code of a `fault` event, and a door's health is a list of these."""
+class WordedCode(StrEnum):
+    """A stable code with its words."""
 
     message: str
 
     def __new__(cls, code: str, message: str = "") -> Self:
-        fault = str.__new__(cls, code)
-        fault._value_, fault.message = code, message
-        return fault
+        member = str.__new__(cls, code)
+        member._value_, member.message = code, message
+        return member
+
+
+class DoorFault(WordedCode):
+    """What is wrong at a door. It is the code of a `fault` event, and a door's health is a list of these."""
 
     NO_BUNDLE = "no-bundle", "no usable bundle"
     BUNDLE_UPDATE = "bundle-update", "a new bundle could not be installed"

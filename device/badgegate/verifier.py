@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import Self
 
-import cv2
 import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
@@ -21,7 +20,7 @@ from badgegate.hashing.hasher import Hasher, hasher_for
 from badgegate.policy import Situation
 from badgegate.reasons import HINTS, Reason
 from badgegate.vision import locate, optics, quality
-from badgegate.vision.crop import Crop, crop_in, has_colour
+from badgegate.vision.crop import Crop, crop_in, has_colour, to_grey
 from badgegate.vision.geometry import KEYLINE, LAYOUTS, Layout
 from badgegate.vision.locate import Placement
 from badgegate.vision.quality import Quality
@@ -162,7 +161,7 @@ def _grey(frame: Grey | Colour) -> Grey:
         raise PhotoError(f"a frame must be a numpy array, not {type(frame).__name__}")
     if frame.dtype != np.uint8 or not frame.size or frame.ndim < 2 or frame.shape[2:] not in ((), (3,)):
         raise PhotoError(f"a frame must be grey or RGB uint8, not {frame.dtype} of shape {frame.shape}")
-    return frame if frame.ndim == 2 else cv2.cvtColor(frame, cv2.COLOR_RGB2GRAY)
+    return to_grey(frame)
 
 
 def _look_closer(frame: Grey, code: Code, layout: Layout, verdict: Verdict) -> Verdict:

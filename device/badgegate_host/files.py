@@ -3,6 +3,7 @@
 import json
 import os
 from pathlib import Path
+from typing import BinaryIO
 
 from badgegate import limits
 from badgegate.errors import ConfigError, FormatError
@@ -32,9 +33,8 @@ def write_durably(path: Path, data: bytes, private: bool = False) -> None:
     Writers of one path must take turns. The draft's name is fixed so that interruptions leave at most one behind.
     """
     draft = draft_of(path)
-    draft.unlink(missing_ok=True)
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if private else 0o666)) as file:
+        with open_afresh(draft, private) as file:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
@@ -42,12 +42,23 @@ def write_durably(path: Path, data: bytes, private: bool = False) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-    if os.name == "posix":
-        folder = os.open(path.parent, os.O_RDONLY)
+    flush(path.parent)
+
+
+def open_afresh(path: Path, private: bool) -> BinaryIO:
+    """Open a new file in place of any that is there, so that it inherits no permissions."""
+    path.unlink(missing_ok=True)
+    return open(path, "xb", opener=lambda name, flags: os.open(name, flags, 0o600 if private else 0o666))
+
+
+def flush(path: Path) -> None:
+    """Wait until a file or folder is on the disk. Windows cannot do so for a folder."""
+    if os.name == "posix" or path.is_file():
+        descriptor = os.open(path, os.O_RDWR if path.is_file() else os.O_RDONLY)
         try:
-            os.fsync(folder)
+            os.fsync(descriptor)
         finally:
-            os.close(folder)
+            os.close(descriptor)
 
 
 def write_if_changed(path: Path, data: bytes, private: bool = False) -> bool:

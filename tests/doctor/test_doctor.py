@@ -16,8 +16,8 @@ from badgegate.faults import Fault
 from badgegate.formats.events import Event, Kind
 from badgegate.reasons import Reason
 from badgegate.verifier import Verifier
+from badgegate.vision.crop import to_grey
 from badgegate.vision.geometry import LANDSCAPE
-from badgegate.vision.images import to_grey
 from badgegate_doctor import hardware_commands
 from badgegate_doctor.camera import aim
 from badgegate_doctor.cli import main

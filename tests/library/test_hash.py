@@ -19,6 +19,7 @@ from badgegate.vision.crop import LUMA, Crop
 from badgegate_trainer.cards.signer import CardSigner
 from badgegate_trainer.training.opca import Scatter, oriented_components
 from badgegate_trainer.training.recipe import RECIPE
+from benchmarks.hashes.first_model import FIRST
 
 KEY = bytes(range(32))
 BLANK = Claims(1, 1, 1, 7, 1000, 2000, 1, b"", b"")
@@ -27,7 +28,7 @@ quick = settings(max_examples=25, derandomize=True, deadline=None)
 
 
 def card_for(quantizer, vector, holder=7):
-    claims = replace(BLANK, holder=holder, tolerances=quantizer.tolerances(np.full(len(RECIPE.zones), 0.1)))
+    claims = replace(BLANK, holder=holder, tolerances=quantizer.tolerances(np.full(quantizer.by_zone.shape[1], 0.1)))
     return replace(claims, hash=quantizer.quantize(vector, claims))
 
 
@@ -59,17 +60,18 @@ def test_features_depend_on_the_key(portrait):
     assert np.corrcoef(one[0, 8:], other[0, 8:])[0, 1] < 0.5
 
 
+@pytest.mark.parametrize(("recipe", "may_wrap"), [(FIRST.recipe, 0), (RECIPE, 1)], ids=["first", "second"])
 @quick
 @given(st.integers(0, 2**32))
-def test_distance_from_a_code_follows_distance_from_its_vector(seed):
-    rng, quantizer = np.random.default_rng(seed), Quantizer(RECIPE, KEY)
+def test_distance_from_a_code_follows_distance_from_its_vector(recipe, may_wrap, seed):
+    rng, quantizer = np.random.default_rng(seed), Quantizer(recipe, KEY)
     vector, noise = rng.normal(0, 0.1, LENGTH), rng.normal(size=LENGTH)
     noise /= quantizer.by_zone @ np.sqrt(noise**2 @ quantizer.by_zone)
     claims = card_for(quantizer, vector)
     assert quantizer.distances(vector, claims).max() < 0.1
     assert quantizer.distances(vector + noise * 0.06**0.5, claims).max() < 1
     # In a zone of few directions, one of them may wrap around the modulus and so hide its share.
-    assert np.sort(quantizer.distances(vector + noise * 0.16**0.5, claims))[1] > 1
+    assert np.sort(quantizer.distances(vector + noise * 0.16**0.5, claims))[may_wrap] > 1
 
 
 def test_one_portrait_gives_unrelated_codes_on_different_cards():

@@ -3,7 +3,7 @@
 Its parts are decoded one by one, so that revocations reach a door that does not understand the rest.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Annotated
 
@@ -67,6 +67,11 @@ class Bundle(Struct, frozen=True):
     def follows(self, bundle_id: int) -> bool:
         """Return whether the site that made this knew all that was in that bundle. A bundle follows itself."""
         return bundle_id <= self.follows_sequence if history.is_sequence(bundle_id) else bundle_id in self.history
+
+    def follows_each(self, bundle_ids: Iterable[int]) -> list[bool]:
+        """Return what `follows` says of each, in time that grows only with the length of a history."""
+        known = set(self.history)
+        return [self.follows(each) if history.is_sequence(each) else each in known for each in bundle_ids]
 
     def cutoffs(self) -> dict[int, int]:
         """Return what a door must remember of this bundle for ever, by holder."""

@@ -8,7 +8,8 @@ import cv2
 import numpy as np
 
 from badgegate.arrays import Colour, Floats, Grey
-from badgegate.vision.geometry import CROP_SIZE, KEYLINE, KEYLINE_CLEARANCE, Box, Layout, transform
+from badgegate.vision.geometry import CROP_SIZE, KEYLINE, KEYLINE_CLEARANCE, Layout, transform
+from badgegate.vision.locate import warp
 
 COLOUR_SIZE = (CROP_SIZE[0] // 2, CROP_SIZE[1] // 2)
 LUMA = np.array([0.299, 0.587, 0.114], np.float32)
@@ -17,7 +18,8 @@ DIMMEST_PAPER = 0.8
 """The paper at the portrait is taken to be at least this bright, as a share of the card's best."""
 MOST_CAST = 0.05
 """How far its tint is believed to differ from that of the rest of the card, as a share of each channel."""
-_CLIPPED = 250
+WHITE = 250
+"""From about this level on, a pixel is clipped."""
 _GRID_DOTS, _QUIET_DOTS = 43, 20
 
 
@@ -36,7 +38,11 @@ class Crop:
         if portrait.ndim == 2:
             return cls(portrait, None)
         colour = cv2.resize(portrait, COLOUR_SIZE, interpolation=cv2.INTER_AREA)
-        return cls(cv2.cvtColor(portrait, cv2.COLOR_RGB2GRAY), colour)
+        return cls(to_grey(portrait), colour)
+
+
+def to_grey(picture: Grey | Colour) -> Grey:
+    return picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
 
 
 def has_colour(frame: Grey | Colour) -> bool:
@@ -49,12 +55,7 @@ def crop_in(frame: Grey | Colour, grey: Grey, to_frame: Floats, layout: Layout, 
     paper = _paper(frame, to_frame, layout)
     if not in_colour:
         return Crop(grey, None, paper)
-    corners = transform(to_frame, layout.portrait.corners) - 0.5
-    warp = cv2.getPerspectiveTransform(Box(-0.5, -0.5, *COLOUR_SIZE).corners, corners)
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return Crop(
-        grey, cv2.warpPerspective(frame, warp, COLOUR_SIZE, flags=flags, borderMode=cv2.BORDER_REPLICATE), paper
-    )
+    return Crop(grey, warp(frame, transform(to_frame, layout.portrait.corners), COLOUR_SIZE), paper)
 
 
 def _paper(frame: Grey | Colour, to_frame: Floats, layout: Layout) -> tuple[float, float, float]:
@@ -65,7 +66,7 @@ def _paper(frame: Grey | Colour, to_frame: Floats, layout: Layout) -> tuple[floa
     paper, levels = np.sort(near, axis=0)[len(near) // 2], far @ LUMA
     best = np.sort(levels)[-len(levels) // 8]
     level = float(paper @ LUMA)
-    tint, whites = paper / level, far[(levels > DIMMEST_PAPER * best) & (far.max(axis=1) < _CLIPPED)]
+    tint, whites = paper / level, far[(levels > DIMMEST_PAPER * best) & (far.max(axis=1) < WHITE)]
     if len(whites) >= len(levels) // 8:
         usual = whites.sum(axis=0) / (whites @ LUMA).sum()
         tint = np.clip(tint, usual - MOST_CAST, usual + MOST_CAST)

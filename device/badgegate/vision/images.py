@@ -69,10 +69,6 @@ def decode_grey(data: bytes) -> Grey:
         return np.array(_upright(_grey_or_rgb(file).convert("L"), file))
 
 
-def to_grey(picture: Grey | Colour) -> Grey:
-    return picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
-
-
 @contextmanager
 def _opened(data: bytes, formats: tuple[str, ...]) -> Iterator[Image.Image]:
     """Reads the header only. Pixels are decoded inside the block, so its failures become PhotoError too."""

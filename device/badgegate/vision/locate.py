@@ -10,7 +10,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from badgegate.arrays import Floats, Grey
+from badgegate.arrays import Colour, Floats, Grey
 from badgegate.vision.geometry import CROP_SIZE, KEYLINE, Box, Layout, halve, transform
 
 _STEP = 2
@@ -67,9 +67,14 @@ def rectify(frame: Grey, to_frame: Floats, box: Box, size: tuple[int, int] = CRO
     # The warp skips pixels, so they are averaged first: else halftones and noise would alias into the hash.
     if reduction > 1.3:
         image = cv2.GaussianBlur(image, (3, 3), 0)
-    warp = cv2.getPerspectiveTransform(Box(-0.5, -0.5, *size).corners, corners - 0.5)
+    return warp(image, corners, size)
+
+
+def warp(image: Grey | Colour, corners: Floats, size: tuple[int, int]) -> Grey | Colour:
+    """Return the part of `image` within four corners, upright and at `size`, without averaging any pixels."""
+    to_image = cv2.getPerspectiveTransform(Box(-0.5, -0.5, *size).corners, corners - 0.5)
     flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    return cv2.warpPerspective(image, warp, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return cv2.warpPerspective(image, to_image, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
 
 
 @cache

@@ -11,8 +11,9 @@ import numpy as np
 from badgegate.arrays import Floats, Grey
 from badgegate.faults import Fault
 from badgegate.vision import locate
+from badgegate.vision.crop import WHITE
 from badgegate.vision.geometry import CODE_MODULES, KEYLINE, Box, Layout
-from badgegate.vision.quality import FACE_IN_CROP, LEAST_MODULE_PIXELS, WHITE
+from badgegate.vision.quality import FACE_IN_CROP, LEAST_MODULE_PIXELS
 
 AMPLE_PAPER = 64
 LEAST_SHARPNESS = 0.45

@@ -6,7 +6,7 @@ import cv2
 
 from badgegate.arrays import Floats, Grey
 from badgegate.faults import Fault
-from badgegate.vision.crop import Crop
+from badgegate.vision.crop import WHITE, Crop
 from badgegate.vision.geometry import CODE_MODULES, CROP_SIZE, FACE, PORTRAIT_SIZE, Box, transform
 from badgegate.vision.locate import Placement
 
@@ -15,7 +15,6 @@ LEAST_PAPER = 40
 LEAST_DEPTH = 0.2
 MOST_CLIPPED = 0.25
 
-WHITE = 250
 FACE_IN_CROP = Box(
     *(length * CROP_SIZE[0] / PORTRAIT_SIZE[0] for length in (FACE.x, FACE.y, FACE.width, FACE.height))
 ).slices

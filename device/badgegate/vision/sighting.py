@@ -11,8 +11,8 @@ import cv2
 import numpy as np
 
 from badgegate.arrays import Colour, Floats, Grey
+from badgegate.vision.crop import to_grey
 from badgegate.vision.geometry import CODE_MODULES, halve
-from badgegate.vision.images import to_grey
 from badgegate.vision.optics import QUIET, Focus, code_with_margin, measure_focus
 
 _LEAST_SIMILARITY = 0.72

@@ -13,9 +13,8 @@ from badgegate.formats import credential
 from badgegate.policy import Situation
 from badgegate.verifier import Verifier
 from badgegate.vision import locate, quality
-from badgegate.vision.crop import crop_in, has_colour
+from badgegate.vision.crop import crop_in, has_colour, to_grey
 from badgegate.vision.geometry import LAYOUTS
-from badgegate.vision.images import to_grey
 from badgegate.vision.scan import find_codes
 from badgegate_doctor.camera.preview import Preview, watch
 from badgegate_door.hardware.camera import Camera

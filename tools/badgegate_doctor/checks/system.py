@@ -152,8 +152,7 @@ def service(door: DoorUnderTest) -> Finding:
 
 def _camera_by_frame(frame: "Grey | Colour | None") -> Finding:
     # These load OpenCV, whose failure must not stop the other checks.
-    from badgegate.vision.crop import has_colour
-    from badgegate.vision.images import to_grey
+    from badgegate.vision.crop import has_colour, to_grey
 
     if frame is None or (grey := to_grey(frame)).std() < _BLANK:
         return warning("the picture is blank", "Uncover the lens, or light what it looks at.")

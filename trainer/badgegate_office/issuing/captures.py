@@ -8,8 +8,6 @@ from functools import cache
 from itertools import chain, zip_longest
 from pathlib import Path
 
-import numpy as np
-
 from badgegate.arrays import Colour, Floats, Grey
 from badgegate.errors import BadgegateError, ErrorCode, SignatureError, SiteError
 from badgegate.formats import captures, credential
@@ -101,5 +99,5 @@ def _hasher(site: Site, model: int) -> Hasher:
 def _check_same_photo(crop: Crop, portrait: Colour, hasher: Hasher) -> None:
     """Compare detail alone, since errors of tone and colour are among what a site has to learn."""
     distances = squared_distances(hasher.vector(crop), hasher.vector(Crop.of(portrait)), hasher)
-    if distances[np.array(hasher.model.recipe.kinds) == "detail"].max() > _ANOTHER_PHOTO:
+    if distances[hasher.of_detail].max() > _ANOTHER_PHOTO:
         raise SiteError("the photo is not the one that the card was issued with")

@@ -87,10 +87,9 @@ def _check_room(folder: Path, size: int) -> None:
 def _replacing(target: Path) -> Iterator[BinaryIO]:
     """Yield a private draft, which takes the place of `target` only once it is whole and on the disk."""
     draft = files.draft_of(target)
-    draft.unlink(missing_ok=True)
     superseded = False
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        with files.open_afresh(draft, private=True) as file:
             try:
                 yield file
                 file.flush()
@@ -104,17 +103,7 @@ def _replacing(target: Path) -> Iterator[BinaryIO]:
     finally:
         if not superseded:
             draft.unlink(missing_ok=True)
-    _flush(target.parent)
-
-
-def _flush(path: Path) -> None:
-    """Wait until a file or folder is on the disk. Windows cannot do so for a folder."""
-    if os.name == "posix" or path.is_file():
-        descriptor = os.open(path, os.O_RDWR if path.is_file() else os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    files.flush(target.parent)
 
 
 def _logo_left_out(site: Site) -> Path | None:
@@ -133,13 +122,13 @@ def _move_in(staging: Path, path: Path) -> None:
     state.mark_restored(staging / REGISTRY)
     for each in staging.rglob("*"):
         each.chmod(0o700 if each.is_dir() else 0o600)
-        _flush(each)
+        files.flush(each)
     parts = sorted(staging.iterdir(), key=lambda each: each.name == REGISTRY)
     if taken := [each.name for each in parts if (path / each.name).exists()]:
         raise SiteError(f"{path} holds {taken[0]} already; name a new folder")
     for each in parts:
         each.rename(path / each.name)
-    _flush(path)
+    files.flush(path)
 
 
 def _members(site: Site) -> Generator[archive.Member, None, None]:

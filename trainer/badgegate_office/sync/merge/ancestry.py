@@ -30,8 +30,8 @@ class Ancestry:
     def join(cls, site: Site, bundle: Bundle) -> Self:
         """Compare the two histories, and add the bundle's to ours."""
         history.advance(site)  # What we have changed but not published must not take one of their ids.
-        ours, theirs, last_sequence = history.ids(site), set(bundle.history), history.last_sequence(site)
-        to_them = [bundle.follows(each) if is_sequence(each) else each in theirs for each in ours]
+        ours, last_sequence = history.ids(site), history.last_sequence(site)
+        to_them = bundle.follows_each(ours)
         own = set(ours)
         to_us = [each <= last_sequence if is_sequence(each) else each in own for each in bundle.history]
         history.adopt(site, bundle.history[:-1])
