@@ -47,6 +47,10 @@ class _Presentation:
             self.gathering_since = at
         self.vectors.append(verdict.vector)
         self.pending = verifier.compare(verdict, self.vectors)
+        if not self.pending.granted and len(self.vectors) > FEWEST_FRAMES:
+            # A reflection moves as the card is tilted, so the newest frames may be better than all of them together.
+            newest = verifier.compare(verdict, self.vectors[-FEWEST_FRAMES:])
+            self.pending = newest if newest.granted else self.pending
         return (
             self.decide(at) if len(self.vectors) >= (FEWEST_FRAMES if self.pending.granted else MOST_FRAMES) else None
         )

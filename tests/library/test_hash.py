@@ -60,18 +60,17 @@ def test_features_depend_on_the_key(portrait):
     assert np.corrcoef(one[0, 8:], other[0, 8:])[0, 1] < 0.5
 
 
-@pytest.mark.parametrize(("recipe", "may_wrap"), [(FIRST.recipe, 0), (RECIPE, 1)], ids=["first", "second"])
+@pytest.mark.parametrize("recipe", [FIRST.recipe, RECIPE], ids=["first", "second"])
 @quick
 @given(st.integers(0, 2**32))
-def test_distance_from_a_code_follows_distance_from_its_vector(recipe, may_wrap, seed):
+def test_distance_from_a_code_follows_distance_from_its_vector(recipe, seed):
     rng, quantizer = np.random.default_rng(seed), Quantizer(recipe, KEY)
-    vector, noise = rng.normal(0, 0.1, LENGTH), rng.normal(size=LENGTH)
+    vector, noise = rng.normal(0, 0.1, len(quantizer.by_zone)), rng.normal(size=len(quantizer.by_zone))
     noise /= quantizer.by_zone @ np.sqrt(noise**2 @ quantizer.by_zone)
     claims = card_for(quantizer, vector)
     assert quantizer.distances(vector, claims).max() < 0.1
     assert quantizer.distances(vector + noise * 0.06**0.5, claims).max() < 1
-    # In a zone of few directions, one of them may wrap around the modulus and so hide its share.
-    assert np.sort(quantizer.distances(vector + noise * 0.16**0.5, claims))[may_wrap] > 1
+    assert quantizer.distances(vector + noise * 0.16**0.5, claims).min() > 1
 
 
 def test_one_portrait_gives_unrelated_codes_on_different_cards():
@@ -116,8 +115,8 @@ def test_the_features_follow_from_docs_hash_md_alone(portrait):
         detail := detail_by_the_book(cut_out(opened, face), (32, 36), 0.55),
         detail[1:14],
         tone_by_the_book(cut_out(opened, face), paper, (14, 16), 0.3),
-        tone_by_the_book(cut_out(opened, head), paper, (26, 36), 0.25),
-        colour_by_the_book(cut_out(colour, head), paper, (13, 18), 0.2),
+        tone_by_the_book(cut_out(opened, head), paper, (26, 36), 0.32),
+        colour_by_the_book(cut_out(colour, head), paper, (13, 18), 0.1),
     ]
     by_the_book = [nmf_nmf_by_the_book(1 + 0.4 * view.clip(-2, 2), number) for number, view in enumerate(views)]
     assert Features(RECIPE, KEY)(Crop(grey, colour, tuple(paper))) == pytest.approx(np.array(by_the_book), rel=1e-3)
@@ -159,7 +158,7 @@ def colour_by_the_book(part, paper, cells, kept):
     return (1.1 / s * (colours - (1 - kept) * tint)).reshape(-1, cells[0])
 
 
-def nmf_nmf_by_the_book(zone, j, z=5, p=200, m=4):
+def nmf_nmf_by_the_book(zone, j, z=5, p=120, m=4):
     def words(label, count):
         return np.frombuffer(hashlib.shake_256(KEY + label.encode()).digest(4 * count), "<u4")
 

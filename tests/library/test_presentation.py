@@ -40,6 +40,10 @@ def test_one_lucky_frame_does_not_win():
     assert decisions([at_distance(0.9), *[at_distance(1.3)] * 14]) == [(14, Reason.PHOTO_MISMATCH)]
 
 
+def test_three_good_frames_in_a_row_open_after_bad_ones():
+    assert decisions([*[at_distance(2)] * 5, *[at_distance(0.9)] * 5]) == [(7, Reason.OK)]
+
+
 def test_a_card_that_leaves_and_returns_opens_again():
     card = [at_distance(0.3)] * 5
     assert decisions([*card, *[NOTHING] * 10, *card]) == [(0, Reason.OK)]

@@ -19,7 +19,7 @@ from badgegate_trainer.cards import typesetting
 from badgegate_trainer.cards.qr import CAPACITY, qr_modules
 from badgegate_trainer.cards.render import CardText, render_card
 
-TEXT = ("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ $%*+-./:" * 6)[:CAPACITY]
+TEXT = ("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ $%*+-./:" * 8)[:CAPACITY]
 PORTRAIT = np.random.default_rng(0).integers(60, 200, (470, 376, 1), np.uint8).repeat(3, 2)
 JPEG_ERROR = 4
 PLAIN = CardText("Northfield Academy", "Amara Okonkwo", "Teacher", date(2031, 3, 14))

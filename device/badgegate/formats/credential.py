@@ -30,7 +30,7 @@ class Claims(msgspec.Struct, frozen=True, array_like=True, forbid_unknown_fields
     expires: Word
     """The first second at which the card no longer works."""
     groups: Word
-    hash: Annotated[bytes, Meta(max_length=64)]
+    hash: Annotated[bytes, Meta(max_length=112)]
     tolerances: Annotated[bytes, Meta(max_length=5)]
     """One for each zone of the model."""
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from badgegate.arrays import Colour, Floats, Grey
-from badgegate.vision.geometry import CROP_SIZE, KEYLINE, KEYLINE_CLEARANCE, Layout, transform
+from badgegate.vision.geometry import CROP_SIZE, KEYLINE, KEYLINE_CLEARANCE, Layout, halve, transform
 from badgegate.vision.locate import warp
 
 COLOUR_SIZE = (CROP_SIZE[0] // 2, CROP_SIZE[1] // 2)
@@ -37,8 +37,10 @@ class Crop:
         """Return a portrait as a perfect printer and camera would show it."""
         if portrait.ndim == 2:
             return cls(portrait, None)
-        colour = cv2.resize(portrait, COLOUR_SIZE, interpolation=cv2.INTER_AREA)
-        return cls(to_grey(portrait), colour)
+        colour = portrait
+        while len(colour) % (2 * COLOUR_SIZE[1]) == 0:
+            colour = halve(colour)
+        return cls(to_grey(portrait), cv2.resize(colour, COLOUR_SIZE, interpolation=cv2.INTER_AREA))
 
 
 def to_grey(picture: Grey | Colour) -> Grey:

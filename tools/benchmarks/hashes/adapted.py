@@ -22,7 +22,7 @@ from badgegate_trainer.evaluation.trials import Trial, prints
 from badgegate_trainer.parallel import in_parallel
 from badgegate_trainer.progress import bar
 from badgegate_trainer.simulate.capture import crops
-from badgegate_trainer.simulate.conditions import NORMAL
+from badgegate_trainer.simulate.conditions import NORMAL, Conditions
 from badgegate_trainer.training.enrolment import enrol
 from badgegate_trainer.training.recipe import Design
 from badgegate_trainer.training.train import train
@@ -33,6 +33,7 @@ from benchmarks.people import portrait
 
 TRIES = 3
 """Each forgery is printed and shown this many times, and counts if the door opens once."""
+_PATCHES = 260
 
 Pair = tuple[Path, Path]
 """A holder and a donor."""
@@ -47,10 +48,14 @@ class Best:
 
 
 def practice_site(design: Design, key: bytes) -> Trained:
-    """Train the forger's own model. It keeps every direction of each pool, since any may be in the door's mixtures."""
+    """Train the forger's own model.
+
+    It keeps every direction of each pool and takes more patches, since the door may be looking at any of them.
+    """
     pairs = zip(design.recipe.zones, design.zones, strict=True)
     zones = tuple(structs.replace(zone, directions=training.pool) for zone, training in pairs)
-    return train(key, progress=bar, design=replace(design, recipe=structs.replace(design.recipe, zones=zones))).trained
+    recipe = structs.replace(design.recipe, zones=zones, nmf=structs.replace(design.recipe.nmf, patches=_PATCHES))
+    return train(key, progress=bar, design=replace(design, recipe=recipe)).trained
 
 
 def against_ours(signer: CardSigner, own: Trained, pairs: list[Pair]) -> list[Best]:
@@ -62,9 +67,9 @@ def against_peer(name: str, limits: Floats, pairs: list[Pair]) -> list[Best]:
     return list(bar(in_parallel(partial(_against_peer, name, limits), enumerate(pairs, 1)), len(pairs), name))
 
 
-def floor(pairs: list[Pair]) -> list[Best]:
-    """Return the reach of a genuine card, in the one of 200 normal conditions that is most like the donor."""
-    return list(in_parallel(_floor, enumerate(pairs, 1)))
+def floor(pairs: list[Pair], conditions: Conditions) -> list[Best]:
+    """Return the reach of a genuine card, in the one of 200 captures that is most like the donor."""
+    return list(in_parallel(partial(_floor, conditions), enumerate(pairs, 1)))
 
 
 def draw_sheet(pairs: list[Pair], found: list[Best], path: Path) -> None:
@@ -115,7 +120,7 @@ def _best(
     return Best(0, holder)
 
 
-def _floor(job: tuple[int, Pair]) -> Best:
+def _floor(conditions: Conditions, job: tuple[int, Pair]) -> Best:
     (holder, donor), rng = map(portrait, job[1]), np.random.default_rng([6, job[0]])
-    nearest = nearest_genuine(holder, donor, prints(holder, NORMAL, rng, 200))
+    nearest = nearest_genuine(holder, donor, prints(holder, conditions, rng, 200))
     return Best(reach(nearest, holder, donor), nearest)

@@ -12,6 +12,7 @@ import click
 from badgegate_trainer.cards.signer import CardSigner
 from badgegate_trainer.evaluation.rates import rate
 from badgegate_trainer.progress import bar
+from badgegate_trainer.simulate.conditions import HARD, NORMAL
 from badgegate_trainer.training.recipe import DESIGN
 from badgegate_trainer.training.train import train
 from benchmarks.hashes import adapted, comparison, forged, genuine, informed, scaling, speed
@@ -61,7 +62,9 @@ def main(
         _table(("Forgery", "Opened the door"), informed.try_people(signer, faces, len(faces) - 1, prints=4).items())
     if "adapted" in parts:
         own = adapted.practice_site(design, hashlib.sha256(key).digest())
-        found = {"Badgegate": adapted.against_ours(signer, own, pairs), "A genuine card": adapted.floor(pairs)}
+        found = {"Badgegate": adapted.against_ours(signer, own, pairs)}
+        for name, conditions in (("normal", NORMAL), ("hard", HARD)):
+            found[f"A genuine card, in {name} conditions"] = adapted.floor(pairs, conditions)
         _reaches(found | {"Badgegate, on the peers' pairs": found["Badgegate"][::3]})
         if sheet:
             adapted.draw_sheet(pairs[::5], found["Badgegate"][::5], sheet)

@@ -19,7 +19,7 @@ from badgegate.vision.geometry import CROP_SIZE, FACE, PORTRAIT_SIZE
 from badgegate_trainer.evaluation.trials import prints
 from badgegate_trainer.simulate.conditions import NORMAL
 
-BUDGETS = (0.1, 0.2, 0.35, 0.5, 0.7, 0.95, 1.3)
+BUDGETS = (0.04, 0.1, 0.2, 0.35, 0.5, 0.7, 0.95, 1.3)
 """The shares of each zone's limit that the forger spends in turn. It cannot know how many the door will allow."""
 
 _GRIDS = ((43, 53), (16, 20), (16, 20))

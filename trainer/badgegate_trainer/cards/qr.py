@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 from badgegate.errors import FormatError
 from badgegate.vision import geometry
 
-CAPACITY = 262
-"""Alphanumeric characters in version 9 at level M (ISO/IEC 18004)."""
+CAPACITY = 335
+"""Alphanumeric characters in version 9 at level L (ISO/IEC 18004)."""
+_CAPACITY_AT_M = 262
+"""A code that is this short gets the stronger error correction of level M."""
 
 _BASE45 = re.compile(r"[0-9A-Z $%*+\-./:]+")
 
@@ -24,5 +26,6 @@ def qr_modules(text: str) -> NDArray[np.bool_]:
         raise FormatError("a card's code must be Base45 text")
     if len(text) > CAPACITY:
         raise FormatError(f"a card's code holds {CAPACITY} characters, and this one has {len(text)}")
-    code = zxingcpp.create_barcode(text, zxingcpp.BarcodeFormat.QRCode, ec_level="M", version=geometry.CODE_VERSION)
+    level = "M" if len(text) <= _CAPACITY_AT_M else "L"
+    code = zxingcpp.create_barcode(text, zxingcpp.BarcodeFormat.QRCode, ec_level=level, version=geometry.CODE_VERSION)
     return ~np.asarray(code.to_image(add_quiet_zones=False)).astype(np.bool_)

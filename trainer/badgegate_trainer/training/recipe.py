@@ -36,18 +36,18 @@ RECIPE = Recipe(
     views=(
         View(_FACE, (32, 36), equalisation=0.55),
         View(_FACE, (14, 16), kind="tone", kept=0.3),
-        View(_HEAD, (26, 36), kind="tone", kept=0.25),
-        View(_HEAD, (13, 36), kind="colour", kept=0.2),
+        View(_HEAD, (26, 36), kind="tone", kept=0.32),
+        View(_HEAD, (13, 36), kind="colour", kept=0.1),
     ),
     zones=(
-        Zone("face", view=0, box=_FACE, directions=86),
-        Zone("eyes", view=0, box=(72, 116, 112, 44), directions=26),
-        Zone("skin", view=1, box=_FACE, directions=12),
-        Zone("tone", view=2, box=_HEAD, directions=30),
-        Zone("colour", view=3, box=_HEAD, directions=16),
+        Zone("face", view=0, box=_FACE, directions=88),
+        Zone("eyes", view=0, box=(72, 116, 112, 44), directions=40),
+        Zone("skin", view=1, box=_FACE, directions=36),
+        Zone("tone", view=2, box=_HEAD, directions=90),
+        Zone("colour", view=3, box=_HEAD, directions=44),
     ),
     normalisation=Normalisation(detail_blur=1, strength_blur=1.2, floor=150),
-    nmf=NmfSettings(patches=200, patch_size=4, ranks=(1, 2), iterations=(1, 2)),
+    nmf=NmfSettings(patches=120, patch_size=4, ranks=(1, 2), iterations=(1, 2)),
     bits=3,
     limit=2,
 )
@@ -55,11 +55,11 @@ RECIPE = Recipe(
 DESIGN = Design(
     RECIPE,
     (
-        ZoneTraining(margin=2.55, typical_spread=0.026, widest=0.35, pool=86),
-        ZoneTraining(margin=3.6, typical_spread=0.022, widest=0.45, pool=26),
-        ZoneTraining(margin=4.8, typical_spread=0.08, widest=1.4, pool=60, noise=0.005),
-        ZoneTraining(margin=4.1, typical_spread=0.012, widest=0.3, pool=120, noise=0.03),
-        ZoneTraining(margin=6.5, typical_spread=0.0025, widest=0.25, pool=200, noise=0.25),
+        ZoneTraining(margin=2.55, typical_spread=0.026, widest=0.35, pool=88),
+        ZoneTraining(margin=3.3, typical_spread=0.022, widest=0.45, pool=40),
+        ZoneTraining(margin=5.5, typical_spread=0.015, widest=0.3, pool=60, noise=0.02),
+        ZoneTraining(margin=4.0, typical_spread=0.003, widest=0.08, pool=120, noise=0.05),
+        ZoneTraining(margin=5.3, typical_spread=0.008, widest=0.25, pool=64, noise=0.05),
     ),
     exponent=0.6,
 )
