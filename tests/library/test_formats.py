@@ -65,7 +65,9 @@ def spliced(data):
 
 
 @seeded
-@given(st.builds(Claims, byte, st.just(1), byte, word, word, word, word, st.binary(max_size=64), st.binary(max_size=5)))
+@given(
+    st.builds(Claims, byte, st.just(1), byte, word, word, word, word, st.binary(max_size=112), st.binary(max_size=5))
+)
 def test_a_code_reads_back(card):
     assert read_code(write_code(card, ROOT), KEYS) == card
 

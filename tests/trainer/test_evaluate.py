@@ -82,7 +82,7 @@ def test_every_experiment_runs_on_an_untidy_folder(command, quick_training, monk
     assert max(tables["Equal error rate of each hash"]["resizing"].values()) < 0.2
     for row in tables["Equal error rate with and without a key for each image"].values():
         assert row["impostor under its own key"] < row["impostor under the card's key"]
-    assert [row["Modules across"] for row in tables["Codes read"].values()] == [53, 77, 85]
+    assert [row["Modules across"] for row in tables["Codes read"].values()] == [53, 69, 81]
     steps = tables["Forgeries accepted where 1% of genuine prints are missed, in normal conditions"]
     assert steps["8. Every zone: the door"]["hybrid"] == 0
 

@@ -15,8 +15,8 @@ from PIL import Image
 from badgegate.errors import FormatError, PhotoError, SiteError
 from badgegate.vision import geometry
 from badgegate.vision.geometry import LANDSCAPE, UPRIGHT
+from badgegate.vision.qr import CAPACITY, qr_modules
 from badgegate_trainer.cards import typesetting
-from badgegate_trainer.cards.qr import CAPACITY, qr_modules
 from badgegate_trainer.cards.render import CardText, render_card
 
 TEXT = ("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ $%*+-./:" * 8)[:CAPACITY]
@@ -60,12 +60,12 @@ def no_system_fonts(monkeypatch):
     monkeypatch.setattr(typesetting, "installed_fonts", lambda: fonts)
 
 
-@pytest.mark.parametrize("text", ["A", "123456", TEXT, "A1" * 131, "A1234567" * 32])
-def test_the_code_has_one_version_and_level_for_any_text(text):
+@pytest.mark.parametrize("text", ["A", "123456", TEXT, "A1" * 131, "A" * 263, "A1234567" * 32])
+def test_the_code_has_one_version_and_the_strongest_level_that_fits(text):
     modules = qr_modules(text)
     picture = np.pad(np.where(modules, 0, 255).astype(np.uint8), 4, constant_values=255).repeat(4, 0).repeat(4, 1)
     code = zxingcpp.read_barcode(picture)
-    assert (modules.shape, code.text, code.ec_level) == ((53, 53), text, "M")
+    assert (modules.shape, code.text, code.ec_level) == ((53, 53), text, "M" if len(text) <= 262 else "L")
 
 
 @pytest.mark.parametrize("text", ["", "lower case", TEXT + "A"])

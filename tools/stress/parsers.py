@@ -27,7 +27,7 @@ from badgegate_trainer.training.recipe import RECIPE
 
 SIGNER = bytes(range(32))
 KEY = DoorKey(bytes(8), "main", bytes(32), cose.public_key(SIGNER))
-CLAIMS = credential.Claims(1, 1, 1, 7, 1_800_000_000, 1_900_000_000, 1, bytes(64), bytes(3))
+CLAIMS = credential.Claims(1, 1, 1, 7, 1_800_000_000, 1_900_000_000, 1, bytes(112), bytes(3))
 CODE = credential.write_code(CLAIMS, SIGNER)
 POLICY = Policy("Europe/London", (date(2030, 12, 25),), (Access(1, (Span(0, 60, 1500),), 9),), bytes(16))
 HOLDERS = {7: HolderStatus(1, True, 3, 4)}

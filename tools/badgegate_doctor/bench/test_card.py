@@ -2,7 +2,6 @@
 
 import cv2
 import numpy as np
-import zxingcpp
 from msgspec.structs import replace
 
 from badgegate.arrays import Colour
@@ -13,7 +12,8 @@ from badgegate.hashing.hasher import hasher_for
 from badgegate.policy import EVERYONE, Policy
 from badgegate.verifier import Verifier
 from badgegate.vision.crop import Crop
-from badgegate.vision.geometry import CODE_VERSION, KEYLINE, LANDSCAPE, Box
+from badgegate.vision.geometry import KEYLINE, LANDSCAPE, Box
+from badgegate.vision.qr import qr_modules
 
 _INK, _PAPER, _WALL = 30, 225, 110
 _SPAN, _ROLL, _NOISE = 0.56, 7, 2.5
@@ -33,9 +33,7 @@ def test_card(bundle: Bundle, size: tuple[int, int]) -> tuple[Verifier, Colour, 
     flawless = Crop.of(card[LANDSCAPE.portrait.slices])
     vector = hasher.vector(Crop(flawless.grey, flawless.colour, paper=(_PAPER, _PAPER, _PAPER)))
     claims = replace(claims, hash=hasher.quantizer.quantize(vector, claims))
-    text = credential.write_code(claims, key)
-    code = zxingcpp.create_barcode(text, zxingcpp.BarcodeFormat.QRCode, ec_level="M", version=CODE_VERSION)
-    modules = np.asarray(code.to_image(add_quiet_zones=False)).clip(_INK, _PAPER)
+    modules = np.where(qr_modules(credential.write_code(claims, key)), _INK, _PAPER).astype(np.uint8)
     _paste(card, cv2.cvtColor(modules, cv2.COLOR_GRAY2RGB), LANDSCAPE.code, cv2.INTER_NEAREST)
 
     centre = np.array(LANDSCAPE.size) / 2

@@ -8,7 +8,7 @@ import numpy as np
 
 from badgegate.arrays import Colour, Floats
 from badgegate.hashing.hasher import hasher_for
-from badgegate.vision.crop import Crop
+from badgegate.vision.crop import Crop, to_grey
 from badgegate_trainer.cards.signer import CardSigner
 from badgegate_trainer.evaluation.rates import Rate, rate
 from badgegate_trainer.evaluation.trials import Trial
@@ -39,6 +39,7 @@ def _try_person(
     trial, own = Trial.issue(signer, holder, 1 + person), _face(signer, holder)
     alike = [aligned(holder, portrait(paths[other])) for other in by_likeness[person, 1 : 1 + _ALIKE_DONORS]]
     forgeries = [(kind, recolour(holder)) for kind, recolour in RECOLOURINGS.items()]
+    forgeries.append(("printed in grey", np.dstack([to_grey(holder)] * 3)))
     forgeries.append(
         ("morph with the most alike", morph(holder, max(alike, key=lambda each: _face(signer, each) @ own)))
     )

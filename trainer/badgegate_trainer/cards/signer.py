@@ -15,7 +15,7 @@ from badgegate.hashing.hasher import hasher_for
 from badgegate.policy import Policy
 from badgegate.verifier import Verifier
 from badgegate.vision.geometry import LAYOUTS
-from badgegate_trainer.cards.qr import qr_modules
+from badgegate.vision.qr import qr_modules
 from badgegate_trainer.cards.render import CardFiles, CardText, render_card
 from badgegate_trainer.training.enrolment import enrol
 from badgegate_trainer.training.trained import Trained

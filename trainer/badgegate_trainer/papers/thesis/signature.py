@@ -104,7 +104,7 @@ def _as_often(one: Rate, other: Rate) -> bool | None:
 
 
 def _smallest_code(text: str) -> Grey:
-    code = zxingcpp.create_barcode(text, zxingcpp.BarcodeFormat.QRCode, ec_level="M")
+    code = zxingcpp.create_barcode(text, zxingcpp.BarcodeFormat.QRCode, ec_level="L")
     return np.array(code.to_image(add_quiet_zones=False))
 
 
