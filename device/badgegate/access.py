@@ -85,6 +85,7 @@ class AccessRules:
             any(each.pin_wanted for each in decisions),
             min(each.strike_seconds for each in decisions),
             all(each.starts_unlocked_schedule for each in decisions),
+            all(each.screen_allowed for each in decisions),
         )
 
     def unlocked_since(self, now: float) -> datetime | None:

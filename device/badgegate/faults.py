@@ -36,6 +36,12 @@ class Fault(StrEnum):
         "the card is blurred",
         "hold it still, at the distance that the camera is focused for",
     )
+    UNSURE = (
+        "unsure",
+        "not confirmed",
+        "the portrait could not be confirmed in this picture",
+        "hold the card flat and closer, in even light",
+    )
     # Only the slower measurements in `vision.optics` and `vision.diagnosis` find the rest.
     SHAKEN = "shaken", "shaken", "the card was moving", "hold it still, or add light so that the exposure is shorter"
     OUT_OF_FOCUS = (

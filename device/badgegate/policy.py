@@ -52,6 +52,8 @@ class Policy(Struct, frozen=True, forbid_unknown_fields=True):
     unlocked_hours: Schedule = ()
     lockdown: bool = False
     lockdown_groups: Word = 0
+    screen_groups: Word = 0
+    """Those who may show their card on a screen, at a door that can tell."""
 
     @property
     def zone(self) -> ZoneInfo | None:
@@ -119,6 +121,7 @@ class AccessDecision:
     strike_seconds: float = 0
     starts_unlocked_schedule: bool = False
     """Whether this card is one that may."""
+    screen_allowed: bool = False
 
 
 def decide_access(
@@ -143,7 +146,8 @@ def decide_access(
     if not any(access.hours is None or policy.span_start(access.hours, now) for access in rights):
         return AccessDecision(Reason.OUTSIDE_HOURS)
     pin_wanted = policy.pin_salt is not None and not (trusted and policy.span_start(policy.pin_free_hours, now))
-    return AccessDecision(Reason.OK, pin_wanted, max(access.strike_seconds for access in own), trusted and not visitor)
+    strike_seconds, on_screen = max(access.strike_seconds for access in own), bool(groups & policy.screen_groups)
+    return AccessDecision(Reason.OK, pin_wanted, strike_seconds, trusted and not visitor, on_screen)
 
 
 def _stopped(claims: Claims, status: HolderStatus, now: float, situation: Situation) -> Reason | None:

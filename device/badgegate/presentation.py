@@ -22,6 +22,7 @@ class _Presentation:
     first_seen: float
     last_seen: float = 0
     gathering_since: float = 0
+    resting_until: float = float("-inf")
     vectors: list[Floats] = field(default_factory=list)
     pending: Verdict | None = None
     """What would be decided if no more frames came."""
@@ -31,7 +32,7 @@ class _Presentation:
         self.last_seen = at
         if self.told is Reason.OK:
             return None
-        if verdict.reason is Reason.POOR_IMAGE:
+        if verdict.reason is Reason.POOR_IMAGE and verdict.vector is None:
             if not self.vectors and self.told is None:
                 self.pending = verdict
             return None
@@ -41,7 +42,7 @@ class _Presentation:
         if verdict.distance <= SURE:
             self.pending = verdict
             return self.decide(at)
-        if self.told is Reason.PHOTO_MISMATCH and at < self.gathering_since:
+        if at < self.resting_until:
             return None
         if not self.vectors:
             self.gathering_since = at
@@ -61,7 +62,9 @@ class _Presentation:
     def decide(self, at: float) -> Verdict | None:
         decision, self.pending, self.vectors = self.pending, None, []
         if decision:
-            self.told, self.gathering_since = decision.reason, at + REST_SECONDS
+            self.told = decision.reason
+            if decision.vector is not None:
+                self.resting_until = at + REST_SECONDS
         return decision
 
 

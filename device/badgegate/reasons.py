@@ -22,6 +22,7 @@ class Reason(StrEnum):
     UNKNOWN_RULE = "unknown-rule"
     # Only a running door gives these.
     PAUSED = "paused"
+    SCREEN = "screen"
     NO_PIN = "no-pin"
     WRONG_PIN = "wrong-pin"
     PIN_TIMEOUT = "pin-timeout"
@@ -45,7 +46,8 @@ HINTS = {
     Reason.CLOCK_UNTRUSTED: "the card depends on the time, which this door does not know; set its clock",
     Reason.LOCKDOWN: "the door is in lockdown",
     Reason.UNKNOWN_RULE: "the bundle has a rule that this door does not understand; upgrade Badgegate on the door",
-    Reason.PAUSED: "the card is paused for a minute, after five mismatches",
+    Reason.PAUSED: "the card is paused for a minute, after too many failed tries",
+    Reason.SCREEN: "the card does not reflect the lamp as paper does; show the printed card, out of the sun",
     Reason.NO_PIN: "this door wants a PIN, and the holder has none",
     Reason.WRONG_PIN: "the PIN is wrong",
     Reason.PIN_TIMEOUT: "no PIN was entered in time",

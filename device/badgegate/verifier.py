@@ -1,5 +1,6 @@
 """One frame to one verdict: scan, credential, policy, locate, quality, hash, compare. It keeps no state."""
 
+import math
 from collections.abc import Sequence
 from typing import Self
 
@@ -20,9 +21,10 @@ from badgegate.hashing.hasher import Hasher, hasher_for
 from badgegate.policy import Situation
 from badgegate.reasons import HINTS, Reason
 from badgegate.vision import locate, optics, quality
-from badgegate.vision.crop import Crop, crop_in, has_colour, to_grey
+from badgegate.vision.crop import Crop, crop_in
 from badgegate.vision.geometry import KEYLINE, LAYOUTS, Layout
 from badgegate.vision.locate import Placement
+from badgegate.vision.pixels import has_colour
 from badgegate.vision.quality import Quality
 from badgegate.vision.scan import Code, find_codes
 
@@ -52,6 +54,8 @@ class Verdict(Struct, frozen=True):
     vector: Floats | None = None
     zones: dict[str, float] = {}
     """The distance of each zone that was judged."""
+    doubt: float = 0
+    """How far past the limit a genuine card might seem in this picture. Within that, it is refused but not accused."""
 
     @property
     def granted(self) -> bool:
@@ -108,8 +112,8 @@ class Verifier:
 
         An RGB frame without any colour is judged as a grey one, unless it is known to come from a `colour_camera`.
         """
-        picture, frame = frame, _grey(frame)
-        codes = find_codes(frame)
+        _check(frame)
+        codes = find_codes(frame, credential.PREFIX)
         cards = [code for code in codes if code.text.startswith(credential.PREFIX)]
         if not cards:
             return Verdict(Reason.FOREIGN_CODE, codes[0]) if codes else Verdict(Reason.NO_CARD)
@@ -125,14 +129,16 @@ class Verifier:
         hasher = self.hashers.get(claims.model)
         if hasher is None or claims.layout not in LAYOUTS or not hasher.quantizer.fits(claims):
             return replace(verdict, reason=Reason.UNKNOWN_MODEL)
-        verdict = _cut_out(picture, frame, cards[0], LAYOUTS[claims.layout], verdict, colour_camera)
+        verdict = _cut_out(frame, cards[0], LAYOUTS[claims.layout], verdict, colour_camera)
         if not verdict.fault:
             verdict = self.judge(verdict)
         if verdict.fault in (Fault.NO_KEYLINE, Fault.BLURRED) or (verdict.distance or 0) > SURE:
             verdict = _look_closer(frame, cards[0], LAYOUTS[claims.layout], verdict)
         if verdict.reason is Reason.PHOTO_MISMATCH and not verdict.fault:
-            verdict = replace(verdict, fault=_excuse(frame, verdict, hasher))
-        return replace(verdict, reason=Reason.POOR_IMAGE, vector=None, zones={}) if verdict.fault else verdict
+            verdict = replace(verdict, fault=_excuse(verdict, hasher))
+        if verdict.fault:
+            return replace(verdict, reason=Reason.POOR_IMAGE, vector=None, zones={})
+        return _with_reason(verdict)
 
     def judge(self, verdict: Verdict) -> Verdict:
         """Hash the crop of `verdict`, and compare it with the card's hash."""
@@ -152,55 +158,57 @@ def _concluded(verdict: Verdict, hasher: Hasher, vector: Floats, distances: Floa
     assert verdict.crop is not None
     measured = zip(hasher.model.recipe.zones, distances.tolist(), hasher.zones_seen(verdict.crop), strict=True)
     zones = {zone.name: distance for zone, distance, seen in measured if seen}
-    reason = Reason.OK if all(distance <= THRESHOLD for distance in zones.values()) else Reason.PHOTO_MISMATCH
-    return replace(verdict, reason=reason, vector=vector, zones=zones)
+    return _with_reason(replace(verdict, vector=vector, zones=zones))
 
 
-def _grey(frame: Grey | Colour) -> Grey:
+def _with_reason(verdict: Verdict) -> Verdict:
+    if all(distance <= THRESHOLD for distance in verdict.zones.values()):
+        return replace(verdict, reason=Reason.OK, fault=None)
+    if max(verdict.zones.values()) <= THRESHOLD + verdict.doubt:
+        return replace(verdict, reason=Reason.POOR_IMAGE, fault=Fault.UNSURE)
+    return replace(verdict, reason=Reason.PHOTO_MISMATCH, fault=None)
+
+
+def _check(frame: Grey | Colour) -> None:
     if not isinstance(frame, np.ndarray):
         raise PhotoError(f"a frame must be a numpy array, not {type(frame).__name__}")
     if frame.dtype != np.uint8 or not frame.size or frame.ndim < 2 or frame.shape[2:] not in ((), (3,)):
         raise PhotoError(f"a frame must be grey or RGB uint8, not {frame.dtype} of shape {frame.shape}")
-    return to_grey(frame)
 
 
-def _look_closer(frame: Grey, code: Code, layout: Layout, verdict: Verdict) -> Verdict:
-    """Adds a fault that the quick measures cannot see, or names theirs more exactly."""
-    fault = optics.measure_focus(frame, code.corners).fault
-    if not fault:
-        to_frame = verdict.placement.to_frame if verdict.placement else locate.rough_placement(code.corners, layout)
-        crop = locate.rectify(frame, to_frame, layout.portrait) if verdict.crop is None else verdict.crop.grey
-        fault = glare.fault if (glare := optics.measure_glare(frame, to_frame, layout, crop)) else None
-    return replace(verdict, fault=fault or verdict.fault)
+def _look_closer(frame: Grey | Colour, code: Code, layout: Layout, verdict: Verdict) -> Verdict:
+    """Add a fault that the quick measures cannot see, or name theirs more exactly. Without one, add the doubt."""
+    if (focus := optics.measure_focus(frame, code.corners)).fault:
+        return replace(verdict, fault=focus.fault)
+    to_frame = verdict.placement.to_frame if verdict.placement else locate.rough_placement(code.corners, layout)
+    crop = locate.rectify(frame, to_frame, layout.portrait) if verdict.crop is None else verdict.crop.grey
+    glare = optics.measure_glare(frame, to_frame, layout, crop)
+    if fault := (glare and glare.fault) or verdict.fault:
+        return replace(verdict, fault=fault)
+    assert verdict.quality
+    certain = locate.is_certain(frame, to_frame, layout)
+    return replace(verdict, doubt=optics.doubt(focus, glare, verdict.quality) if glare and certain else math.inf)
 
 
-def _excuse(frame: Grey, verdict: Verdict, hasher: Hasher) -> Fault | None:
+def _excuse(verdict: Verdict, hasher: Hasher) -> Fault | None:
     """Return a fault of the picture that would make a genuine portrait mismatch as this one does."""
-    assert verdict.claims and verdict.code and verdict.crop
-    layout = LAYOUTS[verdict.claims.layout]
-    # Without the paper outside it, a keyline may have been found in the wrong place.
-    if quality.cut_off(frame, locate.rough_placement(verdict.code.corners, layout), layout.keyline.grown(2 * KEYLINE)):
-        return Fault.CUT_OFF
+    assert verdict.crop
     detail = (zone.name for zone, wanted in zip(hasher.model.recipe.zones, hasher.of_detail, strict=True) if wanted)
     only_tone = all(verdict.zones[name] <= THRESHOLD for name in detail)
     return Fault.GLARE if only_tone and quality.is_burnt_out(verdict.crop) else None
 
 
-def _cut_out(
-    picture: Grey | Colour, frame: Grey, code: Code, layout: Layout, verdict: Verdict, colour_camera: bool
-) -> Verdict:
-    """Adds the portrait and its quality, or the fault that hides it."""
+def _cut_out(frame: Grey | Colour, code: Code, layout: Layout, verdict: Verdict, colour_camera: bool) -> Verdict:
+    """Add the portrait and its quality, or the fault that hides it."""
     rough = locate.rough_placement(code.corners, layout)
-    placement = locate.register(frame, rough, layout)
+    # Without the paper outside it, something else may be taken for the keyline.
+    cut_off = quality.cut_off(frame, rough, layout.keyline.grown(1.5 * KEYLINE))
+    placement = None if cut_off else locate.register(frame, rough, layout)
     if placement is None:
         if locate.register(frame, locate.rough_placement(code.corners[[0, 3, 2, 1]], layout), layout):
             return replace(verdict, fault=Fault.MIRRORED)
-        return replace(
-            verdict, fault=Fault.CUT_OFF if quality.cut_off(frame, rough, layout.keyline) else Fault.NO_KEYLINE
-        )
-    if quality.cut_off(frame, placement.to_frame, layout.portrait.grown(-layout.portrait.width / 20)):
-        return replace(verdict, placement=placement, fault=Fault.CUT_OFF)
-    grey, in_colour = locate.rectify(frame, placement.to_frame, layout.portrait), has_colour(picture)
-    crop = crop_in(picture, grey, placement.to_frame, layout, in_colour or (colour_camera and picture.ndim == 3))
+        return replace(verdict, fault=Fault.CUT_OFF if cut_off else Fault.NO_KEYLINE)
+    grey, in_colour = locate.rectify(frame, placement.to_frame, layout.portrait), colour_camera or has_colour(frame)
+    crop = crop_in(frame, grey, placement.to_frame, layout, in_colour and frame.ndim == 3)
     measured = quality.measure(code.corners, placement, crop.grey)
     return replace(verdict, placement=placement, crop=crop, quality=measured, fault=measured.fault)

@@ -55,6 +55,13 @@ class CameraConfig(Struct, frozen=True, forbid_unknown_fields=True):
     """Set it if the lighting draws dark bands across the picture."""
 
 
+class ScreenCheckConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    """With this table, the door uses its lamp to refuse screens. `badgegate-doctor lamp` writes it."""
+
+    delay_frames: Annotated[float, Meta(ge=0.5, le=8)]
+    """How many frames after the lamp is switched the change shows."""
+
+
 class UsbConfig(Struct, frozen=True, forbid_unknown_fields=True):
     sticks: str = "/run/badgegate-sticks"
     """The folder in which sticks are mounted."""
@@ -79,6 +86,7 @@ class DoorConfig(Struct, frozen=True, forbid_unknown_fields=True):
     outputs: OutputsConfig = OutputsConfig()
     inputs: InputsConfig = InputsConfig()
     camera: CameraConfig = CameraConfig()
+    screen_check: ScreenCheckConfig | None = None
     usb: UsbConfig = UsbConfig()
     mqtt: MqttConfig | None = None
     osdp: OsdpConfig | None = None
@@ -89,10 +97,17 @@ class DoorConfig(Struct, frozen=True, forbid_unknown_fields=True):
         pins = ({"relay": self.relay.pin} if self.relay else {}) | self.output_pins | self.input_pins
         if self.osdp and (own := [name for name in ("relay", "exit", "contact") if name in pins]):
             raise ValueError(f"{own[0]}: expected none with [osdp], where the panel works the lock; wire it there")
+        if self.screen_check and self.outputs.lamp is None:
+            raise ValueError("screen_check: expected a lamp under [outputs], since the check is made with it")
         users: dict[int, str] = {}
         for name, pin in pins.items():
             if users.setdefault(pin, name) != name:
                 raise ValueError(f"{name}: expected a pin of its own, but GPIO {pin} is also given to {users[pin]}")
+
+    @property
+    def lamp_stays_on(self) -> bool:
+        """The check for screens needs the camera's exposure to be set for the lit card."""
+        return self.outputs.lamp_always or self.screen_check is not None
 
     @property
     def output_pins(self) -> dict[str, int]:

@@ -16,8 +16,8 @@ from badgegate.faults import Fault
 from badgegate.formats.events import Event, Kind
 from badgegate.reasons import Reason
 from badgegate.verifier import Verifier
-from badgegate.vision.crop import to_grey
 from badgegate.vision.geometry import LANDSCAPE
+from badgegate.vision.pixels import to_grey
 from badgegate_doctor import hardware_commands
 from badgegate_doctor.camera import aim
 from badgegate_doctor.cli import main
@@ -27,9 +27,10 @@ from badgegate_office.issuing.request import Request
 from badgegate_office.operations import people
 from badgegate_office.operations.cards import issue
 from badgegate_office.registry.holders import card_files, find
-from badgegate_trainer.simulate.capture import film, scene
+from badgegate_trainer.simulate.capture import film
 from badgegate_trainer.simulate.conditions import NORMAL
 from badgegate_trainer.simulate.printing import print_and_wear
+from badgegate_trainer.simulate.scenes import scene
 from badgegate_trainer.simulate.shot import Shot
 
 GOOD = Shot(span=0.5, roll=20, defocus=0.7, noise=2)

@@ -15,7 +15,8 @@ from badgegate.hashing.align import best_match
 from badgegate.hashing.hasher import Features, Hasher, hasher_for
 from badgegate.hashing.nmf import factorise
 from badgegate.hashing.quantizer import Quantizer
-from badgegate.vision.crop import LUMA, Crop
+from badgegate.vision.crop import Crop
+from badgegate.vision.pixels import LUMA
 from badgegate_trainer.cards.signer import CardSigner
 from badgegate_trainer.training.opca import Scatter, oriented_components
 from badgegate_trainer.training.recipe import RECIPE

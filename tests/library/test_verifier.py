@@ -24,10 +24,11 @@ from badgegate_trainer.cards.signer import WELL_INSIDE, CardSigner
 from badgegate_trainer.evaluation.trials import DISGUISES, NOW, Trial
 from badgegate_trainer.photos.portrait import portrait_from
 from badgegate_trainer.simulate import camera
-from badgegate_trainer.simulate.capture import crops, film, frames, scene
+from badgegate_trainer.simulate.capture import crops, film, frames
 from badgegate_trainer.simulate.conditions import HARD, NORMAL
 from badgegate_trainer.simulate.forgeries import FORGERIES, RECOLOURINGS
 from badgegate_trainer.simulate.printing import print_and_wear
+from badgegate_trainer.simulate.scenes import scene
 from badgegate_trainer.simulate.shot import Shot, shots
 from badgegate_trainer.training import enrolment
 from benchmarks.hashes.first_model import imitation

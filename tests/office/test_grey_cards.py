@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from badgegate.verifier import Verifier
-from badgegate.vision.crop import has_colour, to_grey
 from badgegate.vision.geometry import LANDSCAPE
+from badgegate.vision.pixels import has_colour, to_grey
 from badgegate_office.operations.evaluate import evaluate_site
 from badgegate_trainer.simulate.capture import frames
 from badgegate_trainer.simulate.conditions import NORMAL

@@ -92,6 +92,7 @@ def explain(door: DoorFolder, image: Path, out: Path | None, when: str | None) -
 
 
 main.add_command(hardware_commands.aim_camera)
+main.add_command(hardware_commands.lamp)
 main.add_command(hardware_commands.pins)
 
 

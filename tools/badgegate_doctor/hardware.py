@@ -41,7 +41,7 @@ class Hardware:
         if self.frames is None:
             self._must_be_free("camera")
         with ExitStack() as held:
-            if lit and self.frames is None and config.outputs.lamp is not None and config.outputs.lamp_always:
+            if lit and self.frames is None and config.outputs.lamp is not None and config.lamp_stays_on:
                 held.enter_context(self.pins(config)).set("lamp", True)
             yield held.enter_context(closing(open_camera(config.camera, self.frames, self.webcam)))
 

@@ -1,17 +1,21 @@
 """The commands that need the door's hardware to themselves."""
 
 import signal
+import sys
+from functools import partial
 import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
+from msgspec.structs import replace
 
 from badgegate.errors import HardwareError
 from badgegate_doctor.hardware import Hardware
 from badgegate_doctor.options import NEW_FILE, agreed, hardware_options, live_line, mock_pins_option
 from badgegate_door.options import door_argument
 from badgegate_host import files
+from badgegate_host.config import CameraConfig
 from badgegate_host.folder import DoorFolder
 
 if TYPE_CHECKING:
@@ -22,6 +26,7 @@ if TYPE_CHECKING:
     from badgegate_door.hardware.pins import Pins
 
 PULSE_SECONDS = 1.0
+_FAST_FRAME_RATE = 50
 _POLL_SECONDS = 0.02
 _REFRESH_SECONDS = 0.15
 _STATES = {
@@ -68,6 +73,46 @@ def aim_camera(door: DoorFolder, hardware: Hardware, seconds: float, keep_frame:
     elif agreed(f"Save {' and '.join(f'{name} = {value:g}' for name, value in changes.items())} to door.toml?", yes):
         door.edit_config("camera", changes)
         click.echo(f"Saved {', '.join(changes)}. Put the same in SITE/doors/NAME/door.toml, which an installer copies.")
+
+
+@click.command()
+@door_argument
+@hardware_options
+@_seconds_option
+@click.option("--off", is_flag=True, help="Turn the check off, and measure nothing.")
+@click.option("--yes", is_flag=True, help="Turn the check on without asking, if the lamp is good enough.")
+def lamp(door: DoorFolder, hardware: Hardware, seconds: float, off: bool, yes: bool) -> None:
+    """Set DOOR up to refuse cards that are shown on a screen. Stop the service first.
+
+    This flashes the lamp at a printed card, and says whether it is strong enough. Exits 1 if it is not.
+    """
+    from badgegate_doctor.camera.lamp import AMPLE_GAIN, commission
+    from badgegate_doctor.camera.preview import Preview
+
+    if off:
+        door.edit_config("screen_check", None)
+        click.echo("The check is off, so a photo of a card on a phone opens this door.")
+        return
+    if (config := door.config()).outputs.lamp is None:
+        raise HardwareError("this door has no lamp; wire one, and name its pin under [outputs] in door.toml")
+    if hardware.frames:
+        raise click.UsageError("A recording cannot follow the lamp, so leave out --frames.")
+    frame_rate = config.camera.frame_rate
+    if hardware.own_camera and frame_rate == CameraConfig().frame_rate:
+        frame_rate = config.camera.mains_hz or _FAST_FRAME_RATE  # In step with the mains, flicker stands still.
+    faster = replace(config, camera=replace(config.camera, frame_rate=frame_rate))
+    with hardware.pins(config) as wired, hardware.camera(faster) as camera:
+        click.echo("Hold a printed card still, where people will hold theirs. The lamp will flash for some seconds.")
+        found = commission(camera, partial(wired.set, "lamp"), Preview(door), seconds)
+    click.echo(f"The lamp gives {found.gain:.0%} of the light on the card, and needs to give {AMPLE_GAIN:.0%}.")
+    if found.problem:
+        click.echo(f"door.toml was not changed: {found.problem}.")
+        sys.exit(1)
+    click.echo(f"It shows {found.delay:g} frames late, so the check adds {found.added_seconds(frame_rate):.2f} s.")
+    if agreed("Turn the check on? The lamp then stays lit.", yes):
+        door.edit_config("camera", {"frame_rate": frame_rate})
+        door.edit_config("screen_check", {"delay_frames": found.delay})
+        click.echo("Saved frame_rate and [screen_check]. Put the same in SITE/doors/NAME/door.toml, which an installer copies.")
 
 
 @click.command()

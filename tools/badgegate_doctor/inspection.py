@@ -10,8 +10,8 @@ from badgegate.formats import credential
 from badgegate.formats.bundle import Bundle, open_bundle
 from badgegate.formats.doorkey import DoorKey
 from badgegate.policy import EVERYONE, VISITORS, Schedule
-from badgegate.vision.crop import to_grey
 from badgegate.vision.geometry import LAYOUTS
+from badgegate.vision.pixels import to_grey
 from badgegate.vision.scan import find_codes
 from badgegate_door.hardware.recording import read_picture
 from badgegate_host import files

@@ -12,17 +12,18 @@ from badgegate.policy import EVERYONE, Access, HolderStatus, Policy, Span
 from badgegate.verifier import Verifier
 from badgegate.vision.geometry import CARD_MM, LANDSCAPE, transform
 from badgegate_trainer.evaluation.trials import NOW
-from badgegate_trainer.simulate.capture import film, scene
+from badgegate_trainer.simulate.capture import film
 from badgegate_trainer.simulate.conditions import NORMAL
 from badgegate_trainer.simulate.pose import FRAME_SIZE, Pose
 from badgegate_trainer.simulate.printing import print_and_wear
+from badgegate_trainer.simulate.scenes import scene
 from badgegate_trainer.simulate.shot import Shot, shots
 
 CAUSES = (
     *("too far", "out of focus", "shaken", "glare on the portrait", "too dark", "card cut off", "printed too small"),
     *("photo changed", "revoked", "outside hours"),
 )
-FOCUS_CM = 12.0
+FOCUS_CM = 18.0
 # Camera Module 3: 4.74 mm at f/1.8.
 _FOCAL_PIXELS, _APERTURE_MM = 985, 2.63
 

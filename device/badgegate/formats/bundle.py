@@ -13,6 +13,7 @@ from badgegate import limits
 from badgegate.errors import BundleError, FormatError, SignatureError
 from badgegate.formats import cose, encoding, history
 from badgegate.formats.credential import Byte, Word
+from badgegate.formats.cutoffs import Cutoffs
 from badgegate.formats.doorkey import DoorId, DoorKey
 from badgegate.formats.model import Model
 from badgegate.formats.tables import PinTable, StatusTable
@@ -73,9 +74,9 @@ class Bundle(Struct, frozen=True):
         known = set(self.history)
         return [self.follows(each) if history.is_sequence(each) else each in known for each in bundle_ids]
 
-    def cutoffs(self) -> dict[int, int]:
+    def cutoffs(self) -> Cutoffs:
         """Return what a door must remember of this bundle for ever, by holder."""
-        return {holder: each.cutoff for holder, each in StatusTable.of(self.holders).records() if each.cutoff}
+        return Cutoffs(StatusTable.of(self.holders).cutoffs())
 
 
 class _Stored(Struct, frozen=True):

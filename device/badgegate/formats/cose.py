@@ -34,7 +34,8 @@ class Sign1(msgspec.Struct, frozen=True, array_like=True, forbid_unknown_fields=
     signature: bytes
 
     def verify(self, public_key: bytes, purpose: bytes) -> None:
-        if encoding.decode(self.protected, dict[int, int], "the signature's header").get(_ALGORITHM) != -8:
+        header = self.protected
+        if header != _EDDSA and encoding.decode(header, dict[int, int], "the signature's header").get(_ALGORITHM) != -8:
             raise SignatureError("the signature is not Ed25519")
         try:
             signed = _to_be_signed(self.protected, purpose, self.payload)

@@ -67,6 +67,10 @@ class Table(Mapping[int, V]):
 class StatusTable(Table[HolderStatus]):
     RECORD = struct.Struct(">IIIIIB")
 
+    def cutoffs(self) -> Iterator[tuple[int, int]]:
+        """Yield each holder who has a cut-off, with that cut-off."""
+        return (pair for pair in struct.iter_unpack(f">I4xI{self.width - 12}x", self.data) if pair[1])
+
     @classmethod
     def _pack(cls, holder: int, value: HolderStatus) -> bytes:
         flags = _SUSPENDED * value.suspended + _EXACT * value.exact

@@ -4,6 +4,7 @@ Whatever a view ignores, a forger can spend. So the views of tone and colour ign
 down, to the share that the recipe says is `kept`.
 """
 
+import math
 from collections.abc import Callable
 
 import cv2
@@ -11,15 +12,17 @@ import numpy as np
 
 from badgegate.arrays import Floats
 from badgegate.formats.model import Normalisation, View
-from badgegate.vision.crop import COLOUR_SIZE, LUMA, Crop
-from badgegate.vision.geometry import CROP_SIZE, PORTRAIT_SIZE, Box, halve
+from badgegate.vision.crop import COLOUR_SIZE, Crop
+from badgegate.vision.geometry import CROP_SIZE, PORTRAIT_SIZE, Box
+from badgegate.vision.pixels import LUMA, halve
 
 _ANTI_ALIAS = 0.4
+_WEIGHTS: list[float] = LUMA.tolist()
 _USUAL_TONE, _USUAL_CONTRAST, _LEAST_CONTRAST = 0.55, 0.22, 0.08
 _TONE_GAIN, _COLOUR_GAIN = 2.5, 5
 _DAMPING = np.diag(np.array([0, 0.1, 0.1], np.float32))
-_OPPONENTS = np.array([[1, -1, 0], [0.4, 0.4, -0.8]], np.float32)
-"""Red against green, and yellow against blue, scaled about as CIELAB scales them."""
+_OPPONENTS_AND_LUMA = np.array([[1, -1, 0], [0.4, 0.4, -0.8], LUMA], np.float32)
+"""The opponents are red against green, and yellow against blue, scaled about as CIELAB scales them."""
 
 
 def viewer(view: View, settings: Normalisation) -> Callable[[Crop], Floats]:
@@ -61,10 +64,11 @@ class _Tone:
 
     def __call__(self, crop: Crop) -> Floats:
         cells = cv2.resize(halve(crop.grey[self._part]).astype(np.float32), self._size, interpolation=cv2.INTER_AREA)
-        tone: Floats = cells / max(float(LUMA @ crop.paper), 1)
-        mean, spread = (each.item() for each in cv2.meanStdDev(tone))
-        standard = (tone - mean) * (_USUAL_CONTRAST / max(spread, _LEAST_CONTRAST))
-        view: Floats = _TONE_GAIN * (standard + self._kept * (tone - _USUAL_TONE - standard))
+        paper = max(_luma(crop.paper), 1)
+        mean, spread = (each.item() / paper for each in cv2.meanStdDev(cells))
+        stretch = (1 - self._kept) * _USUAL_CONTRAST / max(spread, _LEAST_CONTRAST)
+        gain, offset = (stretch + self._kept) / paper, stretch * mean + self._kept * _USUAL_TONE
+        view: Floats = cells * (_TONE_GAIN * gain) - _TONE_GAIN * offset
         return view
 
 
@@ -82,14 +86,21 @@ class _Colour:
         if crop.colour is None:
             return np.zeros(self._size[::-1], np.float32)
         cells = cv2.resize(crop.colour[self._part].astype(np.float32), self._cells, interpolation=cv2.INTER_AREA)
-        relative = cells.reshape(-1, 3).T / np.maximum(np.array(crop.paper, np.float32), 1)[:, None]
-        colours, tone = _OPPONENTS @ relative, LUMA @ relative
-        contrast = float(tone.var() + _LEAST_CONTRAST**2) ** 0.5
-        standard = (tone - tone.mean()) / contrast
-        terms = np.array([np.ones_like(standard), standard, standard * standard - 1])
-        tint = np.linalg.solve(terms @ terms.T + len(tone) * _DAMPING, terms @ colours.T).T @ terms
+        mixed = (_OPPONENTS_AND_LUMA / np.array([max(each, 1) for each in crop.paper], np.float32)) @ cells.reshape(
+            -1, 3
+        ).T
+        colours, tone = mixed[:2], mixed[2]
+        mean, spread = (each.item() for each in cv2.meanStdDev(tone))
+        contrast, terms = math.hypot(spread, _LEAST_CONTRAST), np.ones_like(mixed)
+        terms[1] = (tone - mean) / contrast
+        terms[2] = terms[1] * terms[1] - 1
+        tint = cv2.solve(np.dot(terms, terms.T) + len(tone) * _DAMPING, np.dot(terms, colours.T))[1].T @ terms
         view: Floats = (_COLOUR_GAIN * _USUAL_CONTRAST / contrast) * (colours - (1 - self._kept) * tint)
         return view
+
+
+def _luma(colour: tuple[float, float, float]) -> float:
+    return sum(weight * level for weight, level in zip(_WEIGHTS, colour, strict=True))
 
 
 def _part(view: View, size: tuple[int, int]) -> tuple[slice, slice]:

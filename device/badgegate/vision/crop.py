@@ -8,18 +8,16 @@ import cv2
 import numpy as np
 
 from badgegate.arrays import Colour, Floats, Grey
-from badgegate.vision.geometry import CROP_SIZE, KEYLINE, KEYLINE_CLEARANCE, Layout, halve, transform
+from badgegate.vision.geometry import CROP_SIZE, KEYLINE, KEYLINE_CLEARANCE, Layout, transform
 from badgegate.vision.locate import warp
+from badgegate.vision.pixels import LUMA, WHITE, halve, to_grey
 
 COLOUR_SIZE = (CROP_SIZE[0] // 2, CROP_SIZE[1] // 2)
-LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 DIMMEST_PAPER = 0.8
 """The paper at the portrait is taken to be at least this bright, as a share of the card's best."""
 MOST_CAST = 0.05
 """How far its tint is believed to differ from that of the rest of the card, as a share of each channel."""
-WHITE = 250
-"""From about this level on, a pixel is clipped."""
 _GRID_DOTS, _QUIET_DOTS = 43, 20
 
 
@@ -43,15 +41,6 @@ class Crop:
         return cls(to_grey(portrait), cv2.resize(colour, COLOUR_SIZE, interpolation=cv2.INTER_AREA))
 
 
-def to_grey(picture: Grey | Colour) -> Grey:
-    return picture if picture.ndim == 2 else cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)
-
-
-def has_colour(frame: Grey | Colour) -> bool:
-    """Return whether a frame is in colour. A monochrome camera may give three channels that are all the same."""
-    return frame.ndim == 3 and bool(np.diff(frame[::16, ::16]).any())
-
-
 def crop_in(frame: Grey | Colour, grey: Grey, to_frame: Floats, layout: Layout, in_colour: bool) -> Crop:
     """Add the colour and the paper to a portrait that has been cut out of `frame` in grey."""
     paper = _paper(frame, to_frame, layout)
@@ -64,16 +53,19 @@ def _paper(frame: Grey | Colour, to_frame: Floats, layout: Layout) -> tuple[floa
     """Measure the paper beside the keyline. A forger can paint that, so it must agree with the rest of the card."""
     points = transform(to_frame, _paper_points(layout)) - 0.5
     samples = cv2.remap(frame, points, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
-    near, far = np.broadcast_to(samples.reshape(2, samples.shape[1], -1), (2, samples.shape[1], 3)) + np.float32(1)
-    paper, levels = np.sort(near, axis=0)[len(near) // 2], far @ LUMA
-    best = np.sort(levels)[-len(levels) // 8]
+    samples = cv2.cvtColor(samples, cv2.COLOR_GRAY2RGB) if samples.ndim == 2 else samples
+    count, far, levels = samples.shape[1], samples[1:], to_grey(samples[1:])
+    ranked = np.sort(samples, axis=1, kind="stable")
+    paper, best = ranked[0, count // 2] + 1.0, float(np.sort(levels[0], kind="stable")[-count // 8]) + 1
     level = float(paper @ LUMA)
-    tint, whites = paper / level, far[(levels > DIMMEST_PAPER * best) & (far.max(axis=1) < WHITE)]
-    if len(whites) >= len(levels) // 8:
-        usual = whites.sum(axis=0) / (whites @ LUMA).sum()
-        tint = np.clip(tint, usual - MOST_CAST, usual + MOST_CAST)
+    tint = paper / level
+    white = cv2.inRange(far, (0, 0, 0), (WHITE - 2,) * 3) & (levels > DIMMEST_PAPER * best - 1)
+    if cv2.countNonZero(white) >= count // 8:
+        usual = np.array(cv2.mean(far, white)[:3]) + 1
+        usual /= usual @ LUMA
+        tint = np.minimum(np.maximum(tint, usual - MOST_CAST), usual + MOST_CAST)
     # Where the whites are clipped they show no tint, but each channel still has a floor.
-    least = (1 - MOST_CAST) * DIMMEST_PAPER * np.sort(far, axis=0)[-len(far) // 8]
+    least = (1 - MOST_CAST) * DIMMEST_PAPER * (ranked[1, -count // 8] + 1.0)
     red, green, blue = (np.maximum(tint * max(level, DIMMEST_PAPER * best), least) - 1).tolist()
     return red, green, blue
 

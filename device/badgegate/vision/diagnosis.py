@@ -7,9 +7,9 @@ from badgegate.faults import Fault
 from badgegate.reasons import Reason
 from badgegate.verifier import Verdict
 from badgegate.vision import optics, scan
-from badgegate.vision.crop import to_grey
 from badgegate.vision.geometry import CODE_MODULES, DOTS_PER_MM, LANDSCAPE, LAYOUTS
 from badgegate.vision.optics import Focus, Glare
+from badgegate.vision.pixels import to_grey
 from badgegate.vision.quality import LEAST_PAPER
 from badgegate.vision.sighting import sight_code
 

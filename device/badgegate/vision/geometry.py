@@ -5,11 +5,12 @@ Lengths are printer dots at 300 dpi from the card's top left corner. They name t
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
 
-from badgegate.arrays import Floats, Grey
+from badgegate.arrays import Floats
 
 DPI = 300
 DOTS_PER_MM = DPI / 25.4
@@ -50,11 +51,13 @@ class Box:
     def bottom(self) -> float:
         return self.y + self.height
 
-    @property
+    @cached_property
     def corners(self) -> Floats:
         """4 x 2, clockwise from the top left."""
         right, bottom = self.right, self.bottom
-        return np.array([[self.x, self.y], [right, self.y], [right, bottom], [self.x, bottom]], np.float32)
+        corners = np.array([[self.x, self.y], [right, self.y], [right, bottom], [self.x, bottom]], np.float32)
+        corners.flags.writeable = False
+        return corners
 
     @property
     def slices(self) -> tuple[slice, slice]:
@@ -76,7 +79,7 @@ class Layout:
     def upright(self) -> bool:
         return self.size[1] > self.size[0]
 
-    @property
+    @cached_property
     def keyline(self) -> Box:
         """The centre line of the keyline."""
         return self.portrait.grown(KEYLINE_GAP + KEYLINE / 2)
@@ -94,9 +97,3 @@ LAYOUTS = {layout.number: layout for layout in (LANDSCAPE, UPRIGHT)}
 def transform(homography: Floats, points: Floats) -> Floats:
     """Map points, ... x 2."""
     return cv2.perspectiveTransform(points.reshape(1, -1, 2), homography).reshape(points.shape)
-
-
-def halve(image: Grey) -> Grey:
-    """The mean of every 2 x 2 pixels. OpenCV is ten times faster at this than at any other reduction."""
-    rows, columns = image.shape[0] // 2, image.shape[1] // 2
-    return cv2.resize(image[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA)

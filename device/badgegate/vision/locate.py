@@ -11,11 +11,12 @@ import cv2
 import numpy as np
 
 from badgegate.arrays import Colour, Floats, Grey
-from badgegate.vision.geometry import CROP_SIZE, KEYLINE, Box, Layout, halve, transform
+from badgegate.vision.geometry import CROP_SIZE, KEYLINE, Box, Layout, transform
+from badgegate.vision.pixels import halve, to_grey
 
 _STEP = 2
 """Dots between the samples of a profile."""
-_ACROSS = np.arange(-20, 21) * _STEP
+_ACROSS = np.arange(-20, 21, dtype=np.float32) * _STEP
 _ALONG = np.linspace(-0.42, 0.42, 16)
 """Where the profiles cross a side, as a share of its length from its middle."""
 _FLANK = KEYLINE // _STEP
@@ -23,8 +24,10 @@ _LEAST_DEPTH = 0.12
 _LEAST_PROFILES = 6
 _ON_THE_LINE = 2.0
 
+_POWERS = np.array([_ALONG**0, _ALONG, _ALONG**2])
 _ROWS = np.arange(4 * len(_ALONG))
 _SIDES = np.arange(4)
+_NEIGHBOURS = np.array([[-_FLANK], [-1], [0], [1], [_FLANK]])
 
 
 @dataclass(frozen=True)
@@ -41,26 +44,32 @@ def rough_placement(code_corners: Floats, layout: Layout) -> Floats:
     return cv2.getPerspectiveTransform(layout.code.corners, code_corners)
 
 
-def register(frame: Grey, rough: Floats, layout: Layout) -> Placement | None:
+def register(frame: Grey | Colour, rough: Floats, layout: Layout) -> Placement | None:
     """None unless the keyline shows on all four sides."""
-    points = transform(rough, _profile_points(layout)) - 0.5
-    profiles = cv2.remap(frame, points, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
-    offsets, depths, paper = _darkest_points(profiles)
+    offsets, depths, paper = _darkest_points(_profiles(frame, rough, layout))
     on_line = _consensus(offsets, depths > _LEAST_DEPTH)
     count = on_line.sum(axis=1)
     if count.min() < _LEAST_PROFILES:
         return None
     corners = _intersections(*_least_squares(offsets, on_line, count), layout.keyline)
     to_frame = rough @ cv2.getPerspectiveTransform(layout.keyline.corners, corners)
-    return Placement(to_frame, float(((depths * on_line).sum(axis=1) / count).min()), float(paper.mean()))
+    return Placement(to_frame, float(((depths * on_line).sum(axis=1) / count).min()), cv2.mean(paper)[0])
 
 
-def rectify(frame: Grey, to_frame: Floats, box: Box, size: tuple[int, int] = CROP_SIZE) -> Grey:
-    """The part `box` of the card, upright, at `size`."""
+def is_certain(frame: Grey | Colour, to_frame: Floats, layout: Layout) -> bool:
+    """Return whether the line that was found is the only one near each side that could be the keyline."""
+    valleys = _valleys(np.median(_profiles(frame, to_frame, layout).reshape(4, len(_ALONG), -1), axis=1))
+    apart = np.abs(_ACROSS[_FLANK:-_FLANK])
+    return bool((valleys[:, apart > KEYLINE].max(axis=1) < valleys[:, apart <= _STEP].max(axis=1) / 2).all())
+
+
+def rectify(frame: Grey | Colour, to_frame: Floats, box: Box, size: tuple[int, int] = CROP_SIZE) -> Grey:
+    """Return the part `box` of the card: upright, grey and at `size`."""
     corners = transform(to_frame, box.corners)
     left, top, width, height = cv2.boundingRect(corners)
     left, top = min(max(left - 2, 0), frame.shape[1] - 2), min(max(top - 2, 0), frame.shape[0] - 2)
-    image, corners = frame[top : top + height + 4, left : left + width + 4], corners - np.array([left, top], np.float32)
+    image = to_grey(frame[top : top + height + 4, left : left + width + 4])
+    corners -= np.array([left, top], np.float32)
     reduction = (cv2.contourArea(corners) / (size[0] * size[1])) ** 0.5
     while reduction > 3 and min(image.shape) > 3:
         image, corners, reduction = halve(image), corners / 2, reduction / 2
@@ -87,14 +96,23 @@ def _profile_points(layout: Layout) -> Floats:
     return np.vstack(level + upright).astype(np.float32)
 
 
-def _darkest_points(profiles: Grey) -> tuple[Floats, Floats, Floats]:
+def _profiles(frame: Grey | Colour, to_frame: Floats, layout: Layout) -> Floats:
+    points = transform(to_frame, _profile_points(layout)) - 0.5
+    profiles = cv2.remap(frame, points, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    return cv2.GaussianBlur(to_grey(profiles).astype(np.float32), (5, 1), 1.1)
+
+
+def _valleys(profiles: Floats) -> Floats:
+    """Return how far each sample lies below its darker flank, so that the edge of something dark is no valley."""
+    depths: Floats = np.minimum(profiles[:, : -2 * _FLANK], profiles[:, 2 * _FLANK :]) - profiles[:, _FLANK:-_FLANK]
+    return depths
+
+
+def _darkest_points(profiles: Floats) -> tuple[Floats, Floats, Floats]:
     """For each profile, the deepest valley as wide as the keyline: its offset in dots, its depth and its rim."""
-    smooth = cv2.GaussianBlur(profiles.astype(np.float32), (5, 1), 1.1)
-    before, middle, after = smooth[:, : -2 * _FLANK], smooth[:, _FLANK:-_FLANK], smooth[:, 2 * _FLANK :]
-    # The darker flank counts, so that the edge of something dark is no valley.
-    at = (np.minimum(before, after) - middle).argmax(axis=1) + _FLANK
-    outer, left, centre, right, other = smooth[_ROWS, at + np.array([[-_FLANK], [-1], [0], [1], [_FLANK]])]
-    vertex = np.clip(0.5 * (left - right) / np.maximum(left + right - 2 * centre, 1e-3), -1.5, 1.5)
+    at = _valleys(profiles).argmax(axis=1) + _FLANK
+    outer, left, centre, right, other = profiles[_ROWS, at + _NEIGHBOURS]
+    vertex = (0.5 * (left - right) / np.maximum(left + right - 2 * centre, 1e-3)).clip(-1.5, 1.5)
     rim = np.maximum(outer, other)
     depths = (rim - centre) / (rim + 1) * (np.minimum(outer, other) > centre)
     return (_ACROSS[at] + _STEP * vertex).reshape(4, -1), depths.reshape(4, -1), rim
@@ -105,7 +123,7 @@ def _chords() -> Floats:
     """Profiles x chords x profiles: the weights that give a line through two profiles' offsets at all the others."""
     count = len(_ALONG)
     pairs = [(first, first + gap) for gap in (5, 8, 11) for first in range(count - gap)]
-    weights = np.zeros((count, len(pairs), count))
+    weights = np.zeros((count, len(pairs), count), np.float32)
     for index, (first, second) in enumerate(pairs):
         weights[second, index] = (_ALONG - _ALONG[first]) / (_ALONG[second] - _ALONG[first])
         weights[first, index] = 1 - weights[second, index]
@@ -123,10 +141,9 @@ def _consensus(offsets: Floats, dark: Floats) -> Floats:
 def _least_squares(offsets: Floats, used: Floats, count: Floats) -> tuple[Floats, Floats]:
     """Each side's offset at its middle, and by how much that grows from one end to the other."""
     weights = used / count[:, None]
-    centre = weights @ _ALONG
-    spread = _ALONG - centre[:, None]
-    slope = (weights * spread * offsets).sum(axis=1) / (weights * spread * spread).sum(axis=1)
-    return (weights * offsets).sum(axis=1) - slope * centre, slope
+    (_, centre, squares), (mean, products, _) = _POWERS @ weights.T, _POWERS @ (weights * offsets).T
+    slope = (products - centre * mean) / (squares - centre * centre)
+    return mean - slope * centre, slope
 
 
 def _intersections(offset: Floats, slope: Floats, box: Box) -> Floats:

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from badgegate.arrays import Floats, Grey
+from badgegate.arrays import Colour, Floats, Grey
 from badgegate.faults import Fault
 from badgegate.vision import locate
-from badgegate.vision.crop import WHITE
 from badgegate.vision.geometry import CODE_MODULES, KEYLINE, Box, Layout
-from badgegate.vision.quality import FACE_IN_CROP, LEAST_MODULE_PIXELS
+from badgegate.vision.pixels import LINEAR, WHITE
+from badgegate.vision.quality import FACE_IN_CROP, LEAST_MODULE_PIXELS, Quality
 
 AMPLE_PAPER = 64
 LEAST_SHARPNESS = 0.45
@@ -23,8 +23,6 @@ MOST_VEIL = 0.25
 AMPLE_MODULE_PIXELS = 3.2
 """A soft code with fewer is put down to distance: coming closer cures it, and focusing may not."""
 
-LINEAR = (np.linspace(0, 1, 256) ** 2.2).astype(np.float32)
-"""From grey levels to light, in which blur and glare add up."""
 QUIET = 3
 """Modules of paper that are taken around a code."""
 _CODE = Box(0, 0, CODE_MODULES, CODE_MODULES)
@@ -76,21 +74,30 @@ class Glare:
         return Fault.GLARE if self.shine > MOST_SHINE or self.veil > MOST_VEIL else None
 
 
+def doubt(focus: Focus, glare: Glare, quality: Quality) -> float:
+    """Return how far past its limit softness, glare and dim light may put a genuine card.
+
+    The weights are about the least that covered every frame of a sweep over the tuning set.
+    """
+    soft, faint, dim = 0.9 - focus.sharpness, 0.7 - quality.depth, 1 - quality.paper / 180
+    return 4.4 * max(soft, 0) + max(faint, 0) + 2 * max(dim, 0) + 6 * glare.veil
+
+
 def brightest(frame: Grey) -> float:
-    return float(np.percentile(frame[::4, ::4], 99))
+    return float(_percentile(frame[::4, ::4], 99))
 
 
-def code_with_margin(frame: Grey, corners: Floats, samples: int) -> Grey:
+def code_with_margin(frame: Grey | Colour, corners: Floats, samples: int) -> Grey:
     """The code, upright, with QUIET modules around it."""
     side = samples * (CODE_MODULES + 2 * QUIET)
     return locate.rectify(frame, cv2.getPerspectiveTransform(_CODE.corners, corners), _CODE.grown(QUIET), (side, side))
 
 
-def measure_focus(frame: Grey, corners: Floats) -> Focus:
+def measure_focus(frame: Grey | Colour, corners: Floats) -> Focus:
     grey = code_with_margin(frame, corners, _SAMPLES)
     light, inside = cv2.LUT(grey, LINEAR), _SAMPLES * (QUIET + 2)
     code = light[inside:-inside, inside:-inside]
-    paper = float(np.percentile([grey[1], grey[-2], grey[:, 1], grey[:, -2]], 60))
+    paper = float(_percentile(np.array([grey[1], grey[-2], grey[:, 1], grey[:, -2]]), 60))
     white = float(LINEAR[round(paper)])
     mean, spread = (each.item() for each in cv2.meanStdDev(code))
     # Smoothed first, or noise would even the two directions out.
@@ -101,14 +108,19 @@ def measure_focus(frame: Grey, corners: Floats) -> Focus:
     return Focus(cv2.contourArea(corners) ** 0.5 / CODE_MODULES, paper, sharpness, float(strong / weak) ** 0.5)
 
 
-def measure_glare(frame: Grey, to_frame: Floats, layout: Layout, crop: Grey) -> Glare | None:
+def measure_glare(frame: Grey | Colour, to_frame: Floats, layout: Layout, crop: Grey) -> Glare | None:
     """None if no part of a keyline shows: blank paper is as bright as glare."""
     box, band = layout.keyline.grown(1.5 * KEYLINE), 3 * KEYLINE // 2
     framed = locate.rectify(frame, to_frame, box, (round(box.width / 2), round(box.height / 2)))
     sides = [np.rot90(framed, turn)[:band, band:-band] for turn in range(4)]
     lines, papers = (np.concatenate([pick(side, axis=0) for side in sides]) for pick in (np.min, np.max))
-    face, paper = crop[FACE_IN_CROP], int(np.median(papers))
-    if LINEAR[int(np.percentile(lines, 10))] >= (1 - 2 * _LEAST_INK) * LINEAR[paper]:
+    face, paper = crop[FACE_IN_CROP], _percentile(papers, 50)
+    if LINEAR[_percentile(lines, 10)] >= (1 - 2 * _LEAST_INK) * LINEAR[paper]:
         return None
-    black = min(np.percentile(face, 1), np.percentile(lines, 90))
-    return Glare(float((face >= min(paper, WHITE)).mean()), float(LINEAR[int(black)] / LINEAR[paper]))
+    black = min(_percentile(face, 1), _percentile(lines, 90))
+    return Glare(float((face >= min(paper, WHITE)).mean()), float(LINEAR[black] / LINEAR[paper]))
+
+
+def _percentile(levels: Grey, percent: int) -> int:
+    """numpy's own interpolates, and takes ten times as long."""
+    return int(np.sort(levels, axis=None, kind="stable")[(levels.size - 1) * percent // 100])

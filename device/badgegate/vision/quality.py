@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 import cv2
 
-from badgegate.arrays import Floats, Grey
+from badgegate.arrays import Colour, Floats, Grey
 from badgegate.faults import Fault
-from badgegate.vision.crop import WHITE, Crop
+from badgegate.vision.crop import Crop
 from badgegate.vision.geometry import CODE_MODULES, CROP_SIZE, FACE, PORTRAIT_SIZE, Box, transform
 from badgegate.vision.locate import Placement
+from badgegate.vision.pixels import WHITE
 
 LEAST_MODULE_PIXELS = 2.6
 LEAST_PAPER = 40
@@ -52,7 +53,7 @@ def is_burnt_out(crop: Crop) -> bool:
     return min(crop.paper) > WHITE and bool((crop.grey > WHITE).mean() > MOST_CLIPPED)
 
 
-def cut_off(frame: Grey, to_frame: Floats, box: Box) -> bool:
+def cut_off(frame: Grey | Colour, to_frame: Floats, box: Box) -> bool:
     """Whether part of `box`, on the card, lies outside the frame."""
-    rows, columns = frame.shape
+    rows, columns = frame.shape[:2]
     return not all(0 <= x <= columns and 0 <= y <= rows for x, y in transform(to_frame, box.corners).tolist())

@@ -1,7 +1,7 @@
 """Find and read the QR codes in a frame.
 
-Decoding a whole frame takes milliseconds, nearly all spent where there is no code. A code is the densest texture in
-view, so that is sought on a reduced frame, and only there is anything decoded.
+Decoding a whole frame takes milliseconds, nearly all spent where there is no code. So only its likely places are
+decoded, in the cheapest way first.
 """
 
 from collections.abc import Iterator
@@ -12,21 +12,15 @@ import cv2
 import numpy as np
 import zxingcpp
 
-from badgegate.arrays import Floats, Grey
-from badgegate.vision.geometry import Box, halve
+from badgegate.arrays import Colour, Floats, Grey
+from badgegate.vision.geometry import Box
+from badgegate.vision.pixels import halve, to_grey
+from badgegate.vision.places import CELL, LIKELY, POSSIBLE, densities, is_crowded, places
 
-_CELL = 16
-_MARGIN_CELLS = 2
-_LEAST_CELLS = 6
-"""Across a code: fewer would leave under two pixels for a module."""
-_LEAST_TEXTURE = 5
-"""In grey levels. A noisy, empty scene has about 3, and a faint, blurred code 15."""
-_CRISP_TEXTURE = 24
 _SQUARISH = 1.5
-_SHARE_OF_DENSEST = 0.55
-_MOST_PLACES = 6
+_SHARE_OF_DENSEST = 0.7
 _SMALL_FRAME = 640 * 480
-_LARGE_FRAME = 1920 * 1200
+_LARGE_FRAME = 1600 * 900
 _QR = zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.QRCodeModel2)
 
 
@@ -39,66 +33,69 @@ class Code:
 
 class _Effort(Enum):
     QUICK = auto()
-    """One threshold for the whole place."""
+    """At half the size, with one threshold for the whole place."""
     LOCAL = auto()
     SHARPENED = auto()
 
 
-def find_codes(frame: Grey) -> list[Code]:
-    """A large picture is tried at half its size first, where the card most likely still has pixels enough."""
-    if frame.size > _LARGE_FRAME and min(frame.shape) > 1 and (codes := find_codes(halve(frame))):
-        return [Code(code.text, 2 * code.corners) for code in codes]
-    for places, effort in _attempts(frame):
-        if codes := _distinct([code for place in places for code in _decode(frame, place, effort)]):
-            return codes
-    return []
+def find_codes(frame: Grey | Colour, prefix: str = "") -> list[Code]:
+    """Return the codes in a frame. The search goes on until the text of one of them starts with `prefix`."""
+    found: list[Code] = []
+    for codes in _attempts(frame):
+        if any(code.text.startswith(prefix) for code in codes):
+            return _distinct(codes)
+        found = found or codes
+    return _distinct(found)
 
 
 def code_at_edge(frame: Grey) -> bool:
-    """Whether something as crisp and dense as a code runs out of the frame."""
-    if min(frame.shape) < _CELL:
+    """Return whether something as dense as a code runs out of the frame."""
+    if min(frame.shape) < 2 * CELL:
         return False
-    texture = _texture(frame)
-    return bool(max(texture[[0, -1]].max(), texture[:, [0, -1]].max()) >= _CRISP_TEXTURE)
+    density = densities(frame)
+    return bool(max(density[[0, -1]].max(), density[:, [0, -1]].max()) > LIKELY)
 
 
-def _attempts(frame: Grey) -> Iterator[tuple[list[Box], _Effort]]:
-    """Where to decode, and how: the cheapest way first."""
-    if frame.size <= _SMALL_FRAME or min(frame.shape) < _CELL:
-        everywhere = [Box(0, 0, frame.shape[1], frame.shape[0])]
+def _attempts(frame: Grey | Colour) -> Iterator[list[Code]]:
+    rows, columns = frame.shape[:2]
+    if rows * columns > _LARGE_FRAME and min(rows, columns) > 1:
+        # At half the size, a card most likely still has pixels enough.
+        yield from ([Code(code.text, 2 * code.corners) for code in codes] for codes in _attempts(halve(frame)))
+    if rows * columns <= _SMALL_FRAME or min(rows, columns) < 2 * CELL:
+        whole = Box(0, 0, columns, rows)
+        yield from (_decode(frame, [whole], effort) for effort in (_Effort.LOCAL, _Effort.SHARPENED))
+        return
+    density = densities(frame)
+    if (densest := int(density.max())) <= POSSIBLE:
+        return
+    likely = places(density, max(_SHARE_OF_DENSEST * densest, POSSIBLE)) if densest > LIKELY else []
+    # The densest place nearly always holds the card, so it is spared the test for a crowd until it has failed.
+    first = likely[:1] if likely and _may_be_one_code(likely[0]) else []
+    others = _uncrowded(frame, likely[len(first) :])
+    yield _decode(frame, first, _Effort.QUICK) + _decode(frame, others, _Effort.LOCAL)
+    yield _decode(frame, _uncrowded(frame, places(density, POSSIBLE)), _Effort.LOCAL)
+    square = [place for place in likely if _may_be_one_code(place)]
+    yield _decode(frame, _uncrowded(frame, square[:2]), _Effort.SHARPENED)
+
+
+def _uncrowded(frame: Grey | Colour, boxes: list[Box]) -> list[Box]:
+    return [box for box in boxes if not is_crowded(frame[box.slices])]
+
+
+def _may_be_one_code(place: Box) -> bool:
+    return place.width < _SQUARISH * place.height < _SQUARISH**2 * place.width
+
+
+def _decode(frame: Grey | Colour, boxes: list[Box], effort: _Effort) -> list[Code]:
+    return [code for box in boxes for code in _decode_place(frame, box, effort)]
+
+
+def _decode_place(frame: Grey | Colour, place: Box, effort: _Effort) -> list[Code]:
+    if effort is _Effort.QUICK:
+        lines = to_grey(frame[place.slices][::2])
+        image, zoom = cv2.resize(lines, None, fx=0.5, fy=1), 0.5
     else:
-        texture = _texture(frame)
-        if (densest := int(texture.max())) <= _LEAST_TEXTURE:
-            return
-        likely = _places(texture, max(_SHARE_OF_DENSEST * densest, _LEAST_TEXTURE))
-        # Where there may be two cards, both have to be read.
-        alone = len(likely) == 1 and likely[0].width < _SQUARISH * likely[0].height < _SQUARISH**2 * likely[0].width
-        yield likely, _Effort.QUICK if alone else _Effort.LOCAL
-        everywhere = _places(texture, _LEAST_TEXTURE)
-    yield everywhere, _Effort.LOCAL
-    yield everywhere, _Effort.SHARPENED
-
-
-def _texture(frame: Grey) -> Grey:
-    """For each cell, how much fine detail is around it. Noise averages out, and the median drops lone edges."""
-    small = halve(halve(frame))
-    return cv2.medianBlur(halve(halve(cv2.absdiff(small, cv2.blur(small, (3, 3))))), 5)
-
-
-def _places(texture: Grey, least: float) -> list[Box]:
-    mask = cv2.threshold(texture, least, 1, cv2.THRESH_BINARY)[1]
-    outlines = cv2.findContours(mask, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
-    places = []
-    for x, y, width, height in sorted(map(cv2.boundingRect, outlines), key=lambda box: -box[2] * box[3]):
-        if min(width, height) >= _LEAST_CELLS:
-            left, top = max(x - _MARGIN_CELLS, 0), max(y - _MARGIN_CELLS, 0)
-            cells = (left, top, x + width + _MARGIN_CELLS - left, y + height + _MARGIN_CELLS - top)
-            places.append(Box(*(_CELL * count for count in cells)))
-    return places[:_MOST_PLACES]
-
-
-def _decode(frame: Grey, place: Box, effort: _Effort) -> list[Code]:
-    image, zoom = np.ascontiguousarray(frame[place.slices]), 1.0
+        image, zoom = np.ascontiguousarray(to_grey(frame[place.slices])), 1.0
     if effort is _Effort.SHARPENED:
         # Recovers soft and distant codes, whose lone modules otherwise fall on the wrong side of the threshold.
         image = cv2.addWeighted(cv2.GaussianBlur(image, (3, 3), 0.7), 3, cv2.GaussianBlur(image, (0, 0), 2.5), -2, 0)

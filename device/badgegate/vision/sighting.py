@@ -11,9 +11,9 @@ import cv2
 import numpy as np
 
 from badgegate.arrays import Colour, Floats, Grey
-from badgegate.vision.crop import to_grey
-from badgegate.vision.geometry import CODE_MODULES, halve
+from badgegate.vision.geometry import CODE_MODULES
 from badgegate.vision.optics import QUIET, Focus, code_with_margin, measure_focus
+from badgegate.vision.pixels import halve, to_grey
 
 _LEAST_SIMILARITY = 0.72
 _LEAST_MERIT = 0.89

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterable
 
+from badgegate.faults import Fault
 from badgegate.formats.credential import Claims
+from badgegate.reasons import Reason
+from badgegate.verifier import Verdict
 from badgegate_door.control.facts import WrongPins
 
 TRIES = 5
@@ -12,20 +15,28 @@ _MISMATCH_MEMORY_SECONDS = 10 * 60
 _MOST_DOUBLINGS = 10
 
 
+def failure_weight(verdict: Verdict) -> float:
+    """Return how much a refusal counts towards a pause. One that accuses no one counts a little, or tries were free."""
+    if verdict.reason in (Reason.PHOTO_MISMATCH, Reason.SCREEN):
+        return 1
+    return 0.25 if verdict.fault is Fault.UNSURE else 0
+
+
 class Mismatches:
     def __init__(self) -> None:
-        self._recent: dict[Claims, tuple[int, float]] = {}
+        self._recent: dict[Claims, tuple[float, float]] = {}
         """For each card, how many mismatches, and when the last was."""
 
     def paused(self, card: Claims, now: float) -> bool:
         count, last = self._recent.get(card, (0, now))
         return count >= TRIES and now - last < PAUSE_SECONDS
 
-    def add(self, card: Claims, now: float) -> None:
+    def add(self, card: Claims, weight: float, now: float) -> None:
         self._recent = {
             each: tally for each, tally in self._recent.items() if now - tally[1] < _MISMATCH_MEMORY_SECONDS
         }
-        self._recent[card] = (self._recent.get(card, (0, now))[0] % TRIES + 1, now)
+        count = self._recent.get(card, (0, now))[0]
+        self._recent[card] = ((count if count < TRIES else 0) + weight, now)
 
     def clear(self, card: Claims) -> None:
         self._recent.pop(card, None)

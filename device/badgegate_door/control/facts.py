@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from badgegate.formats.bundle import Bundle
+from badgegate.formats.cutoffs import Cutoffs
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,6 @@ Fact = Bundle | Cutoff | WrongPins | LostEvents | KnownTime
 class DoorState:
     held: frozenset[int] = frozenset()
     """The ids of the latest bundles that the door has had. It uses no bundles that do not follow them all."""
-    cutoffs: dict[int, int] = field(default_factory=dict)
+    cutoffs: Cutoffs = field(default_factory=Cutoffs)
     wrong_pins: list[WrongPins] = field(default_factory=list)
     time: float = 0

@@ -9,13 +9,14 @@ from badgegate import pin
 from badgegate.caveats import caveat_of
 from badgegate.faults import DoorFault, Fault
 from badgegate.formats.credential import Claims
+from badgegate.formats.cutoffs import Cutoffs
 from badgegate.formats.events import Event, Kind
 from badgegate.policy import AccessDecision, Situation
 from badgegate.presentation import Presentations
 from badgegate.reasons import Reason
 from badgegate.verifier import Verdict
 from badgegate_door.control import messages
-from badgegate_door.control.attempts import Mismatches, PinTries
+from badgegate_door.control.attempts import Mismatches, PinTries, failure_weight
 from badgegate_door.control.facts import Cutoff
 from badgegate_door.control.lock import Lock
 from badgegate_door.control.messages import Action, Input, Levels, Loaded, Moment, Signal
@@ -41,7 +42,7 @@ class _PinEntry:
 class Machine:
     def __init__(self, config: DoorConfig, at: Moment) -> None:
         self._config, self._at, self._last_frame = config, at, at.steady
-        self._cutoffs: dict[int, int] = {}
+        self._cutoffs = Cutoffs()
         self.loaded: Loaded | None = None
         self.levels = Levels()
         self._presentations, self._lock = Presentations(), Lock(config.inputs)
@@ -88,7 +89,7 @@ class Machine:
             case messages.Switch() if message.active != (message.name in self._active):
                 self._switch(message.name, message.active)
             case messages.Keypress() if self._entry:
-                self._signer(self._entry, message.key)
+                self._keypress(self._entry, message.key)
             case Loaded():
                 self._load(message)
             case messages.Notice():
@@ -126,7 +127,7 @@ class Machine:
         now = self._at.steady
         levels = Levels(
             relay=self._lock.is_released(now),
-            lamp=self._config.outputs.lamp_always or now < self._lamp_until,
+            lamp=self._config.lamp_stays_on or now < self._lamp_until,
             alarm=bool(self._lock.alarms) or "tamper" in self._active,
         )
         if self.levels.relay and not levels.relay:
@@ -136,8 +137,7 @@ class Machine:
 
     def _load(self, loaded: Loaded) -> None:
         for cutoffs in (loaded.state.cutoffs, *(each.cutoffs() for each in loaded.verifier.rules.held)):
-            for holder, cutoff in cutoffs.items():
-                self._cutoffs[holder] = max(cutoff, self._cutoffs.get(holder, 0))
+            self._cutoffs = self._cutoffs.joined(cutoffs)
         if not self.loaded:
             self._pin_tries = PinTries(loaded.state.wrong_pins, self._at.steady)
             self._time.reach(loaded.state.time)
@@ -159,8 +159,8 @@ class Machine:
 
     def _decide(self, verdict: Verdict, pin_given: bool = False) -> None:
         if not (verdict.granted and verdict.claims and self.loaded):
-            if verdict.reason is Reason.PHOTO_MISMATCH and verdict.claims:
-                self._mismatches.add(verdict.claims, self._at.steady)
+            if verdict.claims and (weight := failure_weight(verdict)):
+                self._mismatches.add(verdict.claims, weight, self._at.steady)
             self._refuse(verdict, verdict.reason)
             return
         # The frame was judged a moment ago, and a lockdown or a bundle may have come since.
@@ -178,7 +178,7 @@ class Machine:
 
     def _grant(self, verdict: Verdict, card: Claims, decision: AccessDecision) -> None:
         if card.issued > self._cutoffs.get(card.holder, 0):
-            self._cutoffs[card.holder] = card.issued
+            self._cutoffs = self._cutoffs.raised(card.holder, card.issued)
             self._actions.append(Cutoff(card.holder, card.issued))
         if self._config.osdp:
             self._record_pass(Kind.VERIFIED, verdict)
@@ -210,7 +210,7 @@ class Machine:
             self._record(Kind.PIN_WANTED, verdict)
             self._actions.append(Signal.PIN_WANTED)
 
-    def _signer(self, entry: _PinEntry, key: str) -> None:
+    def _keypress(self, entry: _PinEntry, key: str) -> None:
         if key == messages.CANCEL:
             self._give_up_on_pin()
         elif key == messages.ENTER and entry.digits:

@@ -24,6 +24,9 @@ class Camera(Protocol):
         A live camera that gives nothing for a second raises HardwareError, and may be read again.
         """
 
+    def hold_exposure(self, hold: bool) -> None:
+        """Keep the exposure as it is, or let it follow the light again. A camera that cannot does nothing."""
+
     def close(self) -> None:
         """Release the camera. Returns within seconds even if its driver is stuck, and may be called twice."""
 

@@ -22,8 +22,9 @@ _ALARM = {"red": "#####.....", "buzzer": "#####....."}
 
 
 class Indicators:
-    def __init__(self, pins: Pins) -> None:
-        self._pins = pins
+    def __init__(self, pins: Pins, works_lamp: bool = True) -> None:
+        self._pins, self._works_lamp, self.busy = pins, works_lamp, True
+        """`busy` says whether there is a switch to read or a light to move on."""
         self._levels = Levels()
         self._pattern: dict[str, str] = {}
         self._since = 0.0
@@ -36,13 +37,16 @@ class Indicators:
     def set(self, levels: Levels) -> None:
         self._levels = levels
         self._pins.set("relay", levels.relay)
-        self._pins.set("lamp", levels.lamp)
+        if self._works_lamp:
+            self._pins.set("lamp", levels.lamp)
 
     def play(self, signal: Signal, now: float) -> None:
         self._pattern, self._since = PATTERNS[signal], now
+        self.busy = True
 
     def obey(self, order: Order, now: float) -> None:
         self._orders[order.layer] = order.rhythm, now
+        self.busy = True
 
     def tick(self, now: float) -> list[Switch]:
         """Moves the lights on, and gives the switches that have settled in a new position."""
@@ -61,6 +65,7 @@ class Indicators:
         pattern, beat = self._pattern, int((now - self._since) / _BEAT_SECONDS)
         if beat >= max(map(len, pattern.values()), default=0):
             pattern, beat = _ALARM if self._levels.alarm else {}, beat % len(_ALARM["red"])
+        self.busy = bool(pattern or self._orders or self._pins.inputs or self._levels.relay)
         # The door's own signal hides the panel's light, so that a refusal never shows beside green.
         ordered = self._ordered(now, Layer.SOUND)
         if not pattern.keys() & {"green", "red"}:

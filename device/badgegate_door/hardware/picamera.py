@@ -50,6 +50,10 @@ class PiCamera:
         dioptres = min(max(100 / cm, furthest), nearest)
         self._set({"AfMode": self._libcamera.controls.AfModeEnum.Manual, "LensPosition": dioptres})
 
+    def hold_exposure(self, hold: bool) -> None:
+        # Some releases of libcamera ignore AeEnable, and have the two modes in its place, where 1 is manual.
+        self._set({"AeEnable": not hold, "AwbEnable": not hold, "ExposureTimeMode": int(hold), "AnalogueGainMode": int(hold)})
+
     def read(self) -> Grey | Colour:
         return self._capture(deadlines.FRAME_SECONDS)
 

@@ -32,6 +32,9 @@ class Recording:
     def read(self) -> Grey | Colour | None:
         return next(self._frames, None)
 
+    def hold_exposure(self, hold: bool) -> None:
+        """Do nothing, since the exposure was set when this was recorded."""
+
     def close(self) -> None:
         self._frames.close()
 

@@ -35,6 +35,9 @@ class Webcam:
             self._frame = deadlines.in_background(self._grab)
         return self._await_frame(deadlines.FRAME_SECONDS)
 
+    def hold_exposure(self, hold: bool) -> None:
+        """Do nothing, since OpenCV cannot hold a webcam's exposure without making it jump."""
+
     def close(self) -> None:
         if not self._closed:
             self._closed = True

@@ -4,15 +4,22 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
+from random import SystemRandom
 
 from badgegate.arrays import Colour, Grey
 from badgegate.errors import BadgegateError
 from badgegate.faults import DoorFault
 from badgegate.formats.events import Kind
-from badgegate.vision.crop import has_colour
+from badgegate.reasons import Reason
+from badgegate.verifier import Verdict, Verifier
+from badgegate.vision.pixels import has_colour
 from badgegate_door.control.machine import Machine
 from badgegate_door.control.messages import FramesEnded, Input, Notice, Seen
+from badgegate_door.control.screens import ScreenCheck
+from badgegate_door.control.stillness import Stillness
 from badgegate_door.hardware.camera import Camera
+from badgegate_host.config import ScreenCheckConfig
 
 RETRY_SECONDS = 2.0
 _FRAMES_IN_FLIGHT = 2
@@ -28,8 +35,14 @@ class CameraWorker:
         post: Callable[[Input], None],
         stop: threading.Event,
         persist: bool,
+        screen_check: ScreenCheckConfig | None,
+        set_lamp: Callable[[bool], None],
     ) -> None:
-        """Unless told to `persist`, a camera that is missing from the start ends the run."""
+        """Unless told to `persist`, a camera that is missing from the start ends the run.
+
+        With a `screen_check` the lamp is this thread's, so that it is switched in step with the frames.
+        """
+        self._screen_check, self._set_lamp, self._stillness = screen_check, set_lamp, Stillness()
         self._open_camera, self._machine, self._post, self._stop = open_camera, machine, post, stop
         self._persist, self.failing, self._colour_camera = persist, False, False
         self.room = threading.Semaphore(_FRAMES_IN_FLIGHT)
@@ -52,23 +65,45 @@ class CameraWorker:
                 self._stop.wait(RETRY_SECONDS)
 
     def _watch(self, camera: Camera) -> None:
+        screens = ScreenCheck(self._screen_check.delay_frames, SystemRandom()) if self._screen_check else None
         while not self._stop.is_set():
             if (frame := camera.read()) is None:
                 self._post(FramesEnded())
                 return
+            if screens:
+                self._set_lamp(screens.lamp)
             now = time.monotonic()
             self._watched += min(now - self.last_frame, _LONGEST_GAP_SECONDS) if camera.live else 1 / camera.frame_rate
-            self._judge(frame)
+            self._judge(frame, camera, screens)
             self.last_frame = now
             del frame  # so that the next one takes its place in memory
             if self.failing:
                 self.failing = False
                 self._post(Notice(Kind.RECOVERED, "the camera works again", DoorFault.CAMERA))
 
-    def _judge(self, frame: Grey | Colour) -> None:
-        if loaded := self._machine.loaded:
-            # A compressed frame of a dull scene may have no colour left, and must not pass for a monochrome camera's.
-            self._colour_camera = self._colour_camera or has_colour(frame)
-            verdict = loaded.verifier.verify(frame, time.time(), self._machine.situation, self._colour_camera)
+    def _judge(self, frame: Grey | Colour, camera: Camera, screens: ScreenCheck | None) -> None:
+        loaded, was_busy = self._machine.loaded, bool(screens and screens.busy)
+        if not loaded or not (was_busy or self._stillness.worth_searching(frame, self._watched)):
+            return
+        verify = partial(self._verify, loaded.verifier, frame)
+        verdict = (
+            screens.see(frame, self._watched, verify, partial(self._needs_paper, loaded.verifier))
+            if screens
+            else verify()
+        )
+        if screens and screens.busy != was_busy:
+            camera.hold_exposure(screens.busy)
+        if verdict is None or verdict.reason is not Reason.NO_CARD:
+            self._stillness.wake(self._watched)
+        if verdict:
             self.room.acquire()
-            self._post(Seen(verdict, loaded.verifier, self._watched, float(frame[::16, ::16].mean())))
+            self._post(Seen(verdict, loaded.verifier, self._watched, self._stillness.brightness))
+
+    def _verify(self, verifier: Verifier, frame: Grey | Colour) -> Verdict:
+        # A compressed frame of a dull scene may have no colour left, and must not pass for a monochrome camera's.
+        self._colour_camera = self._colour_camera or has_colour(frame)
+        return verifier.verify(frame, time.time(), self._machine.situation, self._colour_camera)
+
+    def _needs_paper(self, verifier: Verifier, verdict: Verdict) -> bool:
+        assert verdict.claims
+        return not verifier.rules.decide(verdict.claims, time.time(), self._machine.situation).screen_allowed

@@ -46,6 +46,8 @@ if TYPE_CHECKING:
     from badgegate_door.links.osdp import OsdpLink
 
 TICK_SECONDS = 0.02
+_IDLE_SECONDS = 0.1
+"""The tick while no switch is wired, no light is changing and no one is being let in."""
 BLIND_SECONDS = 300
 """With no frame for this long the watchdog goes unfed, since only a restart frees a stuck camera driver."""
 FEED_SECONDS = 1
@@ -63,7 +65,7 @@ class Door:
         open_camera: Callable[[], Camera],
         listeners: Sequence[Listener],
     ) -> None:
-        self._config, self._pins, self._indicators = config, pins, Indicators(pins)
+        self._config, self._pins, self._indicators = config, pins, Indicators(pins, config.screen_check is None)
         self._inbox: queue.SimpleQueue[Input | BaseException] = queue.SimpleQueue()
         self.post: Callable[[Input], None] = self._inbox.put
         self.stop = threading.Event()
@@ -74,7 +76,15 @@ class Door:
         self.mqtt, self.osdp = self._open_mqtt(folder), self._open_osdp(folder)
         self._event_writer = EventWriter(folder, [*listeners, *(link.hear for link in (self.mqtt, self.osdp) if link)])
         self._machine = Machine(config, self._now())
-        self._camera_worker = CameraWorker(open_camera, self._machine, self.post, self.stop, self._persist)
+        self._camera_worker = CameraWorker(
+            open_camera,
+            self._machine,
+            self.post,
+            self.stop,
+            self._persist,
+            config.screen_check,
+            partial(pins.set, "lamp"),
+        )
         self._systemd, self._fed = SystemdNotifier(), float("-inf")
 
     def run(self, terminal: bool = False) -> None:
@@ -120,7 +130,9 @@ class Door:
         ended = False
         while not self.stop.is_set() and not (ended and not self._machine.busy):
             try:
-                message = self._inbox.get(timeout=TICK_SECONDS)
+                message = self._inbox.get(
+                    timeout=TICK_SECONDS if self._indicators.busy or self._machine.busy else _IDLE_SECONDS
+                )
             except queue.Empty:
                 message = Tick()
             if isinstance(message, BaseException):

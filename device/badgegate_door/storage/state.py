@@ -7,6 +7,7 @@ import logging
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
+from itertools import chain
 from typing import Annotated
 
 import msgspec
@@ -14,6 +15,7 @@ from msgspec import Meta
 
 from badgegate.formats.bundle import Bundle
 from badgegate.formats.credential import Word
+from badgegate.formats.cutoffs import Cutoffs
 from badgegate.formats.events import Kind
 from badgegate_door.control.facts import Cutoff, DoorState, Fact, KnownTime, LostEvents, WrongPins
 from badgegate_door.storage.event_log import read_log
@@ -37,6 +39,7 @@ _SCHEMA = [
         "INSERT INTO clock VALUES (0)",
     ],
 ]
+_Pair = tuple[Word, Word]
 _Tries = tuple[Word, Word, Word]
 
 
@@ -55,7 +58,7 @@ def repair(folder: DoorFolder) -> DoorState:
         database.set_aside(folder.state_file)
     # Until a bundle is remembered this is done every time, so that a repair which was cut short is finished.
     with remembering(folder) as db:
-        _keep_cutoffs(db, _cutoffs_in_log(folder).items())
+        _keep_cutoffs(db, _cutoffs_in_log(folder).pairs())
         return _read(db)
 
 
@@ -105,7 +108,7 @@ def _keep_bundle(db: sqlite3.Connection, bundle: Bundle) -> None:
     if bundle.id not in (held := held_ids(db)):
         db.executemany("DELETE FROM held WHERE id = ?", [[each] for each in held if bundle.follows(each)])
         db.execute("INSERT INTO held VALUES (?)", [bundle.id])
-        _keep_cutoffs(db, bundle.cutoffs().items())
+        _keep_cutoffs(db, bundle.cutoffs().pairs())
 
 
 def _migrated(db: sqlite3.Connection) -> bool:
@@ -132,7 +135,9 @@ def _read(db: sqlite3.Connection) -> DoorState:
     """SQLite has no checksums, and a garbled row may hold anything."""
     query = f"SELECT {'time, count FROM clock,' if _migrated(db) else '0, count FROM'} lost_events"
     time, _ = msgspec.convert(db.execute(query).fetchone(), tuple[Annotated[float, Meta(ge=0, lt=2**34)], Word])
-    cutoffs = msgspec.convert(dict(db.execute("SELECT holder, cutoff FROM cutoffs")), dict[Word, Word])
+    rows = db.execute("SELECT holder, cutoff FROM cutoffs ORDER BY holder")
+    pages = (msgspec.convert(page, list[_Pair]) for page in iter(lambda: rows.fetchmany(1000), []))
+    cutoffs = Cutoffs(chain.from_iterable(pages))
     tries = msgspec.convert(db.execute("SELECT holder, count, locked FROM wrong_pins").fetchall(), list[_Tries])
     wrong_pins = [WrongPins(holder, count, bool(locked)) for holder, count, locked in tries]
     return DoorState(held_ids(db), cutoffs, wrong_pins, time)
@@ -145,10 +150,10 @@ def _keep_cutoffs(db: sqlite3.Connection, cutoffs: Iterable[tuple[int, int]]) ->
     )
 
 
-def _cutoffs_in_log(folder: DoorFolder) -> dict[int, int]:
+def _cutoffs_in_log(folder: DoorFolder) -> Cutoffs:
     cutoffs: dict[int, int] = {}
     with suppress(sqlite3.Error):  # Whatever can be read is better than nothing.
         for event in read_log(folder.log_file):
             if event.kind in (Kind.GRANTED, Kind.VERIFIED) and event.holder is not None and event.issued:
                 cutoffs[event.holder] = max(event.issued, cutoffs.get(event.holder, 0))
-    return cutoffs
+    return Cutoffs(sorted(cutoffs.items()))

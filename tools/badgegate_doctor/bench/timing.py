@@ -13,8 +13,9 @@ from badgegate.formats import credential
 from badgegate.policy import Situation
 from badgegate.verifier import Verifier
 from badgegate.vision import locate, quality
-from badgegate.vision.crop import crop_in, has_colour, to_grey
+from badgegate.vision.crop import crop_in
 from badgegate.vision.geometry import LAYOUTS
+from badgegate.vision.pixels import has_colour, to_grey
 from badgegate.vision.scan import find_codes
 from badgegate_doctor.camera.preview import Preview, watch
 from badgegate_door.hardware.camera import Camera
@@ -46,14 +47,13 @@ def time_stages(verifier: Verifier, frame: Colour, empty: Colour, rounds: int) -
     )
     if not (code and claims and placement) or crop is None or vector is None:
         raise BundleError(f"the test card cannot be judged here ({verdict.hint}); run `badgegate-doctor check`")
-    layout, hasher, grey = LAYOUTS[claims.layout], verifier.hashers[claims.model], to_grey(frame)
+    layout, hasher = LAYOUTS[claims.layout], verifier.hashers[claims.model]
     stages: dict[str, Callable[[], object]] = {
-        "convert to grey": lambda: to_grey(frame),
-        "find and read the code": lambda: find_codes(grey),
+        "find and read the code": lambda: find_codes(frame),
         "signature": lambda: credential.read_code(code.text, verifier.bundle.keys),
         "policy": lambda: verifier.rules.decide(claims, now, Situation()),
-        "find the keyline": lambda: locate.register(grey, locate.rough_placement(code.corners, layout), layout),
-        "cut out the portrait": lambda: locate.rectify(grey, placement.to_frame, layout.portrait),
+        "find the keyline": lambda: locate.register(frame, locate.rough_placement(code.corners, layout), layout),
+        "cut out the portrait": lambda: locate.rectify(frame, placement.to_frame, layout.portrait),
         "colour and paper": lambda: crop_in(frame, crop.grey, placement.to_frame, layout, has_colour(frame)),
         "quality": lambda: quality.measure(code.corners, placement, crop.grey),
         "hash": lambda: hasher.vector(crop),

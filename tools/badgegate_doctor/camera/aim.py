@@ -10,9 +10,9 @@ from badgegate.arrays import Colour, Grey
 from badgegate.caveats import caveat_of
 from badgegate.errors import HardwareError
 from badgegate.verifier import THRESHOLD, Verdict, Verifier
-from badgegate.vision.crop import WHITE
 from badgegate.vision.diagnosis import diagnose
 from badgegate.vision.optics import Focus
+from badgegate.vision.pixels import WHITE
 from badgegate_doctor.camera.mismatch import mismatch_of
 from badgegate_doctor.camera.preview import Preview
 

@@ -28,15 +28,15 @@ class Examination:
 
     @property
     def cause(self) -> str:
-        if fault := self.diagnosis.fault:
-            return fault.title_text
         if self.mismatch:
             return self.mismatch.cause
+        if fault := self.diagnosis.fault:
+            return fault.title_text
         return "granted" if self.verdict.granted else self.verdict.reason.replace("-", " ")
 
     @property
     def sentence(self) -> str:
-        problem = self.diagnosis.fault or self.mismatch
+        problem = self.mismatch or self.diagnosis.fault
         advice = problem.advice if problem else self.verdict.hint or "this card opens the door"
         return f"{self.cause.capitalize()}: {advice}.{f' {_GREY}' if self.caveat else ''}"
 

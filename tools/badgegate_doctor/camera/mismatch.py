@@ -39,15 +39,17 @@ class Mismatch(Enum):
 
 def mismatch_of(verdict: Verdict, verifier: Verifier) -> Mismatch | None:
     """Return the gravest way in which the portrait differs, or None if that is not why the card was refused."""
-    if verdict.reason is not Reason.PHOTO_MISMATCH or not (verdict.claims and verdict.crop):
+    if verdict.granted or not (verdict.zones and verdict.claims and verdict.crop):
         return None
     recipe = verifier.hashers[verdict.claims.model].model.recipe
     zones = zip(recipe.zones, recipe.kinds, strict=True)
     failed = {kind for zone, kind in zones if verdict.zones.get(zone.name, 0) > THRESHOLD}
     if "detail" in failed:
-        return Mismatch.DETAIL
+        return Mismatch.DETAIL if verdict.reason is Reason.PHOTO_MISMATCH else None
     if "colour" in failed and _colourfulness(verdict.crop) < _LEAST_COLOUR:
         return Mismatch.BLACK_AND_WHITE
+    if verdict.reason is not Reason.PHOTO_MISMATCH:
+        return None
     return Mismatch.TONE if "tone" in failed else Mismatch.COLOUR
 
 

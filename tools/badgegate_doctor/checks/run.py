@@ -17,6 +17,7 @@ _CHECKS: dict[str, tuple[Callable[[DoorUnderTest], Finding], str]] = {
     "clock": (system.clock, system.SET_TIME),
     "camera": (system.camera, "Fix that, and check again."),
     "pins": (system.pins, "Fix that, and check again."),
+    "screens": (system.screens, ""),
     "relay-at-boot": (system.relay_at_boot, system.REINSTALL),
     "relay-after-kill": (system.relay_after_kill, system.REINSTALL),
     "power": (system.power, ""),

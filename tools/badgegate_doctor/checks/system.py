@@ -75,6 +75,16 @@ def pins(door: DoorUnderTest) -> Finding:
     return passed("all can be claimed, and no input is active")
 
 
+def screens(door: DoorUnderTest) -> Finding:
+    if not door.config:
+        return _NO_SETTINGS
+    if door.config.screen_check:
+        return passed("the lamp is used to refuse screens")
+    if door.config.outputs.lamp is None:
+        return skipped("this door has no lamp, so it cannot tell a screen from paper")
+    return warning("a photo of a card on a phone opens this door", "Stop the service, and run `badgegate-doctor lamp`.")
+
+
 def relay_at_boot(door: DoorUnderTest) -> Finding:
     if not door.config:
         return _NO_SETTINGS
@@ -152,7 +162,7 @@ def service(door: DoorUnderTest) -> Finding:
 
 def _camera_by_frame(frame: "Grey | Colour | None") -> Finding:
     # These load OpenCV, whose failure must not stop the other checks.
-    from badgegate.vision.crop import has_colour, to_grey
+    from badgegate.vision.pixels import has_colour, to_grey
 
     if frame is None or (grey := to_grey(frame)).std() < _BLANK:
         return warning("the picture is blank", "Uncover the lens, or light what it looks at.")

@@ -14,8 +14,9 @@ import scipy.linalg
 from numpy.random import Generator
 
 from badgegate.arrays import Colour, Floats
-from badgegate.vision.crop import DIMMEST_PAPER, LUMA, MOST_CAST, Crop
+from badgegate.vision.crop import DIMMEST_PAPER, MOST_CAST, Crop
 from badgegate.vision.geometry import CROP_SIZE, FACE, PORTRAIT_SIZE
+from badgegate.vision.pixels import LUMA
 from badgegate_trainer.evaluation.trials import prints
 from badgegate_trainer.simulate.conditions import NORMAL
 

@@ -10,9 +10,10 @@ from numpy.random import Generator
 
 from badgegate.errors import PhotoError
 from badgegate.reasons import Reason
-from badgegate.vision.crop import LUMA, Crop
+from badgegate.vision.crop import Crop
 from badgegate.vision.geometry import UPRIGHT
 from badgegate.vision.images import decode_colour
+from badgegate.vision.pixels import LUMA
 from badgegate_trainer.cards.signer import CardSigner
 from badgegate_trainer.evaluation.rates import Rate, rate
 from badgegate_trainer.evaluation.trials import Trial, prints

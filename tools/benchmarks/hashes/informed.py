@@ -8,7 +8,8 @@ import numpy as np
 
 from badgegate.arrays import Colour, Floats
 from badgegate.hashing.hasher import hasher_for
-from badgegate.vision.crop import Crop, to_grey
+from badgegate.vision.crop import Crop
+from badgegate.vision.pixels import to_grey
 from badgegate_trainer.cards.signer import CardSigner
 from badgegate_trainer.evaluation.rates import Rate, rate
 from badgegate_trainer.evaluation.trials import Trial

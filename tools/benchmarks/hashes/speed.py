@@ -18,8 +18,9 @@ from badgegate.vision.geometry import PORTRAIT_SIZE
 from badgegate_trainer.cards.signer import CardSigner
 from badgegate_trainer.evaluation.trials import NOW, Trial
 from badgegate_trainer.simulate import camera
-from badgegate_trainer.simulate.capture import frames, scene
+from badgegate_trainer.simulate.capture import frames
 from badgegate_trainer.simulate.conditions import HARD, NORMAL
+from badgegate_trainer.simulate.scenes import scene
 from badgegate_trainer.simulate.shot import shots
 from benchmarks.people import portrait
 

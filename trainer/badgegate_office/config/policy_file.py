@@ -54,6 +54,7 @@ class PolicyFile(Struct, frozen=True, forbid_unknown_fields=True):
     holidays: tuple[date, ...] = ()
     groups: tuple[str, ...] = ()
     lockdown_groups: tuple[str, ...] = ()
+    screen_groups: tuple[str, ...] = ()
     allow: tuple[Rule, ...] = ()
     strike: tuple[Strike, ...] = ()
     door: tuple[DoorRules, ...] = ()
@@ -69,6 +70,7 @@ class PolicyFile(Struct, frozen=True, forbid_unknown_fields=True):
     def check(self, doors: Collection[str], groups: Collection[str]) -> None:
         """A misspelt name would otherwise shut people out, or leave a door without its PIN."""
         _expect(map(group_name, self.lockdown_groups), groups, "lockdown_groups", "group")
+        _expect(map(group_name, self.screen_groups), groups, "screen_groups", "group")
         doors = [name.lower() for name in doors]
         for number, rule in enumerate(self.allow):
             _expect(map(group_name, rule.groups), groups, f"allow[{number}].groups", "group")
@@ -89,7 +91,7 @@ class PolicyFile(Struct, frozen=True, forbid_unknown_fields=True):
             *(name for each in self.allow for name in each.groups),
             *(n for each in self.strike for n in each.groups),
         ]
-        return set(map(group_name, [*self.groups, *self.lockdown_groups, *used]))
+        return set(map(group_name, [*self.groups, *self.lockdown_groups, *self.screen_groups, *used]))
 
     @property
     def named_doors(self) -> set[str]:
@@ -118,6 +120,7 @@ class PolicyFile(Struct, frozen=True, forbid_unknown_fields=True):
             unlocked_hours=_schedule(own.unlocked_hours, "unlocked_hours"),
             lockdown=lockdown,
             lockdown_groups=mask(self.lockdown_groups),
+            screen_groups=mask(self.screen_groups),
         )
 
 

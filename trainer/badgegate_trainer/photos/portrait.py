@@ -9,9 +9,9 @@ from PIL import Image
 
 from badgegate.arrays import Colour
 from badgegate.errors import PhotoError
-from badgegate.vision.crop import to_grey
 from badgegate.vision.geometry import FACE, PORTRAIT_SIZE, Box
 from badgegate.vision.images import decode_colour
+from badgegate.vision.pixels import to_grey
 from badgegate_trainer.photos.framing import frame_by_hand, frame_face
 from badgegate_trainer.photos.photo import load_photo
 

@@ -5,8 +5,8 @@ import numpy as np
 from numpy.random import Generator
 
 from badgegate.arrays import Colour, Floats, Grey
-from badgegate.vision.crop import LUMA
 from badgegate.vision.geometry import DOTS_PER_MM, Box
+from badgegate.vision.pixels import LUMA
 from badgegate_trainer.simulate import noise
 from badgegate_trainer.simulate.shot import Shot
 

@@ -6,17 +6,19 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from badgegate.arrays import Colour, Floats
+from badgegate.arrays import Colour, Floats, Grey
 from badgegate.vision.crop import COLOUR_SIZE, Crop
 from badgegate.vision.geometry import KEYLINE, LANDSCAPE, PORTRAIT_SIZE, Box, Layout, transform
-from badgegate_trainer.simulate import camera, noise
+from badgegate_trainer.simulate import camera
 from badgegate_trainer.simulate.conditions import Conditions
 from badgegate_trainer.simulate.pose import FRAME_SIZE, Pose
 from badgegate_trainer.simulate.printing import COLOUR_STEP, Print, print_and_wear
+from badgegate_trainer.simulate.scenes import scene
 from badgegate_trainer.simulate.shot import Shot, shots
 
 _REGISTRATION_DOTS = 0.45
 """The standard deviation of each coordinate of a keyline corner, as the door finds it."""
+_WALL_TINT = (1.1, 1, 0.8)
 _MESH_PIXELS = 16
 _MARGIN = 3 * KEYLINE
 """Dots from the portrait to where the door measures the paper."""
@@ -31,9 +33,10 @@ def crops(portrait: Colour, conditions: Conditions, rng: Generator, layout: Layo
         yield _crop(printed, layout, shot, _REGISTRATION_DOTS * conditions.severity, rng)
 
 
-def frames(card: Colour, conditions: Conditions, rng: Generator) -> Iterator[Colour]:
-    """An endless presentation of one print of `card` (300 dpi), as whole frames."""
-    printed, backdrop = print_and_wear(card, conditions, rng), scene(rng)
+def frames(card: Colour, conditions: Conditions, rng: Generator, backdrop: Floats | None = None) -> Iterator[Colour]:
+    """Yield an endless presentation of one print of `card` (300 dpi), as whole frames."""
+    printed = print_and_wear(card, conditions, rng)
+    backdrop = scene(rng) if backdrop is None else backdrop
     for shot in shots(conditions, rng):
         yield film(printed, backdrop, shot, rng)
 
@@ -50,23 +53,23 @@ def film(printed: Print, backdrop: Floats, shot: Shot, rng: Generator) -> Colour
     x, y, behind = (cv2.resize(each, None, fx=0.25, fy=0.25) for each in (x, y, backdrop))
     x, y = ((axis + 0.5) / COLOUR_STEP - 0.5 for axis in (x, y))
     colour = camera.expose_colour(_in_front(light, x, y, cv2.merge([behind] * 3)), shot, rng)
+    return _tinted(grey, colour)
+
+
+def empty_frame(backdrop: Floats, shot: Shot, rng: Generator) -> Colour:
+    """Return one frame of a scene with no card in it."""
+    light = cv2.resize(backdrop, None, fx=0.25, fy=0.25)
+    colour = camera.expose_colour(cv2.merge([light * np.float32(each) for each in _WALL_TINT]), shot, rng)
+    return _tinted(camera.expose(backdrop, shot, rng), colour)
+
+
+def _tinted(grey: Grey, colour: Colour) -> Colour:
     both = cv2.resize(cv2.cvtColor(colour, cv2.COLOR_RGB2YCrCb), FRAME_SIZE)
     return cv2.cvtColor(cv2.insertChannel(grey, both, 0), cv2.COLOR_YCrCb2RGB)
 
 
 def _in_front(light: Floats, x: Floats, y: Floats, backdrop: Floats) -> Floats:
     return cv2.remap(light, x, y, cv2.INTER_LINEAR, backdrop.copy(), cv2.BORDER_TRANSPARENT)
-
-
-def scene(rng: Generator) -> Floats:
-    """What lies behind the card: walls, frames and lamps, out of focus."""
-    width, height = FRAME_SIZE[0] // 4, FRAME_SIZE[1] // 4
-    light = np.full((height, width), rng.uniform(0.03, 0.5), np.float32)
-    for _ in range(rng.integers(5, 40)):
-        shape = (rng.uniform((0, 0), (width, height)).tolist(), rng.uniform(2, 110, 2).tolist(), rng.normal(0, 15))
-        cv2.fillConvexPoly(light, cv2.boxPoints(shape).astype(np.int32), rng.uniform(0.1, 1) ** 2)
-    light *= np.exp(0.2 * noise.clouds(rng, light.shape, rng.uniform(3, 30)))
-    return cv2.resize(cv2.GaussianBlur(light, (0, 0), rng.uniform(0.5, 3)), FRAME_SIZE)
 
 
 def _crop(printed: Print, layout: Layout, shot: Shot, registration: float, rng: Generator) -> Crop:

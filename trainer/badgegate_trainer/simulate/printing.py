@@ -8,8 +8,8 @@ import numpy as np
 from numpy.random import Generator
 
 from badgegate.arrays import Colour, Floats
-from badgegate.vision.crop import LUMA
-from badgegate.vision.geometry import DOTS_PER_MM, DPI, halve
+from badgegate.vision.geometry import DOTS_PER_MM, DPI
+from badgegate.vision.pixels import LUMA, halve
 from badgegate_trainer.simulate import noise
 from badgegate_trainer.simulate.conditions import Conditions
 

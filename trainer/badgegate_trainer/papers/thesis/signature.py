@@ -13,8 +13,8 @@ from cryptography.hazmat.primitives.asymmetric import padding, rsa
 
 from badgegate.arrays import Colour, Floats, Grey
 from badgegate.formats import cose, credential, encoding
-from badgegate.vision.crop import to_grey
 from badgegate.vision.geometry import LANDSCAPE
+from badgegate.vision.pixels import to_grey
 from badgegate.vision.scan import find_codes
 from badgegate_trainer.evaluation.findings import Claim, Outcome, Section, Table
 from badgegate_trainer.evaluation.rates import Rate, rate

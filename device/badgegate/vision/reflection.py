@@ -1,0 +1,84 @@
+"""Telling paper from a screen, by how a code's white and black follow a lamp.
+
+Paper reflects the lamp, so the difference between its white and its black grows when the lamp comes on. A screen gives
+its own light, and glare adds as much to its black as to its white.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from badgegate.arrays import Colour, Floats, Grey
+from badgegate.vision.geometry import CODE_MODULES, Box, transform
+from badgegate.vision.pixels import LINEAR, to_grey
+
+LEAST_GAIN = 0.25
+"""The least share of a code's contrast that must come from the lamp."""
+MOST_GLARE = 0.55
+"""How much of the lamp's light on white may show on black too. On a screen all of it does."""
+LEAST_FIT = 0.95
+"""One wrong step in the lamp's pattern leaves about 0.8."""
+
+_CODE = Box(0, 0, CODE_MODULES, CODE_MODULES)
+_FAR = CODE_MODULES - 3.5
+_NEAR_CENTRE = np.array([(x, y) for x in (-0.5, 0, 0.5) for y in (-0.5, 0, 0.5)])
+_BLACK = [(3.5, 3.5), (_FAR, 3.5), (3.5, _FAR)]
+_WHITE = [(3.5, -2), (-2, 3.5), (_FAR, -2), (_FAR + 5.5, 3.5), (-2, _FAR), (3.5, _FAR + 5.5)]
+_POINTS = (np.array(_BLACK + _WHITE)[:, None] + _NEAR_CENTRE).astype(np.float32)
+"""The middles of the finder patterns, and the quiet zone beside them. These are too wide for blur to change."""
+
+
+@dataclass(frozen=True)
+class Reflection:
+    gain: float
+    """The share of the lit code's contrast that comes from the lamp."""
+    glare: float
+    """The lamp's light on black, as a share of that on white."""
+    fit: float
+    """The share of the contrast's changes that the lamp's pattern explains."""
+    delay: float
+    """How many frames late the pattern showed."""
+
+    @property
+    def is_paper(self) -> bool:
+        return self.gain >= LEAST_GAIN and self.glare <= MOST_GLARE and self.fit >= LEAST_FIT
+
+
+def white_and_black(frame: Grey | Colour, corners: Floats) -> tuple[float, float]:
+    """Return the light from the white and from the black of the code that has these corners."""
+    points = transform(cv2.getPerspectiveTransform(_CODE.corners, corners), _POINTS) - 0.5
+    levels = cv2.remap(frame, points, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    light = LINEAR[to_grey(levels)]
+    return float(light[len(_BLACK) :].mean()), float(light[: len(_BLACK)].mean())
+
+
+def reflection(samples: Sequence[tuple[float, float]], lamp: Sequence[bool], delays: Iterable[float]) -> Reflection:
+    """Return how the samples follow the lamp, at whichever of the delays fits best.
+
+    The lamp was set to `lamp[n]` as the frame of `samples[n]` arrived, and was on before and afterwards.
+    """
+    white, black = np.array(samples).T
+    return max((_at_delay(white, black, lamp, delay) for delay in delays), key=lambda each: each.fit)
+
+
+def _at_delay(white: Floats, black: Floats, lamp: Sequence[bool], delay: float) -> Reflection:
+    frames = np.arange(len(white))
+    # A frame whose exposure spans a switch gets part of each state.
+    lit = np.interp(frames - delay, np.arange(-1, len(lamp) + 1), [True, *lamp, True])
+    # A hand that drifts towards the lamp changes both terms slowly.
+    drift = frames / frames[-1] - 0.5
+    terms = np.column_stack([np.ones_like(lit), drift, lit, lit * drift])
+    contrast = white - black
+    weights, black_weights = np.linalg.lstsq(terms, np.column_stack([contrast, black]))[0].T
+    left = contrast - terms @ weights
+    from_lamp = max(weights[2], 1e-9)
+    gain, glare = (
+        from_lamp / max(weights[0] + from_lamp, 1e-3),
+        black_weights[2] / max(from_lamp + black_weights[2], 1e-9),
+    )
+    fit = 1 - left.var() / max(from_lamp**2 * lit.var(), 1e-18)
+    if abs(weights[3]) > from_lamp / 2:
+        fit = 0
+    return Reflection(float(gain), float(glare), max(float(fit), 0), delay)
