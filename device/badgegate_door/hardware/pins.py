@@ -19,9 +19,9 @@ def pin_factory(mock: bool) -> Factory:
 
         return MockFactory()
     try:
-        from gpiozero.pins.lgpio import LGPIOFactory
+        from badgegate_door.hardware.gpio_chip import HeaderFactory
 
-        return LGPIOFactory()
+        return HeaderFactory()
     except Exception as error:  # lgpio has an exception class of its own, and may not be there to name it.
         raise HardwareError(
             f"there are no GPIO pins to use ({error}). On a Pi, install python3-lgpio and join the gpio group; "
