@@ -1,6 +1,8 @@
 """A running door against libosdp's own control panel, over a pty."""
 
+import binascii
 import re
+import subprocess
 import sys
 import threading
 import time
@@ -158,6 +160,76 @@ def test_a_port_that_is_missing_is_one_fault_and_no_crash(tmp_path):
     threading.Timer(0.1, stop.set).start()
     reader.run(stop)
     assert len(posted) == 1 and re.search("cannot be used: .*unplugged", posted[0].detail)
+
+
+def packet(address, body, secure=b""):
+    head = bytes([0x53, address, 7 + len(secure + body), 0, 0x0C if secure else 0x04]) + secure + body
+    return b"\xff" + head + binascii.crc_hqx(head, 0x1D0F).to_bytes(2, "little")
+
+
+CHALLENGE = packet(ADDRESS, b"\x76" + bytes(8), secure=b"\x03\x11\x01")
+
+
+def challenge_of_reader(wire):
+    """Return the eight random bytes of the reader's osdp_CCRYPT, once that has come."""
+    wire.read(4096)
+    found = re.search(rb"\x03\x12\x01\x76.{8}(.{8})", wire.heard, re.DOTALL)
+    return found and found[1]
+
+
+def test_the_readers_challenge_differs_at_every_start(reader, wire):
+    script = """if True:
+        import pathlib, sys, threading, time
+        from badgegate_door.links.osdp import OsdpLink
+        from badgegate_host.folder import DoorFolder
+        folder = DoorFolder(pathlib.Path(sys.argv[1]))
+        link = OsdpLink(folder.key(), folder.config().osdp, lambda _: None)
+        threading.Thread(target=link.run, args=[threading.Event()]).start()
+        while not link.port_open:
+            time.sleep(0.01)
+        print(flush=True)
+        threading.Event().wait()
+    """
+    challenges = set()
+    for _ in range(2):
+        with subprocess.Popen([sys.executable, "-c", script, reader.path], stdout=subprocess.PIPE) as door:
+            try:
+                assert door.stdout.readline()
+                wire.heard = b""
+                wire.write(CHALLENGE)
+                until(lambda: challenge_of_reader(wire))
+                challenges.add(challenge_of_reader(wire))
+            finally:
+                door.kill()
+    assert len(challenges) == 2
+
+
+class Paced:
+    """Stands in for the link's stop event. At each pause it puts the next of `traffic` on the wire."""
+
+    def __init__(self, wire, traffic):
+        self._wire, self._traffic = wire, iter(traffic)
+
+    def wait(self, seconds):
+        if data := next(self._traffic, None):
+            self._wire.write(data)
+        time.sleep(seconds)
+        return data is None
+
+
+@pytest.mark.parametrize("split", [0, 5], ids=["whole packets", "packets that straddle a pause"])
+def test_the_door_answers_at_once_on_a_bus_that_is_busy_with_a_neighbour(reader, wire, split):
+    neighbour = (packet(ADDRESS + 1, b"\x60") + packet(ADDRESS + 1 | 0x80, b"\x40")) * 4
+    busy = [neighbour[:split], *[neighbour[split:] + neighbour[:split]] * 30, neighbour[split:] + CHALLENGE]
+    link.OsdpLink(KEY, reader.config().osdp, lambda _: None).run(Paced(wire, [b"", *busy, b""]))
+    assert challenge_of_reader(wire)
+
+
+def test_a_quiet_bus_is_read_once_for_each_pause(reader, wire, monkeypatch):
+    reads, read = [], link.Port.read
+    monkeypatch.setattr(link.Port, "read", lambda port, most: reads.append(most) or read(port, most))
+    link.OsdpLink(KEY, reader.config().osdp, lambda _: None).run(Paced(wire, [b""] * 30))
+    assert 30 <= len(reads) < 45  # libosdp's own thread reads too, while it is torn down.
 
 
 def offered(bench):

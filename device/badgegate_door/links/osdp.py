@@ -1,7 +1,10 @@
 """The door as an OSDP reader: verified holders go to the panel, and its orders for the lights and buzzer come back."""
 
+import ctypes
 import math
 import queue
+import secrets
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -24,6 +27,8 @@ FRESH_SECONDS = 2.0
 PATIENCE_SECONDS = 10.0
 """How long the secure channel may be down before that is a fault."""
 _REFRESH_SECONDS = 0.01
+_MOST_PACKETS = 64
+"""How many are taken between two pauses. The fastest line carries half as many in that time."""
 _COUNT_SECONDS = 0.1
 """OSDP's unit of time."""
 _CAPABILITIES = [
@@ -72,12 +77,13 @@ class OsdpLink:
             self._tampered = event.kind == Kind.TAMPER
 
     def run(self, stop: threading.Event) -> None:
+        _seed_challenges()
         with closing(self._port):
             while not stop.wait(_REFRESH_SECONDS):
                 self._submit()
                 if time.monotonic() >= self._stale_at:
                     self._flush()
-                self._reader.ctx.refresh()
+                self._take_packets()
                 while self._reader.get_command(timeout=-1):  # libosdp keeps a copy of each until it is fetched.
                     pass
                 self._follow_channel()
@@ -85,6 +91,14 @@ class OsdpLink:
             # Only a teardown frees libosdp's hold on the whole door, and it wants a thread of its own to stop.
             self._reader.start()
             self._reader.teardown()
+
+    def _take_packets(self) -> None:
+        """libosdp takes one packet for each refresh, even another reader's, so on a shared bus one is not enough."""
+        self._port.packets_begun = 0
+        for refreshes in range(1, _MOST_PACKETS + 1):
+            self._reader.ctx.refresh()
+            if refreshes > self._port.packets_begun:  # The extra one is for a packet that began before the pause.
+                return
 
     def _submit(self) -> None:
         while not self._offered.empty():
@@ -143,6 +157,17 @@ class OsdpLink:
         for order in orders:
             self._post(order)
         return None
+
+
+def _seed_challenges() -> None:
+    """Seed C's rand(), from which libosdp's wheel takes the reader's challenge.
+
+    Unseeded, it repeats after every start, and a recorded session could be played back. The seed has only 32 bits, so
+    it is set once: a new one for each challenge would let a false panel ask until one came round again. Windows keeps
+    a seed for each thread, so this must be called from the one that refreshes.
+    """
+    libc = ctypes.CDLL("ucrtbase" if sys.platform == "win32" else None)
+    libc.srand(ctypes.c_uint(secrets.randbits(32)))
 
 
 def light_orders(led: commands.LED) -> list[Order]:

@@ -11,6 +11,7 @@ import osdp
 import serial
 
 _REOPEN_SECONDS = 2
+_START_OF_MESSAGE = 0x53
 
 
 class Port(osdp.Channel):
@@ -18,6 +19,8 @@ class Port(osdp.Channel):
         self._serial = serial.Serial(None, baud, timeout=0, write_timeout=0.2, exclusive=True)
         self._serial.port, self._next_try = device, -math.inf
         self.fault: str | None = None
+        self.packets_begun = 0
+        """At most this many packets have begun in what was read, since their first byte may also be data."""
 
     @property
     def is_open(self) -> bool:
@@ -29,11 +32,13 @@ class Port(osdp.Channel):
                 self._next_try = time.monotonic() + _REOPEN_SECONDS
                 self._serial.open()
                 self.fault = None
-            return self._serial.read(max_bytes) if self._serial.is_open else b""
+            data = self._serial.read(max_bytes) if self._serial.is_open else b""
         except Exception as error:  # noqa: BLE001 - pyserial lets termios.error and ValueError through too
             self.fault = f"the line to the panel cannot be used: {getattr(error, 'strerror', None) or error}"
             self.close()
             return b""
+        self.packets_begun += data.count(_START_OF_MESSAGE)
+        return data
 
     def write(self, buf: bytes) -> int:
         """A reply that cannot go now is lost, as on a noisy line, and never sent late."""
