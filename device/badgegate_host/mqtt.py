@@ -15,24 +15,40 @@ from badgegate_host.logins import Login
 
 _GREETING_SECONDS = 10
 _KEEPALIVE_SECONDS = 30
-_LEAST_CHARGE = 512
-"""For a read, however short: about what paho spends on remembering a packet."""
+_CONNACK, _PUBLISH, _RETAINED_PUBLISH, _PUBACK, _SUBACK, _PINGRESP = 0x20, 0x30, 0x31, 0x40, 0x90, 0xD0
+_AFTER_GREETING = frozenset({_PUBLISH, _RETAINED_PUBLISH, _PUBACK, _SUBACK, _PINGRESP})
+"""The first bytes of all that a broker sends to a subscriber at QoS 0. paho neither keeps nor answers any of them."""
+_MORE_LENGTH = 0x80
 
 
-class _Metered(ssl.SSLSocket):
-    """paho would take a packet of 256 MB, and keep any number that the broker leaves unfinished.
+class _ScreenedSocket(ssl.SSLSocket):
+    """A socket that hangs up on any packet with which a broker could fill the memory.
 
-    So all that is read is charged, and only what is handed over as a message is paid back.
+    paho would take a packet of 256 MB, keep any number that are left unreleased, and queue any number of answers that
+    are left unread. Nothing is counted from one packet to the next, so a healthy link can last for ever.
     """
 
-    allowance = 2 * limits.PACKET_BYTES
+    _expected = frozenset({_CONNACK})
+    _header = b""
+    _body_left = 0
 
     def recv(self, buflen: int = 1024, flags: int = 0) -> bytes:
-        if buflen > min(self.allowance, limits.PACKET_BYTES):
-            raise ConnectionAbortedError("the broker has sent too much")
-        data = super().recv(buflen, flags)
-        self.allowance -= max(len(data), _LEAST_CHARGE)
+        data = super().recv(min(buflen, self._body_left or 1), flags)
+        if self._body_left:
+            self._body_left -= len(data)
+        elif data:
+            self._follow_header(data)
         return data
+
+    def _follow_header(self, byte: bytes) -> None:
+        """A header is the packet's kind, and then its length at seven bits a byte. paho refuses over four of those."""
+        self._header += byte
+        kind, *digits = self._header
+        length = sum((digit & ~_MORE_LENGTH) << 7 * place for place, digit in enumerate(digits))
+        if kind not in self._expected or length > limits.PACKET_BYTES:
+            raise ConnectionAbortedError("the broker has sent a packet that is too large, or was not asked for")
+        if digits and not digits[-1] & _MORE_LENGTH:
+            self._expected, self._header, self._body_left = _AFTER_GREETING, b"", length
 
 
 class Connection:
@@ -88,7 +104,7 @@ class Connection:
     def _connect(self, broker: MqttConfig, certificate: str) -> None:
         try:
             context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-            context.sslsocket_class = _Metered
+            context.sslsocket_class = _ScreenedSocket
             context.load_verify_locations(cadata=certificate)
             self._client.tls_set_context(context)
             self._client.connect(broker.host, broker.port, _KEEPALIVE_SECONDS)
@@ -104,7 +120,5 @@ class Connection:
         self._client.subscribe([(topic, 0) for topic in self._topics])
 
     def _keep(self, message: MQTTMessage) -> None:
-        if isinstance(socket := self._client.socket(), _Metered):
-            socket.allowance += len(message.payload)
         if message.topic in self._topics:
             self._arrived[message.topic] = bytes(message.payload)

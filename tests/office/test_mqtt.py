@@ -326,10 +326,29 @@ def publish_header(kind, length):
         (lambda n: publish_header(0x30, 2**28 - 1) + bytes(2**20), 20),
         (lambda n: publish_header(0x34, 2**20) + b"\0\1t" + n.to_bytes(2) + bytes(2**20 - 5), 60),
         (lambda n: b"\x30\x03\x00\x01\xff" + b"\x30\x01\x00", 60),
+        (lambda n: b"\x32\x05\0\1t" + n.to_bytes(2), 1),
+        (lambda n: b"\xc0\0", 1),
+        (lambda n: b"\x20\x02\0\0", 1),
     ],
-    ids=["a huge packet", "packets that are never released", "malformed packets"],
+    ids=["a huge packet", "never released", "malformed", "to be acknowledged", "pings", "more greetings"],
 )
 def test_a_connection_is_dropped_before_junk_fills_the_memory(site, stopped, junk, most):
+    with scripted(site, stopped, map(junk, range(1, 100))) as (connection, sent), pytest.raises(LinkError):
+        until(lambda: connection.poll(0.01))
+    assert sum(sent) < most * 2**20
+
+
+def test_a_healthy_link_outlasts_weeks_of_keep_alives_acknowledgements_and_small_messages(site, stopped):
+    hour = b"\xd0\0" * 120 + (b"\x40\x02\0\1" + b"\x30\x04\0\1ux" + b"\x31\x03\0\1u") * 12
+    with scripted(site, stopped, [hour * 24] * 14 + [b"\x30\x06\0\1tend"]) as (connection, _):
+        while not (arrived := connection.poll(1)):
+            pass
+    assert arrived == {"t": b"end"}
+
+
+@contextmanager
+def scripted(site, stopped, script):
+    """Yield a connection to a broker that greets it and then sends `script`, and the sizes of what has been sent."""
     context, sent = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER), []
     context.load_cert_chain(stopped.files / "broker.crt", stopped.files / "broker.key")
 
@@ -337,20 +356,18 @@ def test_a_connection_is_dropped_before_junk_fills_the_memory(site, stopped, jun
         with suppress(OSError), context.wrap_socket(server.accept()[0], server_side=True) as line:
             line.recv(1000)
             line.sendall(b"\x20\x02\0\0")
-            for number in range(1, 100):
-                line.sendall(junk(number))
-                sent.append(len(junk(number)))
+            for data in script:
+                line.sendall(data)
+                sent.append(len(data))
             while line.recv(1000):
                 pass
 
     with socket.create_server(("127.0.0.1", stopped.port)) as server:
         (thread := threading.Thread(target=serve, daemon=True)).start()
         broker = broker_of(site)
-        connection = Connection(address_of(broker), broker.certificate, site_login(broker), ["t"])
-        with closing(connection), pytest.raises(LinkError):
-            until(lambda: connection.poll(0.01))
+        with closing(Connection(address_of(broker), broker.certificate, site_login(broker), ["t"])) as connection:
+            yield connection, sent
         thread.join()
-    assert sum(sent) < most * 2**20
 
 
 def test_a_missing_library_is_named_and_stops_no_revocation(site, stopped, door, command, monkeypatch):
