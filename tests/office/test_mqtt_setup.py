@@ -1,5 +1,6 @@
 """What MQTT does that needs no running broker."""
 
+import re
 import subprocess
 import sys
 
@@ -38,6 +39,17 @@ def test_setting_up_again_keeps_the_certificate_and_off_leaves_door_toml_as_it_w
     command("mqtt", site.path, "--off")
     assert folder.config_text() == typed and not (site.path / "broker/broker.key").exists()
     assert "HEALTH" not in command("status", site.path)
+
+
+def test_the_brokers_files_go_where_apparmor_lets_it_read_and_a_linked_site_keeps_its_folder(site, command):
+    def folders():
+        return set(re.findall(r"file (/.*)/", (site.path / "broker/badgegate.conf").read_text()))
+
+    assert "-t /etc/mosquitto/conf.d/badgegate " in command("mqtt", site.path, "broker.example.org")
+    assert folders() == {"/etc/mosquitto/conf.d/badgegate"}
+    command("mqtt", site.path, "broker.example.org", "--files-at", "/etc/mosquitto/badgegate")
+    command("mqtt", site.path, "broker.example.org", "--renew")
+    assert folders() == {"/etc/mosquitto/badgegate"}
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -6,8 +6,8 @@ from msgspec import Meta, Struct
 
 from badgegate import limits
 
-DEFAULT_PORT, DEFAULT_FILES_AT = 8883, "/etc/mosquitto/badgegate"
-"""Where a broker listens, and where it keeps its files."""
+DEFAULT_PORT, DEFAULT_FILES_AT = 8883, "/etc/mosquitto/conf.d/badgegate"
+"""Where a broker listens, and where it keeps its files. Ubuntu's AppArmor lets Mosquitto read below conf.d."""
 
 
 class Settings(Struct, frozen=True, forbid_unknown_fields=True):
