@@ -3,6 +3,7 @@ import io
 import json
 import subprocess
 import sys
+import time
 import zipfile
 from dataclasses import replace
 
@@ -17,6 +18,7 @@ from badgegate.formats.events import Event, Kind
 from badgegate.reasons import Reason
 from badgegate.verifier import Verifier
 from badgegate.vision.crop import to_grey
+from badgegate.vision.diagnosis import diagnose
 from badgegate.vision.geometry import LANDSCAPE
 from badgegate_doctor import hardware_commands
 from badgegate_doctor.camera import aim
@@ -84,6 +86,16 @@ def test_a_small_card_that_is_sharp_at_the_held_focus_was_printed_small(doctor, 
     configure(door, "# focus_cm", "focus_cm")
     for defocus, cause in ((0.7, "Printed too small"), (3, "Too far")):
         assert cause in doctor("explain", door.path, saved(filmed(card("ann"), span=0.22, defocus=defocus)), status=1)
+
+
+@pytest.mark.parametrize(("size", "sensor_pixels"), [((1280, 720), 3072), ((1920, 1080), 4608)])
+def test_a_full_sized_card_measures_so_in_each_mode_of_module_3(door, card, size, sensor_pixels, monkeypatch):
+    """The distance comes from the data sheet's 4.74 mm and 1.4 µm, and not from the simulator's wider lens."""
+    cm = 8.56 / GOOD.span * 4.74 / (sensor_pixels * 0.0014)
+    frame = cv2.resize(filmed(card("ann"), defocus=0.3), size)
+    monkeypatch.setattr("badgegate.vision.diagnosis._IN_FOCUS_PIXELS", 4)  # Enlarging a frame blurs it.
+    verdict = Verifier(door.bundle()).verify(frame, time.time())
+    assert diagnose(frame, verdict, cm).print_scale == pytest.approx(1, abs=0.08)
 
 
 def test_explain_shows_the_zones_of_a_changed_photo_and_the_ruling_on_a_revoked_card(doctor, site, card):

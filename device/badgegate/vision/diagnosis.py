@@ -15,7 +15,9 @@ from badgegate.vision.sighting import sight_code
 
 LEAST_PRINT_SCALE = 0.65
 _FOCAL_WIDTHS = 0.77
-"""The focal length of a lens that sees 66 degrees across, as Camera Module 3 does, in widths of its frame."""
+"""The focal length of a lens that sees 66 degrees across, as Camera Module 3 does, in widths of its sensor."""
+_CROPPED_MODE, _CROPPED_SHARE = (864, 1536), 2 / 3
+"""For a frame of up to this height and width, libcamera uses only this share of Module 3's sensor, at its centre."""
 _MODULE_CM = LANDSCAPE.code.width / CODE_MODULES / DOTS_PER_MM / 10
 _IN_FOCUS_PIXELS = 1.9
 _READABLE_SHARPNESS = 0.6
@@ -59,7 +61,13 @@ def _print_scale(frame: Grey, focus: Focus, focus_cm: float | None) -> float | N
     """So near a lens, little is in focus: a sharp card is where the lens is focused, and that gives its size."""
     if focus_cm is None or focus.blur_pixels > _IN_FOCUS_PIXELS:
         return None
-    return focus.module_pixels * focus_cm / (_FOCAL_WIDTHS * int(max(frame.shape)) * _MODULE_CM)
+    return focus.module_pixels * focus_cm / (_focal_pixels(frame) * _MODULE_CM)
+
+
+def _focal_pixels(frame: Grey) -> float:
+    height, width = sorted(map(int, frame.shape))
+    cropped = height <= _CROPPED_MODE[0] and width <= _CROPPED_MODE[1]
+    return _FOCAL_WIDTHS * width / (_CROPPED_SHARE if cropped else 1)
 
 
 def _glare(frame: Grey, verdict: Verdict) -> Glare | None:
