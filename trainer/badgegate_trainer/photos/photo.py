@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-import pi_heif
+import pillow_heif
 
 from badgegate import limits
 from badgegate.arrays import Colour
@@ -15,7 +15,7 @@ LONGEST_SIDE = 2048
 
 _SUFFIXES = (*PICTURE_SUFFIXES, ".heic", ".heif")
 
-pi_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
+pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 
 
 def load_photo(path: Path, longest: int | None = LONGEST_SIDE) -> Colour:
