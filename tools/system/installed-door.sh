@@ -63,8 +63,27 @@ no_sticks() {
     [[ ! $(ls -A "$sticks") ]] && ! grep -q "$sticks/" "/proc/$(pid)/mounts"
 }
 
+# at_broker mosquitto_pub|mosquitto_sub OPTIONS...
+at_broker() {
+    "$@" --host 127.0.0.1 --port 8883 --cafile /check/broker/broker.crt --username check --pw check
+}
+
+linked() {
+    local login
+    login=$(grep -oE '^main-[0-9a-f]{16}' /check/broker/passwords)
+    expect "Mosquitto runs from the site's files" systemctl start mosquitto
+    expect "a linked door unlocks in its sandbox" soon said 1 ' unlock'
+    expect "and reports to the broker" at_broker mosquitto_sub -t "badgegate/$login/report" -C 1 -W "$patience_seconds" -F %t
+    expect "it lacks the latest bundle" not cmp -s "$door/bundle.cbor" /check/by-broker/main.cbor
+    at_broker mosquitto_pub -t "badgegate/$login/bundle" --retain --file /check/by-broker/main.cbor
+    expect "and takes it from the broker" soon cmp -s "$door/bundle.cbor" /check/by-broker/main.cbor
+    expect "the installer takes the link away again" "$firmware/install" /check/stale
+    systemctl --quiet disable --now mosquitto
+}
+
 commissioning() {
     local table running
+    linked
     table=$(sfdisk --dump /dev/vda)
     expect "make-partition asks first" not "$firmware/make-partition" <<<no
     expect "and then changes nothing" test "$(sfdisk --dump /dev/vda)" = "$table"
