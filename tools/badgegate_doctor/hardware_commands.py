@@ -2,8 +2,8 @@
 
 import signal
 import sys
-from functools import partial
 import time
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -112,7 +112,9 @@ def lamp(door: DoorFolder, hardware: Hardware, seconds: float, off: bool, yes: b
     if agreed("Turn the check on? The lamp then stays lit.", yes):
         door.edit_config("camera", {"frame_rate": frame_rate})
         door.edit_config("screen_check", {"delay_frames": found.delay})
-        click.echo("Saved frame_rate and [screen_check]. Put the same in SITE/doors/NAME/door.toml, which an installer copies.")
+        click.echo(
+            "Saved frame_rate and [screen_check]. Put the same in SITE/doors/NAME/door.toml, which an installer copies."
+        )
 
 
 @click.command()

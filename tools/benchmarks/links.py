@@ -42,13 +42,16 @@ class IdleCamera:
     def read(self) -> None:
         threading.Event().wait()
 
+    def hold_exposure(self, hold: bool) -> None:
+        pass
+
     def close(self) -> None:
         pass
 
 
 def run_doors(folders: list[DoorFolder], installed: "SimpleQueue[float]") -> None:
     """Real doors, many to a process. They have no switches to read, and so need not tick as often."""
-    loop.TICK_SECONDS = 1
+    loop.TICK_SECONDS = loop.IDLE_SECONDS = 1
 
     def hear(event: Event) -> None:
         if event.kind == Kind.BUNDLE_INSTALLED:

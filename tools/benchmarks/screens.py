@@ -111,7 +111,7 @@ def _code(shot: Shot, rng: Generator, black: float) -> Floats:
     modules = np.where(qr_modules(PREFIX + "".join(rng.choice(list("ABC123"), 320))), black, 1).astype(np.float32)
     large = np.kron(modules, np.ones((4, 4), np.float32))
     pose = cv2.getRotationMatrix2D((len(large) / 2,) * 2, shot.roll, 0.9)
-    pose[:, 2] += (_SIDE - len(large)) / 2
+    pose[:, 2] = pose[:, 2] + (_SIDE - len(large)) / 2
     return cv2.GaussianBlur(cv2.warpAffine(large, pose, (_SIDE, _SIDE), borderValue=[1]), (0, 0), 0.8 * shot.defocus)
 
 
@@ -129,5 +129,7 @@ def main(count: int, seed: int) -> None:
         many = count // 10 if lamp != LAMPS["Paper"] else count
         jobs = [(seed * count + number, lamp, video) for number in range(many)]
         passed, frames = np.array([each for each in in_parallel(_trial, jobs) if each]).T
-        added = "" if video or not passed.any() else "{:.0f}, {:.0f}".format(*np.percentile(frames[passed > 0], (50, 95)))
+        added = (
+            "" if video or not passed.any() else "{:.0f}, {:.0f}".format(*np.percentile(frames[passed > 0], (50, 95)))
+        )
         click.echo(f"| {name} | {rate(passed > 0)} | {added} |")

@@ -25,7 +25,7 @@ CAUSES = (
 )
 FOCUS_CM = 18.0
 # Camera Module 3: 4.74 mm at f/1.8.
-_FOCAL_PIXELS, _APERTURE_MM = 985, 2.63
+_FOCAL_PIXELS, _APERTURE_MM = 1478, 2.63
 
 
 @dataclass(frozen=True)

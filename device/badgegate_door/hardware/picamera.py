@@ -52,7 +52,9 @@ class PiCamera:
 
     def hold_exposure(self, hold: bool) -> None:
         # Some releases of libcamera ignore AeEnable, and have the two modes in its place, where 1 is manual.
-        self._set({"AeEnable": not hold, "AwbEnable": not hold, "ExposureTimeMode": int(hold), "AnalogueGainMode": int(hold)})
+        self._set(
+            {"AeEnable": not hold, "AwbEnable": not hold, "ExposureTimeMode": int(hold), "AnalogueGainMode": int(hold)}
+        )
 
     def read(self) -> Grey | Colour:
         return self._capture(deadlines.FRAME_SECONDS)

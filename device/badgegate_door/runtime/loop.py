@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from badgegate_door.links.osdp import OsdpLink
 
 TICK_SECONDS = 0.02
-_IDLE_SECONDS = 0.1
+IDLE_SECONDS = 0.1
 """The tick while no switch is wired, no light is changing and no one is being let in."""
 BLIND_SECONDS = 300
 """With no frame for this long the watchdog goes unfed, since only a restart frees a stuck camera driver."""
@@ -131,7 +131,7 @@ class Door:
         while not self.stop.is_set() and not (ended and not self._machine.busy):
             try:
                 message = self._inbox.get(
-                    timeout=TICK_SECONDS if self._indicators.busy or self._machine.busy else _IDLE_SECONDS
+                    timeout=TICK_SECONDS if self._indicators.busy or self._machine.busy else IDLE_SECONDS
                 )
             except queue.Empty:
                 message = Tick()

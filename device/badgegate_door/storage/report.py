@@ -14,6 +14,7 @@ from msgspec.structs import replace
 from badgegate import limits
 from badgegate.faults import DoorFault
 from badgegate.formats.bundle import Bundle
+from badgegate.formats.cutoffs import Cutoffs
 from badgegate.formats.events import Event
 from badgegate.formats.reports import LiveStatus, Report, SyncRequest, pack_cutoffs
 from badgegate_door.storage import bundles, event_log, state
@@ -63,14 +64,14 @@ def full_report(folder: DoorFolder, clock_trusted: bool = False, offered: Bundle
 
 def answer(folder: DoorFolder, request: SyncRequest, health: Health) -> Report:
     """Return the next events that the site lacks. A door whose disk has failed still says how it is."""
-    name, after, events, cutoffs, config = "", 0, list[Event](), dict[int, int](), None
+    name, after, events, cutoffs, config = "", 0, list[Event](), Cutoffs(), None
     with suppress(*EXPECTED_ERRORS):
         after = request.received.get(name := event_log.log_name(folder.log_file), 0)
         found = list(islice(event_log.read_log(folder.log_file, after), EVENTS_IN_AN_ANSWER + 1))
         # A damaged log may have been replaced meanwhile, and the new one's numbers must not go under the old name.
         events = found if event_log.log_name(folder.log_file) == name else []
     with suppress(*EXPECTED_ERRORS):
-        cutoffs = state.recall(folder).cutoffs if request.wants_cutoffs else {}
+        cutoffs = state.recall(folder).cutoffs if request.wants_cutoffs else cutoffs
         config = folder.config_text()
     report = Report(
         time=health.time,

@@ -15,7 +15,7 @@ from badgegate.verifier import Verifier
 from badgegate.vision import locate, quality
 from badgegate.vision.crop import crop_in
 from badgegate.vision.geometry import LAYOUTS
-from badgegate.vision.pixels import has_colour, to_grey
+from badgegate.vision.pixels import has_colour
 from badgegate.vision.scan import find_codes
 from badgegate_doctor.camera.preview import Preview, watch
 from badgegate_door.hardware.camera import Camera

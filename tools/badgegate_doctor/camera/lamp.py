@@ -59,7 +59,9 @@ def _concluded(rounds: Sequence[Reflection]) -> Commissioning:
     delay, gain = median(each.delay for each in good or rounds), median(each.gain for each in good or rounds)
     steady = sum(abs(each.delay - delay) <= DELAY_SLACK for each in good) >= len(rounds) - 1
     if not good:
-        problem = "the picture does not follow the lamp; check its wiring, that it lights the card, and that it is an LED"
+        problem = (
+            "the picture does not follow the lamp; check its wiring, that it lights the card, and that it is an LED"
+        )
     elif median(each.glare for each in good) > MOST_GLARE:
         problem = "the lamp glares on the card, or this is a screen; move the lamp to one side, and use a printed card"
     elif gain < AMPLE_GAIN:
