@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from badgegate.access import AccessRules
 from badgegate.arrays import Colour, Floats, Grey
-from badgegate.errors import BundleError, FormatError, PhotoError, SignatureError
+from badgegate.errors import BundleError, FormatError, SignatureError
 from badgegate.faults import Fault
 from badgegate.formats import credential
 from badgegate.formats.bundle import Bundle, open_bundle
@@ -24,7 +24,7 @@ from badgegate.vision import locate, optics, quality
 from badgegate.vision.crop import Crop, crop_in
 from badgegate.vision.geometry import KEYLINE, LAYOUTS, Layout
 from badgegate.vision.locate import Placement
-from badgegate.vision.pixels import has_colour
+from badgegate.vision.pixels import check_frame, has_colour
 from badgegate.vision.quality import Quality
 from badgegate.vision.scan import Code, find_codes
 
@@ -112,7 +112,7 @@ class Verifier:
 
         An RGB frame without any colour is judged as a grey one, unless it is known to come from a `colour_camera`.
         """
-        _check(frame)
+        check_frame(frame)
         codes = find_codes(frame, credential.PREFIX)
         cards = [code for code in codes if code.text.startswith(credential.PREFIX)]
         if not cards:
@@ -167,13 +167,6 @@ def _with_reason(verdict: Verdict) -> Verdict:
     if max(verdict.zones.values()) <= THRESHOLD + verdict.doubt:
         return replace(verdict, reason=Reason.POOR_IMAGE, fault=Fault.UNSURE)
     return replace(verdict, reason=Reason.PHOTO_MISMATCH, fault=None)
-
-
-def _check(frame: Grey | Colour) -> None:
-    if not isinstance(frame, np.ndarray):
-        raise PhotoError(f"a frame must be a numpy array, not {type(frame).__name__}")
-    if frame.dtype != np.uint8 or not frame.size or frame.ndim < 2 or frame.shape[2:] not in ((), (3,)):
-        raise PhotoError(f"a frame must be grey or RGB uint8, not {frame.dtype} of shape {frame.shape}")
 
 
 def _look_closer(frame: Grey | Colour, code: Code, layout: Layout, verdict: Verdict) -> Verdict:

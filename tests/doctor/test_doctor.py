@@ -20,7 +20,6 @@ from badgegate.verifier import Verifier
 from badgegate.vision.crop import to_grey
 from badgegate.vision.diagnosis import diagnose
 from badgegate.vision.geometry import LANDSCAPE
-from badgegate.vision.pixels import to_grey
 from badgegate_doctor import hardware_commands
 from badgegate_doctor.camera import aim
 from badgegate_doctor.cli import main

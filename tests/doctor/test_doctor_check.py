@@ -131,7 +131,10 @@ FAULTS = {
 def test_a_healthy_door_passes_while_its_service_has_the_camera_and_nothing_is_written(pi):
     pi.log((Kind.FAULT, "The camera gave no frame for 1 s."), (Kind.RECOVERED, "the camera works again"))
     before = {path: path.read_bytes() for path in pi.door.path.iterdir()}
-    assert {name: each.grade for name, each in pi.check().items() if each.grade != "pass"} == {"pins": "skip"}
+    assert {name: each.grade for name, each in pi.check().items() if each.grade != "pass"} == {
+        "pins": "skip",
+        "screens": "skip",
+    }
     assert {path: path.read_bytes() for path in pi.door.path.iterdir()} == before
 
 
@@ -159,6 +162,13 @@ def test_the_exit_status_is_that_of_the_worst_finding(door, command):
         path.unlink()
     lines = [json.loads(line) for line in command("check", door.path, "--json", program=main, status=2).splitlines()]
     assert [line["check"] for line in lines if line["grade"] == "fail"] == ["settings", "key", "bundle"]
+
+
+def test_a_lamp_that_is_not_used_against_screens_is_a_warning(pi):
+    pi.door.edit_config("outputs", {"lamp": 25})
+    assert pi.check()["screens"].grade == "warn"
+    pi.door.edit_config("screen_check", {"delay_frames": 2})
+    assert pi.check()["screens"].grade == "pass"
 
 
 @pytest.mark.parametrize("name", ["aim", "pins", "record"])

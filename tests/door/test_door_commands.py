@@ -104,7 +104,7 @@ def test_the_template_works_uncommented_and_as_notepad_saves_it(tmp_path, encodi
     ("text", "message"),
     [
         ("strike = 3", "relay.strike: unknown key; expected one of pin, active_high, strike_seconds"),
-        ("[input]", "input: unknown key; expected one of relay, format, outputs, inputs, camera, usb"),
+        ("[input]", "input: unknown key; expected one of relay, format, outputs, inputs, camera, screen_check"),
         ("[inputs]\nexit = 40", "inputs.exit: expected a whole number from 0 to 27"),
         ("[inputs]\nexit = 17", "exit: expected a pin of its own, but GPIO 17 is also given to relay"),
         ("[inputs]\nheld_open_seconds = nan", "inputs.held_open_seconds: expected a number from 1 to 3600"),

@@ -1,6 +1,8 @@
 import pytest
 
 from badgegate import pin
+from badgegate.faults import Fault
+from badgegate.formats.cutoffs import Cutoffs
 from badgegate.policy import EVERYONE, VISITORS, Access, HolderStatus
 from badgegate.reasons import Reason
 from badgegate.verifier import Verdict
@@ -45,6 +47,14 @@ def test_a_half_judged_card_does_not_open_when_a_stalled_camera_returns(bench):
     bench.wait(120)
     bench.film(None, 10)
     assert bench.kinds() == []
+
+
+def test_tries_that_accuse_no_one_pause_a_card_too_but_only_after_twenty(bench):
+    unsure = Verdict(Reason.POOR_IMAGE, claims=ANN, fault=Fault.UNSURE)
+    for _ in range(21):
+        bench.send(Seen(unsure, bench.machine.loaded.verifier, bench.steady))
+        bench.film(None, 10)
+    assert bench.reasons() == ["poor-image"] * 20 + ["paused"]
 
 
 def test_five_mismatches_pause_that_card_alone_for_a_minute(bench):
@@ -170,7 +180,7 @@ def test_a_wrong_jump_forward_leaves_no_lasting_harm():
 def test_a_replacement_kills_the_lost_card_and_no_bundle_revives_it(bench):
     assert bench.present(claims(1, issued=2000)) == ["ok"] and Cutoff(1, 2000) in bench.actions
     bench.load(bundle(11, {2: HolderStatus(cutoff=2000)}))
-    bench.load(bundle(13), DoorState(cutoffs={3: 2000}))
+    bench.load(bundle(13), DoorState(cutoffs=Cutoffs([(3, 2000)])))
     assert [bench.present(claims(holder)) for holder in (1, 2, 3)] == [["revoked"]] * 3
 
 
@@ -196,7 +206,7 @@ def test_a_card_that_strays_back_into_view_keeps_the_digits_typed(pin_bundle):
         lambda bench: bench.wait(15),
         lambda bench: bench.send(Keypress(CANCEL)),
         lambda bench: bench.switch("lockdown", True),
-        lambda bench: bench.load(bench.machine.loaded.verifier.bundle, DoorState(cutoffs={1: 2000})),
+        lambda bench: bench.load(bench.machine.loaded.verifier.bundle, DoorState(cutoffs=Cutoffs([(1, 2000)]))),
     ],
 )
 def test_the_right_pin_comes_too_late(pin_bundle, meanwhile):

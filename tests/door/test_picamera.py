@@ -112,6 +112,14 @@ def test_a_pi_frame_is_a_copy_in_rgb_without_its_padding(pi):
     assert pi.settings == {"main": main, "colour_space": "full range", "queue": False}
 
 
+def test_the_exposure_is_held_by_whichever_controls_this_libcamera_has(pi):
+    pi.camera_controls = MODULE_3 | dict.fromkeys(["AeEnable", "ExposureTimeMode"])
+    camera = PiCamera(CameraConfig())
+    for hold in (True, False):
+        camera.hold_exposure(hold)
+        assert (pi.controls["AeEnable"], pi.controls["ExposureTimeMode"]) == (not hold, hold)
+
+
 def test_a_monochrome_sensor_gives_grey_frames(pi):
     pi.camera_properties["ColorFilterArrangement"] = 5
     assert np.array_equal(PiCamera(CameraConfig()).read(), pi.scene[..., 1])

@@ -23,6 +23,9 @@ class Camera:
         time.sleep(0.01)
         return self._give()
 
+    def hold_exposure(self, hold):
+        pass
+
     def close(self):
         pass
 

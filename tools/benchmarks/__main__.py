@@ -1,9 +1,9 @@
 from subcommands import Subcommands
 
 BENCHMARKS = {
-    "hash": ("benchmarks.hashes.command", "Measure error rates and speed beside the public hashes."),
+    "hash": ("benchmarks.hashes.command", "Measure error rates beside the public hashes."),
     "door": ("benchmarks.door", "Measure a running door's start and memory."),
-    "corridor": ("benchmarks.corridor", "Measure speed and refusals in front of real scenes."),
+    "corridor": ("benchmarks.corridors.command", "Measure speed and refusals in front of real scenes."),
     "screens": ("benchmarks.screens", "Measure how well the lamp tells paper from a screen."),
     "office": ("benchmarks.office", "Time the office, from a roster to printed sheets."),
     "size": ("benchmarks.size", "Time the office at a very large site."),

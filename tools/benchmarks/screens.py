@@ -53,13 +53,14 @@ VIDEOS: dict[str, Callable[[Generator], Video]] = {
     "A video that blinks": _blinking,
     "A video that guesses the pattern": _guessing,
 }
-LAMPS = {"Paper": (0.35, 0.97), "Paper in sunlight, where the lamp gives 10% to 25%": (0.1, 0.25)}
+_INDOORS, _IN_SUNLIGHT = (0.35, 0.97), (0.1, 0.25)
+"""The lamp's share of the light on a card."""
 
 
-def present(seed: int, lamp: tuple[float, float], video: str | None) -> tuple[bool, int] | None:
+def present(seed: int, lamp: tuple[float, float], holds: bool, video: str | None) -> tuple[bool, int] | None:
     """Return whether the check passed and how many frames it took, or None if the code never read."""
     rng, random = np.random.default_rng([seed, *(video or "").encode()]), Random(seed)
-    fitting, shot = Fitting.draw(rng), next(shots(HARD if seed % 4 == 0 else NORMAL, rng))
+    fitting, shot = Fitting.draw(rng, holds), next(shots(HARD if seed % 4 == 0 else NORMAL, rng))
     lighting = Lighting(
         lamp=rng.uniform(*lamp),
         glare=rng.uniform(0, 1.2) ** 3 if video else rng.uniform(0, 0.5) ** 2,
@@ -115,7 +116,7 @@ def _code(shot: Shot, rng: Generator, black: float) -> Floats:
     return cv2.GaussianBlur(cv2.warpAffine(large, pose, (_SIDE, _SIDE), borderValue=[1]), (0, 0), 0.8 * shot.defocus)
 
 
-def _trial(job: tuple[int, tuple[float, float], str | None]) -> tuple[bool, int] | None:
+def _trial(job: tuple[int, tuple[float, float], bool, str | None]) -> tuple[bool, int] | None:
     return present(*job)
 
 
@@ -123,13 +124,15 @@ def _trial(job: tuple[int, tuple[float, float], str | None]) -> tuple[bool, int]
 @click.option("--count", default=1000, help="Presentations of each kind.")
 @click.option("--seed", default=0)
 def main(count: int, seed: int) -> None:
-    kinds = [(name, lamp, None) for name, lamp in LAMPS.items()] + [(name, LAMPS["Paper"], name) for name in VIDEOS]
+    seeds = range(seed * count, (seed + 1) * count)
+    kinds: dict[str, list[tuple[int, tuple[float, float], bool, str | None]]] = {
+        "Paper": [(each, _INDOORS, True, None) for each in seeds],
+        "Paper in sunlight": [(each, _IN_SUNLIGHT, True, None) for each in seeds[::10]],
+        "Paper, with a camera that cannot hold its exposure": [(each, _INDOORS, False, None) for each in seeds[::10]],
+    }
+    kinds |= {name: [(each, _INDOORS, each % 3 > 0, name) for each in seeds] for name in VIDEOS}
     click.echo("| Shown | Admitted | Frames added: median, 95% |\n|---|---|---|")
-    for name, lamp, video in kinds:
-        many = count // 10 if lamp != LAMPS["Paper"] else count
-        jobs = [(seed * count + number, lamp, video) for number in range(many)]
+    for name, jobs in kinds.items():
         passed, frames = np.array([each for each in in_parallel(_trial, jobs) if each]).T
-        added = (
-            "" if video or not passed.any() else "{:.0f}, {:.0f}".format(*np.percentile(frames[passed > 0], (50, 95)))
-        )
+        added = "" if not passed.any() else "{:.0f}, {:.0f}".format(*np.percentile(frames[passed > 0], (50, 95)))
         click.echo(f"| {name} | {rate(passed > 0)} | {added} |")

@@ -13,8 +13,8 @@ from badgegate.vision.pixels import halve, to_grey
 
 CELL = 16
 """The pixels across one value of a map of density."""
-POSSIBLE, LIKELY = 31, 39
-"""Densities, out of 255. A sharp code has about 60, a blurred one under a sheen 40, and most scenes stay under 35."""
+COARSE, POSSIBLE, LIKELY = 16, 31, 39
+"""Densities, out of 255. A card's code has 40 to 70, and most scenes stay under 40. A coarser code has less."""
 
 _STEP, _ROW_STEP = 4, 8
 _LEAST_RANGE = 12
@@ -58,16 +58,22 @@ def places(density: Grey, least: float) -> list[Box]:
     return [box for _, box in sorted(found, key=lambda each: each[0], reverse=True)[:_MOST_PLACES]]
 
 
+def is_two_toned(part: Grey | Colour) -> bool:
+    """Return whether the middle of a place is mostly black and white, with little between."""
+    rows, columns = part.shape[:2]
+    sample = to_grey(part[rows // 4 : 3 * rows // 4 + 1 : 5, columns // 4 : 3 * columns // 4 + 1 : 5])
+    mean, spread = (each.item() for each in cv2.meanStdDev(sample))
+    return bool(np.abs(sample - np.float32(mean)).mean() > _TWO_TONED * spread)
+
+
 def is_crowded(part: Grey | Colour) -> bool:
     """Return whether a place has more finder patterns than three codes do.
 
     The decoder tries every three of them together, so a wall of them would hold it up for many milliseconds.
     """
-    sample = to_grey(part[::7, ::7])
-    mean, spread = (each.item() for each in cv2.meanStdDev(sample))
-    if np.abs(sample - np.float32(mean)).mean() <= _TWO_TONED * spread:
+    if not is_two_toned(part):
         return False
-    dark = cv2.threshold(to_grey(part[::2])[:, ::2], mean, 1, cv2.THRESH_BINARY_INV)[1]
+    dark = cv2.threshold(to_grey(part[::2])[:, ::2], 0, 1, cv2.THRESH_BINARY_INV | cv2.THRESH_OTSU)[1]
     _, _, blobs, centres = cv2.connectedComponentsWithStats(dark)
     # A finder pattern is a ring and a smaller blob with the same middle. Sorting puts the two side by side.
     order = np.lexsort((blobs[:, cv2.CC_STAT_AREA], *np.rint(centres / 2.5).T))

@@ -14,13 +14,17 @@ from badgegate.arrays import Colour, Floats, Grey
 from badgegate.vision.geometry import CODE_MODULES, Box, transform
 from badgegate.vision.pixels import LINEAR, to_grey
 
-LEAST_GAIN = 0.25
+LEAST_GAIN = 0.15
 """The least share of a code's contrast that must come from the lamp."""
+_GAIN_FROM_GLARE = 0.3
+"""A camera's tone curve is not known exactly, so glare can seem to add up to this much."""
 MOST_GLARE = 0.55
 """How much of the lamp's light on white may show on black too. On a screen all of it does."""
-LEAST_FIT = 0.95
+LEAST_FIT = 0.92
 """One wrong step in the lamp's pattern leaves about 0.8."""
 
+_CLIPPED = 0.45
+"""Where the lit paper is too bright for the camera, a frame that is half lit looks lit to about this power."""
 _CODE = Box(0, 0, CODE_MODULES, CODE_MODULES)
 _FAR = CODE_MODULES - 3.5
 _NEAR_CENTRE = np.array([(x, y) for x in (-0.5, 0, 0.5) for y in (-0.5, 0, 0.5)])
@@ -43,7 +47,8 @@ class Reflection:
 
     @property
     def is_paper(self) -> bool:
-        return self.gain >= LEAST_GAIN and self.glare <= MOST_GLARE and self.fit >= LEAST_FIT
+        least_gain = LEAST_GAIN + _GAIN_FROM_GLARE * max(self.glare, 0)
+        return self.gain >= least_gain and self.glare <= MOST_GLARE and self.fit >= LEAST_FIT
 
 
 def white_and_black(frame: Grey | Colour, corners: Floats) -> tuple[float, float]:
@@ -60,13 +65,15 @@ def reflection(samples: Sequence[tuple[float, float]], lamp: Sequence[bool], del
     The lamp was set to `lamp[n]` as the frame of `samples[n]` arrived, and was on before and afterwards.
     """
     white, black = np.array(samples).T
-    return max((_at_delay(white, black, lamp, delay) for delay in delays), key=lambda each: each.fit)
+    plain = max((_fitted(white, black, lamp, delay, 1) for delay in delays), key=lambda each: each.fit)
+    clipped = (_fitted(white, black, lamp, plain.delay + step, _CLIPPED) for step in (-0.2, -0.1, 0, 0.1, 0.2))
+    return max(plain, *clipped, key=lambda each: each.fit)
 
 
-def _at_delay(white: Floats, black: Floats, lamp: Sequence[bool], delay: float) -> Reflection:
+def _fitted(white: Floats, black: Floats, lamp: Sequence[bool], delay: float, power: float) -> Reflection:
     frames = np.arange(len(white))
     # A frame whose exposure spans a switch gets part of each state.
-    lit = np.interp(frames - delay, np.arange(-1, len(lamp) + 1), [True, *lamp, True])
+    lit = np.interp(frames - delay, np.arange(-1, len(lamp) + 1), [True, *lamp, True]) ** power
     # A hand that drifts towards the lamp changes both terms slowly.
     drift = frames / frames[-1] - 0.5
     terms = np.column_stack([np.ones_like(lit), drift, lit, lit * drift])

@@ -15,7 +15,7 @@ import zxingcpp
 from badgegate.arrays import Colour, Floats, Grey
 from badgegate.vision.geometry import Box
 from badgegate.vision.pixels import halve, to_grey
-from badgegate.vision.places import CELL, LIKELY, POSSIBLE, densities, is_crowded, places
+from badgegate.vision.places import CELL, COARSE, LIKELY, POSSIBLE, densities, is_crowded, is_two_toned, places
 
 _SQUARISH = 1.5
 _SHARE_OF_DENSEST = 0.7
@@ -66,7 +66,7 @@ def _attempts(frame: Grey | Colour) -> Iterator[list[Code]]:
         yield from (_decode(frame, [whole], effort) for effort in (_Effort.LOCAL, _Effort.SHARPENED))
         return
     density = densities(frame)
-    if (densest := int(density.max())) <= POSSIBLE:
+    if (densest := int(density.max())) <= COARSE:
         return
     likely = places(density, max(_SHARE_OF_DENSEST * densest, POSSIBLE)) if densest > LIKELY else []
     # The densest place nearly always holds the card, so it is spared the test for a crowd until it has failed.
@@ -76,6 +76,8 @@ def _attempts(frame: Grey | Colour) -> Iterator[list[Code]]:
     yield _decode(frame, _uncrowded(frame, places(density, POSSIBLE)), _Effort.LOCAL)
     square = [place for place in likely if _may_be_one_code(place)]
     yield _decode(frame, _uncrowded(frame, square[:2]), _Effort.SHARPENED)
+    coarse = [box for box in places(density, COARSE)[:1] if _may_be_one_code(box) and is_two_toned(frame[box.slices])]
+    yield _decode(frame, _uncrowded(frame, coarse), _Effort.QUICK)
 
 
 def _uncrowded(frame: Grey | Colour, boxes: list[Box]) -> list[Box]:

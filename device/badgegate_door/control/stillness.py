@@ -9,7 +9,7 @@ SETTLE_SECONDS = 1.5
 """Every frame is searched until the scene has been still and empty for so long, in case a card is coming into focus."""
 RECHECK_SECONDS = 2.0
 """One frame is searched this often however still the scene is."""
-_ROWS, _COLUMNS, _BLOCK = 32, 48, 4
+_ROWS, _COLUMNS, _BLOCK = 20, 32, 4
 _LEAST_CHANGE, _MOST_NOISE = 5, 12
 """In grey levels."""
 

@@ -13,7 +13,7 @@ from badgegate.faults import DoorFault
 from badgegate.formats.events import Kind
 from badgegate.reasons import Reason
 from badgegate.verifier import Verdict, Verifier
-from badgegate.vision.pixels import has_colour
+from badgegate.vision.pixels import check_frame, has_colour
 from badgegate_door.control.machine import Machine
 from badgegate_door.control.messages import FramesEnded, Input, Notice, Seen
 from badgegate_door.control.screens import ScreenCheck
@@ -82,6 +82,7 @@ class CameraWorker:
                 self._post(Notice(Kind.RECOVERED, "the camera works again", DoorFault.CAMERA))
 
     def _judge(self, frame: Grey | Colour, camera: Camera, screens: ScreenCheck | None) -> None:
+        check_frame(frame)
         loaded, was_busy = self._machine.loaded, bool(screens and screens.busy)
         if not loaded or not (was_busy or self._stillness.worth_searching(frame, self._watched)):
             return

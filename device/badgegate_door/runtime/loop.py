@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from badgegate_door.links.osdp import OsdpLink
 
 TICK_SECONDS = 0.02
-IDLE_SECONDS = 0.1
+IDLE_SECONDS = 0.5
 """The tick while no switch is wired, no light is changing and no one is being let in."""
 BLIND_SECONDS = 300
 """With no frame for this long the watchdog goes unfed, since only a restart frees a stuck camera driver."""

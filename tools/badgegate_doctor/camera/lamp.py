@@ -67,7 +67,7 @@ def _concluded(rounds: Sequence[Reflection]) -> Commissioning:
     elif gain < AMPLE_GAIN:
         problem = "the lamp is too weak; fit a brighter one, bring it nearer to the card, or shade the reader"
     elif not steady:
-        problem = "the camera's timing is uneven; hold the card still, stop other programs, or lower `frame_rate`"
+        problem = "the picture follows the lamp unevenly; hold the card still, and use a Pi camera"
     else:
         problem = None
     return Commissioning(round(delay, 1), gain, problem)

@@ -1,10 +1,9 @@
-"""Measure accuracy and speed beside the peers, and print the tables of docs/measurements/hash.md."""
+"""Measure accuracy beside the peers, and print the tables of docs/measurements/hash.md."""
 
 import hashlib
 import platform
 import statistics
 import time
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import click
@@ -15,11 +14,12 @@ from badgegate_trainer.progress import bar
 from badgegate_trainer.simulate.conditions import HARD, NORMAL
 from badgegate_trainer.training.recipe import DESIGN
 from badgegate_trainer.training.train import train
-from benchmarks.hashes import adapted, comparison, forged, genuine, informed, scaling, speed
+from benchmarks.hashes import adapted, comparison, forged, genuine, informed, scaling
 from benchmarks.hashes.first_model import FIRST
 from benchmarks.people import People
+from benchmarks.tables import table
 
-PARTS = ("genuine", "forged", "informed", "adapted", "speed", "peers", "training")
+PARTS = ("genuine", "forged", "informed", "adapted", "peers", "training")
 _PEERS_FALSE_REJECTS = 0.005
 """This is more than our own, which only favours the peers."""
 
@@ -43,7 +43,7 @@ def main(
     only: tuple[str, ...],
     plot: Path | None,
 ) -> None:
-    people, parts, began = People.find(data), only or PARTS[: 5 if quick else None], time.monotonic()
+    people, parts, began = People.find(data), only or PARTS[: 4 if quick else None], time.monotonic()
     if not (people.congress and all(people.studio) and people.real_prints):
         raise click.UsageError(f"{data} must hold congress, studio and real-prints.")
     key = hashlib.sha256(f"benchmark {seed}".encode()).digest()
@@ -59,7 +59,7 @@ def main(
     faces = people.studio[0][: 6 if quick else None]
     pairs = [(holder, faces[(number + len(faces) // 3) % len(faces)]) for number, holder in enumerate(faces)]
     if "informed" in parts:
-        _table(("Forgery", "Opened the door"), informed.try_people(signer, faces, len(faces) - 1, prints=4).items())
+        table(("Forgery", "Opened the door"), informed.try_people(signer, faces, len(faces) - 1, prints=4).items())
     if "adapted" in parts:
         own = adapted.practice_site(design, hashlib.sha256(key).digest())
         found = {"Badgegate": adapted.against_ours(signer, own, pairs)}
@@ -71,15 +71,11 @@ def main(
     if "peers" in parts:
         limits = comparison.peer_limits(faces, _PEERS_FALSE_REJECTS)
         _reaches({name: adapted.against_peer(name, each, pairs[::3]) for name, each in limits.items()})
-    if "speed" in parts:
-        races = speed.races(signer, people.congress[-20 if quick else -300 :])
-        rows = [(name, f"{r.ours:.3f}", f"{r.peer:.3f}", f"{r.ours / r.peer:.2f}", r.note) for name, r in races.items()]
-        _table(("Ours / peer", "Ours, ms", "Peer, ms", "Ratio", ""), rows)
     if "training" in parts:
         photos = sorted(data.glob("congress/*.jpg"))
         costs = {count: scaling.training_cost(signer.trained, photos[:count]) for count in (360, 3600)}
         lines = [(count, f"{c.seconds:.0f}", f"{c.cores:.1f}", f"{c.megabytes:.0f}") for count, c in costs.items()]
-        _table(("Photos to train on", "Seconds", "Cores in use", "MB"), lines)
+        table(("Photos to train on", "Seconds", "Cores in use", "MB"), lines)
     click.echo(f"\n{time.monotonic() - began:.0f} s in all")
 
 
@@ -93,8 +89,8 @@ def _genuine(signer: CardSigner, people: People, quick: bool) -> None:
     rows.append(
         ("real prints, one frame", f"{sum(d <= 1 for d in real)} of {len(real)}; worst distance {max(real):.2f}")
     )
-    _table(("Genuine", "Accepted"), rows)
-    _table(
+    table(("Genuine", "Accepted"), rows)
+    table(
         ("Genuine, by skin tone", "False rejects"),
         genuine.misses_by_tone([*outcomes["congress"], *outcomes["studio"]]).items(),
     )
@@ -105,10 +101,8 @@ def _forged(signer: CardSigner, people: People, quick: bool, thorough: bool, plo
     studio = [paths[: 6 if quick else None] for paths in people.studio]
     results = forged.try_studio(signer, studio, donors=4 if quick else 50, filmed=1 if quick else 5, thorough=thorough)
     rows = [(kind, str(rate(opened))) for (measure, kind), opened in results.items() if measure == "opens"]
-    _table(
-        ("Forgery", "Opened the door"), [("another person", f"{pairs}; least distance {nearest:.2f}"), *sorted(rows)]
-    )
-    _table(
+    table(("Forgery", "Opened the door"), [("another person", f"{pairs}; least distance {nearest:.2f}"), *sorted(rows)])
+    table(
         ("One frame, at 1% false rejects", "Hash and zone", "Accepted"),
         [
             (kind, name, comparison.accepted(*distances))
@@ -126,10 +120,4 @@ def _reaches(found: dict[str, list[adapted.Best]]) -> None:
         (name, len(found[name]), f"{mid:.2f}", f"{low:.2f} to {high:.2f}")
         for name, (low, mid, high) in quartiles.items()
     ]
-    _table(("Against", "Pairs", "Median reach", "Middle half"), rows)
-
-
-def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    click.echo()
-    for row in (header, ["---"] * len(header), *rows):
-        click.echo(f"| {' | '.join(map(str, row))} |")
+    table(("Against", "Pairs", "Median reach", "Middle half"), rows)

@@ -33,8 +33,8 @@ class Fitting:
     holds_exposure: bool = True
 
     @classmethod
-    def draw(cls, rng: Generator) -> Self:
-        return cls(rng.uniform(0.6, 2.4), rng.uniform(0.3, 0.95), rng.uniform(0.1, 0.9), rng.random() < 0.7)
+    def draw(cls, rng: Generator, holds_exposure: bool) -> Self:
+        return cls(rng.uniform(0.6, 2.4), rng.uniform(0.3, 0.95), rng.uniform(0.1, 0.9), holds_exposure)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,1 @@
+"""Benchmarks of a door that looks at real scenes."""
