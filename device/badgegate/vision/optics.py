@@ -28,6 +28,8 @@ QUIET = 3
 _CODE = Box(0, 0, CODE_MODULES, CODE_MODULES)
 _SAMPLES = 2
 """For each module."""
+_CRISP_DEPTH = 0.8
+"""A keyline so deep is that of a scan or a file, which leaves no doubt."""
 _LEAST_INK = 0.15
 """The share of the paper's light that anything printed takes away."""
 
@@ -79,6 +81,8 @@ def doubt(focus: Focus, glare: Glare, quality: Quality) -> float:
 
     The weights are about the least that covered every frame of a sweep over the tuning set.
     """
+    if quality.depth >= _CRISP_DEPTH:
+        return 0
     soft, faint, dim = 0.9 - focus.sharpness, 0.7 - quality.depth, 1 - quality.paper / 180
     return 4.4 * max(soft, 0) + max(faint, 0) + 2 * max(dim, 0) + 6 * glare.veil
 

@@ -61,6 +61,11 @@ def rows(signer: CardSigner, paths: list[Path], scenes: list[Path]) -> Iterator[
             delays.append(1000 * delay)
             late += count > 1
     yield "CPU for each frame of a still, noisy scene / bare read", f"{statistics.mean(ratios):.3f}"
+    began, camera = time.process_time(), _PacedCamera(cycle(still))
+    for _ in range(_TIMED_FRAMES):
+        camera.read()
+    waking = (time.process_time() - began) / _TIMED_FRAMES
+    yield "Of that, only waking for a frame", f"{waking / _read_seconds(still):.3f}"
     yield "From the card's first frame to the relay, ms", f"{statistics.median(delays):.1f}, at most {max(delays):.1f}"
     yield "Cards that needed more than their first frame", f"{late} of {len(delays)}"
 
@@ -81,9 +86,13 @@ def _watch(folder: DoorFolder, still: list[Colour], card: Colour) -> tuple[float
         delay, count = time.monotonic() - camera.delivered[first], len(camera.delivered) - first
         door.stop.set()
         thread.join()
+    return idle / _read_seconds(still), delay, count
+
+
+def _read_seconds(empty: list[Colour]) -> float:
     began = time.process_time()
-    assert not any(map(bare_read, still))
-    return idle / ((time.process_time() - began) / len(still)), delay, count
+    assert not any(map(bare_read, empty))
+    return (time.process_time() - began) / len(empty)
 
 
 def _door_folder(signer: CardSigner, path: Path) -> DoorFolder:
