@@ -1,6 +1,7 @@
 """The text in a card's QR code: a prefix, then Base45 of a COSE_Sign1 over the claims."""
 
 from collections.abc import Mapping
+from datetime import date, timedelta
 from typing import Annotated
 
 import base45
@@ -13,13 +14,14 @@ from badgegate.formats import cose, encoding
 
 PREFIX = "BG1:"
 """The digit is the version of this format."""
+DAY_ZERO = date(1970, 1, 1)
 _PURPOSE = b"badgegate card"
 
 Byte = Annotated[int, Meta(ge=0, lt=2**8)]
 Word = Annotated[int, Meta(ge=0, lt=2**32)]
 
 
-class Claims(msgspec.Struct, frozen=True, array_like=True, forbid_unknown_fields=True):
+class Claims(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, forbid_unknown_fields=True):
     """What the site says about a card. Times are Unix seconds; there is no name."""
 
     layout: Byte
@@ -33,6 +35,12 @@ class Claims(msgspec.Struct, frozen=True, array_like=True, forbid_unknown_fields
     hash: Annotated[bytes, Meta(max_length=112)]
     tolerances: Annotated[bytes, Meta(max_length=5)]
     """One for each zone of the model."""
+    starts: Annotated[int, Meta(ge=0, lt=2**16)] = 0
+    """The first day at the site, counted from 1 January 1970. A card that works at once leaves it out."""
+
+    @property
+    def first_day(self) -> date:
+        return DAY_ZERO + timedelta(self.starts)
 
 
 def write_code(claims: Claims, private_key: bytes) -> str:

@@ -9,6 +9,7 @@ from datetime import date
 from badgegate.arrays import Colour
 from badgegate.errors import BadgegateError, ConfigError, PhotoError, SiteError
 from badgegate.formats.model import Model
+from badgegate.policy import VISITORS
 from badgegate_host import files
 from badgegate_office.registry import cards, keys
 from badgegate_office.registry.cards import stored_jpeg
@@ -43,9 +44,32 @@ class Problem:
     error: BadgegateError
 
 
-def card_text_for(site: Site, name: str, role: str, last_day: date) -> CardText:
-    settings = site.settings
-    return CardText(settings.organisation, name, role, last_day, settings.colour, site.logo)
+@dataclass(frozen=True)
+class Particulars:
+    """What a card says of its holder."""
+
+    id: str
+    name: str
+    role: str
+    last_day: date
+    first_day: date | None
+    groups: int
+    """The mask of the groups that the card was issued with."""
+    host: str
+
+
+def particulars_of(holder: Holder) -> Particulars:
+    card = holder.card
+    assert card
+    return Particulars(holder.id, holder.name, holder.role, card.last_day, card.first_day, card.groups, holder.host)
+
+
+def card_text_for(site: Site, who: Particulars) -> CardText:
+    settings, visitor = site.settings, bool(who.groups & VISITORS)
+    return CardText(
+        *(settings.organisation, who.name, who.role, who.last_day, settings.colour, site.logo),
+        *(who.id, who.first_day, visitor, who.host),
+    )
 
 
 def design_checksum(site: Site) -> int:
@@ -61,7 +85,7 @@ def artwork_of(site: Site, holder: Holder) -> Artwork:
     if not holder.card or not (jpeg := stored_jpeg(site, holder.number)):
         raise SiteError(f"the registry has no portrait of {holder}; issue a new card from a photo")
     code = cards.code_of(site, holder.number, holder.card.issued)
-    return Artwork(code, jpeg, holder.card.grey, card_text_for(site, holder.name, holder.role, holder.card.last_day))
+    return Artwork(code, jpeg, holder.card.grey, card_text_for(site, particulars_of(holder)))
 
 
 def is_written(site: Site, holder: Holder) -> bool:

@@ -14,7 +14,7 @@ from badgegate.errors import ErrorCode, PhotoError, SiteError
 from badgegate.formats.credential import Claims
 from badgegate.vision.geometry import LAYOUTS, Box
 from badgegate_office.config import names
-from badgegate_office.issuing.card_files import card_text_for, design_checksum
+from badgegate_office.issuing.card_files import Particulars, card_text_for, design_checksum
 from badgegate_office.issuing.duplicates import SiteDuplicates
 from badgegate_office.issuing.request import Request, is_someone_else, source_of
 from badgegate_office.registry import audit, cards, holders, keys, statuses
@@ -51,6 +51,7 @@ class Plan:
     signer: CardSigner
     withdraws_leaving: bool
     grey: bool
+    detector: Path | None
 
 
 @dataclass(frozen=True)
@@ -102,11 +103,11 @@ class Issuer:
         last_day = request.last_day or (site.today() if request.visitor else _years_on(site.today()))
         if last_day < site.today():
             raise SiteError(f"the expiry date, {last_day}, has passed")
-        card_text = card_text_for(site, name, role, last_day)
         kept = names_in(same.groups & ~BUILT_IN, group_bits(site)) if same else []
         wanted = kept if request.groups is None else request.groups
         self._new_groups |= set(map(names.group_name, wanted)) - group_bits(site).keys()
         groups = mask_for(site, wanted, request.visitor)
+        card_text = card_text_for(site, Particulars(identifier, name, role, last_day, None, groups, ""))
         self._planned_groups |= group_bits(site).items()
         claims = self._signer.claims(
             self._layout,
@@ -115,7 +116,18 @@ class Issuer:
             expires=site.midnight(last_day, days_later=1),
             groups=groups,
         )
-        return Plan(identifier, before, claims, card_text, photo, request.frame, self._signer, left, self._grey)
+        return Plan(
+            identifier,
+            before,
+            claims,
+            card_text,
+            photo,
+            request.frame,
+            self._signer,
+            left,
+            self._grey,
+            site.face_detector,
+        )
 
     def record(self, card: RenderedCard, revive: bool) -> None:
         """Store the card and revoke the holder's earlier ones. The bundles are then due to be published."""
@@ -176,7 +188,7 @@ def render(plan: Plan) -> RenderedCard:
     if isinstance(plan.photo, bytes):
         jpeg, source = plan.photo, plan.before.card.source if plan.before and plan.before.card else None
     elif isinstance(plan.photo, Path):
-        jpeg, source = to_jpeg(portrait_from(plan.photo, plan.frame)), source_of(plan.photo, plan.frame)
+        jpeg, source = to_jpeg(portrait_from(plan.photo, plan.frame, plan.detector)), source_of(plan.photo, plan.frame)
     else:
         jpeg, source = to_jpeg(plan.photo), None
     portrait = as_printed(jpeg, plan.grey)

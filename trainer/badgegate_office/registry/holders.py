@@ -33,6 +33,7 @@ class Card(Struct, frozen=True, gc=False):
     """This orders a holder's cards. It is near the time of issue, but may be ahead of it."""
     expires: int
     last_day: date
+    first_day: date | None
     groups: int
     key: int
     model: int
@@ -65,6 +66,10 @@ class Holder(Struct, frozen=True, gc=False):
     """Whether doors admit only the card that was issued at `cutoff`."""
     revoked_at: int
     own_groups: bool
+    host: str
+    successor: int
+    """The time of issue of a card whose predecessors still work, or 0."""
+    handover_ends: int
     card: Card | None
     """The latest. All earlier ones are revoked."""
 
@@ -101,8 +106,8 @@ class Holder(Struct, frozen=True, gc=False):
 
 
 _QUERY = """SELECT number, id, name, role, holders.groups, cutoff, revoked, suspended, leaves, pin, restricted_at,
-    exact, revoked_at, own_groups,
-    cards.issued, expires, last_day, cards.groups, key, model, layout, source, written, printed, made, grey,
+    exact, revoked_at, own_groups, host, successor, handover_ends,
+    cards.issued, expires, last_day, first_day, cards.groups, key, model, layout, source, written, printed, made, grey,
     key IN (SELECT number FROM generations WHERE kind = 'key' AND state = 'retired')
     OR model IN (SELECT number FROM generations WHERE kind = 'model' AND state = 'retired')
     FROM holders LEFT JOIN cards ON holder = number AND cards.issued = holders.issued"""
@@ -180,5 +185,6 @@ def delete_card_files(site: Site, identifier: str) -> None:
 
 
 def _holder(row: tuple[Any, ...]) -> Holder:
-    card = None if row[14] is None else Card(row[14], row[15], date.fromisoformat(row[16]), *row[17:])
-    return Holder(*row[:14], card)  # type: ignore[call-arg]
+    issued, expires, last_day, first_day, *rest = row[17:]
+    days = (last_day and date.fromisoformat(last_day), first_day and date.fromisoformat(first_day))
+    return Holder(*row[:17], None if issued is None else Card(issued, expires, *days, *rest))  # type: ignore[call-arg]

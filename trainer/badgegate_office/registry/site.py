@@ -23,6 +23,7 @@ from badgegate_office.registry.schema import SCHEMA
 from badgegate_office.registry.vault import Keyring, Vault
 
 REGISTRY, SETTINGS, POLICY, DOORS, CARDS, PRINTS = "registry.db", "site.toml", "policy.toml", "doors", "cards", "print"
+FACE_DETECTOR = "face-detector.onnx"
 DOUBTFUL_SECONDS = 180 * 24 * 3600
 """A clock further than this from the site's last change is not believed until a person or a door bears it out."""
 
@@ -94,6 +95,11 @@ class Site:
     @property
     def logo(self) -> Path | None:
         return self.path / logo.replace("\\", "/") if (logo := self.settings.logo) else None
+
+    @property
+    def face_detector(self) -> Path | None:
+        """The model that finds faces in photos, if the site has been given one."""
+        return path if (path := self.path / FACE_DETECTOR).exists() else None
 
     @property
     def policy(self) -> PolicyFile:

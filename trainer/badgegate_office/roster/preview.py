@@ -17,7 +17,7 @@ from badgegate_trainer.photos.portrait import portrait_from
 
 def preview(site: Site, rows: Sequence[Row]) -> Iterator[Entry]:
     """One for each row."""
-    return in_parallel(_printable_entry, ((row, _on_card(site, row)) for row in rows))
+    return in_parallel(_printable_entry, ((row, _on_card(site, row), site.face_detector) for row in rows))
 
 
 def _on_card(site: Site, row: Row) -> bytes | None:
@@ -25,11 +25,11 @@ def _on_card(site: Site, row: Row) -> bytes | None:
     return stored_jpeg(site, holder.number) if holder else None
 
 
-def _printable_entry(job: tuple[Row, bytes | None]) -> Entry:
+def _printable_entry(job: tuple[Row, bytes | None, Path | None]) -> Entry:
     return printable(_entry(*job))
 
 
-def _entry(row: Row, jpeg: bytes | None) -> Entry:
+def _entry(row: Row, jpeg: bytes | None, detector: Path | None) -> Entry:
     heading = f"{row.id or '?'}, row {row.number}"
     if isinstance(wanted := row.wanted, BadgegateError):
         return Entry(row.name, heading, str(wanted))
@@ -38,6 +38,6 @@ def _entry(row: Row, jpeg: bytes | None) -> Entry:
     if not isinstance(wanted.photo, Path):
         return Entry(name, details, thumbnail(decode_colour(jpeg)) if jpeg else f"there is no photo for {row.id}")
     try:
-        return Entry(name, details, thumbnail(portrait_from(wanted.photo, wanted.frame)))
+        return Entry(name, details, thumbnail(portrait_from(wanted.photo, wanted.frame, detector)))
     except BadgegateError as error:
         return Entry(name, details, str(error).replace(str(wanted.photo), wanted.photo.name))

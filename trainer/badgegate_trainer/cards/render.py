@@ -6,7 +6,7 @@ import re
 import struct
 import unicodedata
 import zlib
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import date
 from pathlib import Path
 
@@ -38,6 +38,12 @@ class CardText:
     expires: date
     colour: str = DEFAULT_COLOUR
     logo: Path | None = None
+    id: str = ""
+    starts: date | None = None
+    """The first day, if that was still to come when the card was issued."""
+    visitor: bool = False
+    host: str = ""
+    """Whom a visitor has come to see."""
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"#[0-9a-fA-F]{6}", self.colour):
@@ -47,6 +53,11 @@ class CardText:
                 raise SiteError(f"the {field} has over {limits.NAME_CHARACTERS} characters; shorten it")
             if any(unicodedata.category(character) in ("Cc", "Cs") or character == "\ufffd" for character in words):
                 raise SiteError(f"the {field} {words!r} has a character that is not text; check its encoding")
+
+    @property
+    def as_printed(self) -> "CardText":
+        """The same for two cards that would look the same."""
+        return replace(self, role=self.role.upper())
 
     @property
     def texts(self) -> dict[str, str]:

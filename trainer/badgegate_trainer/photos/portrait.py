@@ -18,7 +18,7 @@ from badgegate_trainer.photos.photo import load_photo
 _BRIGHTEST_SKIN = 215
 
 
-def portrait_from(path: Path, frame: Box | None = None) -> Colour:
+def portrait_from(path: Path, frame: Box | None = None, detector: Path | None = None) -> Colour:
     """`frame` is in the photo's own pixels; without it the face is sought. Raises PhotoError, naming the file."""
     photo = load_photo(path, longest=None) if frame else load_photo(path)
     try:

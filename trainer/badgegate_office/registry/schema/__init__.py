@@ -1,5 +1,5 @@
 """The registry's tables, as one migration after another. Times are Unix seconds."""
 
-from badgegate_office.registry.schema import access, colour, records, released
+from badgegate_office.registry.schema import access, colour, enrolment, records, released
 
-SCHEMA = [released.STATEMENTS, access.STATEMENTS + records.STATEMENTS, colour.STATEMENTS]
+SCHEMA = [released.STATEMENTS, access.STATEMENTS + records.STATEMENTS, colour.STATEMENTS, enrolment.STATEMENTS]
