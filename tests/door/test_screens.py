@@ -6,17 +6,25 @@ import cv2
 import numpy as np
 import pytest
 from gpiozero.pins.mock import MockFactory
+from msgspec.structs import replace
 
 from badgegate.errors import ConfigError
+from badgegate.verifier import Verifier
+from badgegate.vision.geometry import Box
 from badgegate.vision.pixels import LINEAR, to_grey
+from badgegate.vision.qr import qr_modules
+from badgegate.vision.reflection import white_and_black
 from badgegate_doctor import hardware
 from badgegate_doctor.cli import main as doctor
+from badgegate_door.control.facts import DoorState
+from badgegate_door.control.messages import Loaded
 from badgegate_door.control.screens import STEPS, new_pattern
 from badgegate_door.hardware.pins import Pins
 from badgegate_door.runtime.loop import Door
 from badgegate_trainer.simulate.lamp import Fitting, Lighting, LitCamera
 from badgegate_trainer.simulate.shot import Shot
 from benchmarks.screens import VIDEOS, present
+from running import until
 
 INDOORS = (0.5, 0.95)
 
@@ -28,10 +36,11 @@ class Held(LitCamera):
         small = cv2.resize(LINEAR[to_grey(card)] * 0.95 + 0.03, None, fx=0.55, fy=0.55, interpolation=cv2.INTER_AREA)
         picture = cv2.copyMakeBorder(small, 40, 40, 40, 40, cv2.BORDER_CONSTANT, value=0.2)
         super().__init__(picture, Fitting(), lighting, Shot(stops=-0.3), np.random.default_rng(0), video, 150)
-        self.left, self.holds = frames, []
+        self.left, self.holds, self.meanwhile = frames, [], lambda left: None
 
     def read(self):
         self.left -= 1
+        self.meanwhile(self.left)
         return super().read() if self.left >= 0 else None
 
     def hold_exposure(self, hold):
@@ -73,6 +82,33 @@ def test_paper_opens_once_the_lamp_has_been_flashed_at_a_held_exposure(door, car
 
 def test_paper_that_leaves_before_the_check_is_over_does_not_open(door, card, wired):
     assert reasons(fit_lamp(door), wired(Held(card("ann"), STEPS))) == []
+
+
+def test_paper_that_is_taken_away_is_not_accused_and_opens_when_it_returns(door, card, wired):
+    camera = wired(Held(card("ann"), 110))
+    paper = camera._picture
+    camera.meanwhile = lambda left: setattr(camera, "_picture", np.full_like(paper, 0.2) if 40 < left < 104 else paper)
+    assert reasons(fit_lamp(door), camera) == ["ok"]
+
+
+def test_paper_around_a_screens_code_does_not_pass_for_the_card():
+    frame, corners = np.full((400, 400), 200, np.uint8), Box(94, 94, 212, 212).corners
+    frame[94:306, 94:306] = np.where(qr_modules("A" * 300), 10, 120).repeat(4, 0).repeat(4, 1)
+    framed = frame.copy()
+    framed[frame == 200], framed[170:230, 170:230] = 250, 250
+    assert white_and_black(framed, corners) == pytest.approx(white_and_black(frame, corners), rel=0.1)
+
+
+def test_a_verdict_that_is_held_back_does_not_outlive_its_key(door, card, wired):
+    camera, events = wired(Held(card("ann"), 40)), []
+    with Pins(fit_lamp(door).config(), MockFactory()) as pins:
+        running = Door(door, door.config(), pins, lambda: camera, [events.append])
+        keyless = Loaded(door.key(), Verifier(replace(door.bundle(), keys={})), DoorState())
+        camera.meanwhile = lambda left: (
+            left == 33 and (running.post(keyless), until(lambda: running._machine.loaded is keyless))
+        )
+        running.run()
+    assert [event.reason for event in events if event.reason] == ["bad-signature"]
 
 
 @pytest.mark.parametrize(("check", "reason"), [(True, "screen"), (False, "ok")])

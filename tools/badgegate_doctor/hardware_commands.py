@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from badgegate.errors import HardwareError
 from badgegate_doctor.hardware import Hardware
 from badgegate_doctor.options import NEW_FILE, agreed, hardware_options, live_line, mock_pins_option
-from badgegate_door.options import door_argument
+from badgegate_door.options import door_argument, webcam_option
 from badgegate_host import files
 from badgegate_host.config import CameraConfig
 from badgegate_host.folder import DoorFolder
@@ -77,11 +77,12 @@ def aim_camera(door: DoorFolder, hardware: Hardware, seconds: float, keep_frame:
 
 @click.command()
 @door_argument
-@hardware_options
+@webcam_option
+@mock_pins_option
 @_seconds_option
 @click.option("--off", is_flag=True, help="Turn the check off, and measure nothing.")
 @click.option("--yes", is_flag=True, help="Turn the check on without asking, if the lamp is good enough.")
-def lamp(door: DoorFolder, hardware: Hardware, seconds: float, off: bool, yes: bool) -> None:
+def lamp(door: DoorFolder, webcam: int | None, mock_pins: bool, seconds: float, off: bool, yes: bool) -> None:
     """Set DOOR up to refuse cards that are shown on a screen. Stop the service first.
 
     This flashes the lamp at a printed card, and says whether it is strong enough. Exits 1 if it is not.
@@ -95,9 +96,7 @@ def lamp(door: DoorFolder, hardware: Hardware, seconds: float, off: bool, yes: b
         return
     if (config := door.config()).outputs.lamp is None:
         raise HardwareError("this door has no lamp; wire one, and name its pin under [outputs] in door.toml")
-    if hardware.frames:
-        raise click.UsageError("A recording cannot follow the lamp, so leave out --frames.")
-    frame_rate = config.camera.frame_rate
+    hardware, frame_rate = Hardware(None, webcam, mock_pins), config.camera.frame_rate
     if hardware.own_camera and frame_rate == CameraConfig().frame_rate:
         frame_rate = config.camera.mains_hz or _FAST_FRAME_RATE  # In step with the mains, flicker stands still.
     faster = replace(config, camera=replace(config.camera, frame_rate=frame_rate))

@@ -21,7 +21,7 @@ Byte = Annotated[int, Meta(ge=0, lt=2**8)]
 Word = Annotated[int, Meta(ge=0, lt=2**32)]
 
 
-class Claims(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, forbid_unknown_fields=True):
+class Claims(msgspec.Struct, frozen=True, array_like=True, forbid_unknown_fields=True):
     """What the site says about a card. Times are Unix seconds; there is no name."""
 
     layout: Byte
@@ -44,7 +44,8 @@ class Claims(msgspec.Struct, frozen=True, array_like=True, omit_defaults=True, f
 
 
 def write_code(claims: Claims, private_key: bytes) -> str:
-    text: bytes = base45.b45encode(cose.sign(encoding.encode(claims), private_key, _PURPOSE))
+    fields = msgspec.structs.astuple(claims)[: None if claims.starts else -1]
+    text: bytes = base45.b45encode(cose.sign(encoding.encode(fields), private_key, _PURPOSE))
     return PREFIX + text.decode()
 
 

@@ -28,10 +28,10 @@ _CLIPPED = 0.45
 _CODE = Box(0, 0, CODE_MODULES, CODE_MODULES)
 _FAR = CODE_MODULES - 3.5
 _NEAR_CENTRE = np.array([(x, y) for x in (-0.5, 0, 0.5) for y in (-0.5, 0, 0.5)])
-_BLACK = [(3.5, 3.5), (_FAR, 3.5), (3.5, _FAR)]
-_WHITE = [(3.5, -2), (-2, 3.5), (_FAR, -2), (_FAR + 5.5, 3.5), (-2, _FAR), (3.5, _FAR + 5.5)]
-_POINTS = (np.array(_BLACK + _WHITE)[:, None] + _NEAR_CENTRE).astype(np.float32)
-"""The middles of the finder patterns, and the quiet zone beside them. These are too wide for blur to change."""
+_BLACK = (np.array([(3.5, 3.5), (_FAR, 3.5), (3.5, _FAR)])[:, None] + _NEAR_CENTRE).astype(np.float32)
+"""The middles of the finder patterns, which are too wide for blur to change."""
+_BLOCKS = 3
+_GRID = np.dstack(np.meshgrid(*[np.linspace(2, CODE_MODULES - 2, 32 * _BLOCKS, dtype=np.float32)] * 2))
 
 
 @dataclass(frozen=True)
@@ -52,11 +52,19 @@ class Reflection:
 
 
 def white_and_black(frame: Grey | Colour, corners: Floats) -> tuple[float, float]:
-    """Return the light from the white and from the black of the code that has these corners."""
-    points = transform(cv2.getPerspectiveTransform(_CODE.corners, corners), _POINTS) - 0.5
-    levels = cv2.remap(frame, points, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
-    light = LINEAR[to_grey(levels)]
-    return float(light[len(_BLACK) :].mean()), float(light[: len(_BLACK)].mean())
+    """Return the light from the white and from the black of the code that has these corners.
+
+    Half of a code is white, so its mean gives the white however blurred it is. The median of its blocks is taken, so
+    that paper which is laid around a screen's code, or over part of it, counts for nothing.
+    """
+    to_frame = cv2.getPerspectiveTransform(_CODE.corners, corners)
+    black, light = float(_light(frame, to_frame, _BLACK).mean()), _light(frame, to_frame, _GRID)
+    return 2 * float(np.median(cv2.resize(light, (_BLOCKS, _BLOCKS), interpolation=cv2.INTER_AREA))) - black, black
+
+
+def _light(frame: Grey | Colour, to_frame: Floats, points: Floats) -> Floats:
+    levels = cv2.remap(frame, transform(to_frame, points) - 0.5, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+    return cv2.LUT(to_grey(levels), LINEAR)
 
 
 def reflection(samples: Sequence[tuple[float, float]], lamp: Sequence[bool], delays: Iterable[float]) -> Reflection:

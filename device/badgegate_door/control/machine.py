@@ -75,6 +75,11 @@ class Machine:
             DoorFault.CLOCK_UNTRUSTED: not self._clock_trusted(),
         }
 
+    def unless_paused(self, verdict: Verdict) -> Verdict:
+        """Return the verdict, or a refusal if its card is paused. This is safe to call from another thread."""
+        paused = verdict.claims and self._mismatches.paused(verdict.claims, self._at.steady)
+        return Verdict(Reason.PAUSED, verdict.code, verdict.claims) if paused else verdict
+
     def handle(self, message: Input, at: Moment) -> list[Action]:
         """Any change of levels comes first, so that the relay never waits for the log."""
         self._at, self._actions = at, []
@@ -152,9 +157,7 @@ class Machine:
         self._last_frame = now
         if seen.brightness < _DARK or verdict.fault is Fault.TOO_DARK or (verdict.code and self.levels.lamp):
             self._lamp_until = now + LAMP_SECONDS
-        if verdict.claims and self._mismatches.paused(verdict.claims, now):
-            verdict = Verdict(Reason.PAUSED, verdict.code, verdict.claims)
-        for decision in self._presentations.see(verdict, seen.frame_time, seen.verifier):
+        for decision in self._presentations.see(self.unless_paused(verdict), seen.frame_time, seen.verifier):
             self._decide(decision)
 
     def _decide(self, verdict: Verdict, pin_given: bool = False) -> None:

@@ -59,11 +59,12 @@ class Challenge:
         """Whether the code was read in most frames that were lit. Otherwise any paper could be held up in its place."""
         return self.reads > (self.length - self.pattern.count(False)) / 2
 
-    def see(self, frame: Grey | Colour) -> None:
-        """Measure the code where it was last read, since it may be too dark to read now."""
+    def see(self, frame: Grey | Colour) -> bool:
+        """Measure the code where it was last read, since it may be too dark to read now. Return whether it was read."""
         if found := [code for code in find_codes(frame, PREFIX) if code.text == self.code.text]:
             self.code, self.reads = found[0], self.reads + 1
         self.samples.append(white_and_black(frame, self.code.corners))
+        return bool(found)
 
     def result(self, least_delay: float, most_delay: float) -> Reflection:
         delays = np.arange(max(least_delay, 0), most_delay + 0.01, 0.1).tolist()
@@ -101,8 +102,7 @@ class ScreenCheck:
     ) -> Verdict | None:
         """Return the verdict for the door, or None while a check runs."""
         if self._card and self._challenge:
-            self._card.last_seen = at
-            return self._go_on(self._card, self._challenge, frame)
+            return self._go_on(self._card, self._challenge, frame, at)
         verdict, card = verify(), self._card
         if card and at - card.last_seen > PATIENCE_SECONDS:
             card = self._card = None
@@ -112,25 +112,32 @@ class ScreenCheck:
             card = None
         if verdict.vector is None or not needs_paper(verdict) or (card and card.is_paper):
             return verdict
-        if card:
+        if card and card.tries >= TRIES:
             return _refusal(card)
         assert verdict.code
-        self._card = _Card(verdict, at)
+        self._card = _Card(verdict, at, card.tries if card else 0)
         self._begin(self._card, verdict.code)
         return None
+
+    def reset(self) -> None:
+        """Forget the card, and any verdict that is being held back."""
+        self._card = self._challenge = None
 
     def _begin(self, card: _Card, code: Code) -> None:
         card.tries += 1
         self._challenge = Challenge(code, new_pattern(self._random), frames_needed(self._delay + DELAY_SLACK))
 
-    def _go_on(self, card: _Card, challenge: Challenge, frame: Grey | Colour) -> Verdict | None:
-        challenge.see(frame)
+    def _go_on(self, card: _Card, challenge: Challenge, frame: Grey | Colour, at: float) -> Verdict | None:
+        if challenge.see(frame):
+            card.last_seen = at
         if not challenge.done:
             return None
         self._challenge = None
         result = challenge.result(self._delay - DELAY_SLACK, self._delay + DELAY_SLACK)
-        card.is_paper = result.is_paper and challenge.stayed_in_view
-        if card.is_paper:
+        if not challenge.stayed_in_view:
+            return None
+        if result.is_paper:
+            card.is_paper = True
             return card.verdict
         if card.tries < TRIES:
             self._begin(card, challenge.code)

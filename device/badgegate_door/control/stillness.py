@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from badgegate.arrays import Colour, Grey
+from badgegate.presentation import PATIENCE_SECONDS
 
 SETTLE_SECONDS = 1.5
 """Every frame is searched until the scene has been still and empty for so long, in case a card is coming into focus."""
@@ -20,6 +21,8 @@ class Stillness:
     def __init__(self) -> None:
         self._searched: Grey | None = None
         self._searched_at = self._moved_at = float("-inf")
+        self.shows_a_code = False
+        """A notice is looked at more often, or it would seem to leave and return, and be logged each time."""
         self.brightness = 128.0
         """The mean level of the last frame that was searched."""
 
@@ -29,7 +32,8 @@ class Stillness:
         sample = np.ascontiguousarray(green[down // 2 :: down, across // 2 :: across][:_ROWS, :_COLUMNS])
         if self._searched is None or self._searched.shape != sample.shape or _differ(sample, self._searched):
             self._moved_at = at
-        if at - self._moved_at >= SETTLE_SECONDS and at - self._searched_at < RECHECK_SECONDS:
+        recheck = 0.7 * PATIENCE_SECONDS if self.shows_a_code else RECHECK_SECONDS
+        if at - self._moved_at >= SETTLE_SECONDS and at - self._searched_at < recheck:
             return False
         self._searched, self._searched_at, self.brightness = sample, at, cv2.mean(sample)[0]
         return True

@@ -65,7 +65,8 @@ class Indicators:
         pattern, beat = self._pattern, int((now - self._since) / _BEAT_SECONDS)
         if beat >= max(map(len, pattern.values()), default=0):
             pattern, beat = _ALARM if self._levels.alarm else {}, beat % len(_ALARM["red"])
-        self.busy = bool(pattern or self._orders or self._pins.inputs or self._levels.relay)
+        ordered_now = any(rhythm and now - since < rhythm.seconds for rhythm, since in self._orders.values())
+        self.busy = bool(pattern or ordered_now or self._pins.inputs or self._levels.relay)
         # The door's own signal hides the panel's light, so that a refusal never shows beside green.
         ordered = self._ordered(now, Layer.SOUND)
         if not pattern.keys() & {"green", "red"}:

@@ -45,12 +45,14 @@ class CameraWorker:
         self._screen_check, self._set_lamp, self._stillness = screen_check, set_lamp, Stillness()
         self._open_camera, self._machine, self._post, self._stop = open_camera, machine, post, stop
         self._persist, self.failing, self._colour_camera = persist, False, False
+        self._verifier: Verifier | None = None
         self.room = threading.Semaphore(_FRAMES_IN_FLIGHT)
         """Released as each verdict is handled, so that a recording cannot pile them up."""
         self.last_frame, self._watched = time.monotonic(), 0.0
 
     def run(self) -> None:
         while not self._stop.is_set():
+            self._light_lamp()
             try:
                 with closing(self._open_camera()) as camera:
                     self._persist = camera.live
@@ -62,7 +64,12 @@ class CameraWorker:
                 if not self.failing:
                     self._post(Notice(Kind.FAULT, str(error), DoorFault.CAMERA))
                 self.failing = True
+                self._light_lamp()
                 self._stop.wait(RETRY_SECONDS)
+
+    def _light_lamp(self) -> None:
+        if self._screen_check:
+            self._set_lamp(True)
 
     def _watch(self, camera: Camera) -> None:
         screens = ScreenCheck(self._screen_check.delay_frames, SystemRandom()) if self._screen_check else None
@@ -86,6 +93,9 @@ class CameraWorker:
         loaded, was_busy = self._machine.loaded, bool(screens and screens.busy)
         if not loaded or not (was_busy or self._stillness.worth_searching(frame, self._watched)):
             return
+        if screens and loaded.verifier is not self._verifier:
+            screens.reset()  # A verdict that it holds may rest on a key that has now been retired.
+        self._verifier = loaded.verifier
         verify = partial(self._verify, loaded.verifier, frame)
         verdict = (
             screens.see(frame, self._watched, verify, partial(self._needs_paper, loaded.verifier))
@@ -94,8 +104,9 @@ class CameraWorker:
         )
         if screens and screens.busy != was_busy:
             camera.hold_exposure(screens.busy)
-        if verdict is None or verdict.reason is not Reason.NO_CARD:
+        if verdict is None or verdict.reason not in (Reason.NO_CARD, Reason.FOREIGN_CODE):
             self._stillness.wake(self._watched)
+        self._stillness.shows_a_code = bool(verdict and verdict.code)
         if verdict:
             self.room.acquire()
             self._post(Seen(verdict, loaded.verifier, self._watched, self._stillness.brightness))
@@ -103,7 +114,10 @@ class CameraWorker:
     def _verify(self, verifier: Verifier, frame: Grey | Colour) -> Verdict:
         # A compressed frame of a dull scene may have no colour left, and must not pass for a monochrome camera's.
         self._colour_camera = self._colour_camera or has_colour(frame)
-        return verifier.verify(frame, time.time(), self._machine.situation, self._colour_camera)
+        # A paused card must get no pattern to guess at.
+        return self._machine.unless_paused(
+            verifier.verify(frame, time.time(), self._machine.situation, self._colour_camera)
+        )
 
     def _needs_paper(self, verifier: Verifier, verdict: Verdict) -> bool:
         assert verdict.claims
