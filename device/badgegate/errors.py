@@ -45,6 +45,8 @@ class ErrorCode(StrEnum):
     HOLDER_HAS_LEFT = "holder-has-left"
     JUST_RESTORED = "just-restored"
     DOOR_IN_POLICY = "door-in-policy"
+    UNKNOWN_COLUMN = "unknown-column"
+    NO_PHOTO = "no-photo"
 
 
 class BadgegateError(Exception):

@@ -1,8 +1,9 @@
 """Who may pass one door, and when. The site compiles its policy file to this, door by door."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from datetime import date, datetime, timedelta
+from datetime import date, datetime, timedelta, timezone
 from functools import cache
 from typing import Annotated
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
@@ -16,6 +17,8 @@ EVERYONE = 1
 VISITORS = 2
 """The two built-in bits of a mask of groups. Every card but a visitor's has the first."""
 
+_LAST_ZONE = timezone(timedelta(hours=-12))
+"""A day starts last here. It stands in for a time zone that the door does not know."""
 DAY_MINUTES = 24 * 60
 LONGEST_STRIKE_SECONDS = 60
 NEAR_THE_END_SECONDS = 7 * 24 * 3600
@@ -90,8 +93,17 @@ class HolderStatus(Struct, frozen=True, gc=False):
     exact: bool = False
     """Whether cards issued after `cutoff` are revoked too. That stops even a card of which the site has no record."""
     stamp: int = 0
+    successor: int = 0
+    """The time of issue of a card that replaces the one in use, or 0."""
+    handover_ends: int = 0
+    """From this time, cards issued before `successor` are revoked."""
     unknown_rule: bool = False
     """Whether a later release has added something that this one does not understand."""
+
+    def ends(self, claims: Claims) -> float:
+        """Return the time from which this card is revoked, whatever else happens."""
+        replaced = self.handover_ends if claims.issued < self.successor else math.inf
+        return min(replaced, math.inf if self.leaves is None else self.leaves)
 
 
 class Pin(Struct, frozen=True, gc=False):
@@ -131,6 +143,8 @@ def decide_access(
     groups = claims.groups if status.groups is None else status.groups
     if stopped := _stopped(claims, status, now, situation):
         return AccessDecision(stopped)
+    if claims.starts and datetime.fromtimestamp(now, policy.zone or _LAST_ZONE).date() < claims.first_day:
+        return AccessDecision(Reason.NOT_STARTED if situation.clock_trusted else Reason.CLOCK_UNTRUSTED)
     if (policy.lockdown or situation.lockdown) and not groups & policy.lockdown_groups:
         return AccessDecision(Reason.LOCKDOWN)
     own = [access for access in policy.access if access.groups & groups]
@@ -138,9 +152,7 @@ def decide_access(
         return AccessDecision(Reason.WRONG_DOOR)
 
     visitor, trusted = bool(claims.groups & VISITORS), situation.clock_trusted
-    ending = (
-        min(claims.expires, claims.expires if status.leaves is None else status.leaves) < now + NEAR_THE_END_SECONDS
-    )
+    ending = min(claims.expires, status.ends(claims)) < now + NEAR_THE_END_SECONDS
     if not trusted and (visitor or ending or all(access.hours is not None for access in rights)):
         return AccessDecision(Reason.CLOCK_UNTRUSTED)
     if not any(access.hours is None or policy.span_start(access.hours, now) for access in rights):
@@ -152,8 +164,10 @@ def decide_access(
 
 def _stopped(claims: Claims, status: HolderStatus, now: float, situation: Situation) -> Reason | None:
     cutoff = max(status.cutoff, situation.cutoffs.get(claims.holder, 0))
-    other_card = claims.issued < cutoff or (status.exact and claims.issued != status.cutoff)
-    if other_card or (status.leaves is not None and now >= status.leaves):
+    other_card = claims.issued < cutoff or (
+        status.exact and claims.issued not in (status.cutoff, status.successor or status.cutoff)
+    )
+    if other_card or now >= status.ends(claims):
         return Reason.REVOKED
     if now >= claims.expires:
         return Reason.EXPIRED

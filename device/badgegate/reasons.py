@@ -13,6 +13,7 @@ class Reason(StrEnum):
     POOR_IMAGE = "poor-image"
     PHOTO_MISMATCH = "photo-mismatch"
     EXPIRED = "expired"
+    NOT_STARTED = "not-started"
     REVOKED = "revoked"
     SUSPENDED = "suspended"
     WRONG_DOOR = "wrong-door"
@@ -39,6 +40,7 @@ HINTS = {
     Reason.POOR_IMAGE: "the portrait cannot be judged from this picture",
     Reason.PHOTO_MISMATCH: "the portrait is not the one that the card was issued with",
     Reason.EXPIRED: "the card has expired",
+    Reason.NOT_STARTED: "the card's first day has not come",
     Reason.REVOKED: "the card has been revoked or replaced",
     Reason.SUSPENDED: "the holder is suspended",
     Reason.WRONG_DOOR: "none of the holder's groups opens this door",

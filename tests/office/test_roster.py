@@ -37,8 +37,10 @@ def test_good_rows_are_issued_and_every_bad_one_is_reported(site, roster, reason
         f"g,Gus,3.png,,,,{WHOLE}",
         "h,Hal,4.png,,2020-01-01",
     ]
-    lines = [line for line in roster(*rows, status=1).splitlines() if line.startswith("Row")]
-    causes = ["no such file", "ambiguous", "same photo as on the card of Ann", "of Cy New", "has passed"]
+    told = roster(*rows, status=1)
+    assert "left or are disabled:\n  Row 7 (h, Hal)" in told
+    lines = [line for line in told.splitlines() if line.startswith("Row")]
+    causes = ["no such file", "ambiguous", "same photo as on the card of Ann", "of Cy New"]
     for number, (line, cause) in enumerate(zip(lines, causes, strict=True), 3):
         assert line.startswith(f"Row {number} ") and cause in line
     assert reason(card("../../x")) == "ok"
@@ -55,8 +57,9 @@ def test_good_rows_are_issued_and_every_bad_one_is_reported(site, roster, reason
 def test_a_printed_change_replaces_the_card(site, roster, reason, card, row):
     site.db.execute("UPDATE cards SET last_day = '2090-01-01'")
     old = card("ann")
-    assert "still accept the old card: main" in roster(row, BOB)
-    assert (reason(old), reason(card("ann"))) == ("revoked", "ok")
+    assert "a new card" in roster(row, BOB)
+    assert (reason(old), reason(card("ann"))) == ("ok", "ok")
+    assert reason(old, now=site.now() + 14 * 24 * 3600 + 5) == "revoked"
     assert find(site, "ann").card.last_day.year == (2099 if "2099" in row else 2090)
     assert not find(site, "bob").cutoff
 

@@ -7,7 +7,7 @@ from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 
 from badgegate.errors import ConfigError
 from badgegate_office.roster import tables, workbook
-from badgegate_office.roster.reading import read_roster
+from badgegate_office.roster.sheet import read_sheet
 
 SHEET, STYLES, STRINGS = "xl/worksheets/sheet1.xml", "xl/styles.xml", "xl/sharedStrings.xml"
 
@@ -32,7 +32,7 @@ def read(tmp_path):
         with zipfile.ZipFile(tmp_path / "staff.xlsx", "w", zipfile.ZIP_DEFLATED, compresslevel=1) as new:
             for name, text in parts.items():
                 new.writestr(name, text)
-        return read_roster(tmp_path / "staff.xlsx")
+        return read_sheet(tmp_path / "staff.xlsx", None, {})
 
     return read
 
@@ -76,4 +76,4 @@ def test_the_text_of_all_cells_together_is_limited(read, monkeypatch):
 def test_a_line_of_endless_cells_is_refused(tmp_path):
     (tmp_path / "staff.csv").write_text("," * 20_000)
     with pytest.raises(ConfigError, match="16,384 cells in line 1"):
-        read_roster(tmp_path / "staff.csv")
+        read_sheet(tmp_path / "staff.csv", None, {})

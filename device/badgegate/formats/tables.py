@@ -65,7 +65,7 @@ class Table(Mapping[int, V]):
 
 
 class StatusTable(Table[HolderStatus]):
-    RECORD = struct.Struct(">IIIIIB")
+    RECORD = struct.Struct(">IIIIIBII")
 
     def cutoffs(self) -> Iterator[tuple[int, int]]:
         """Yield each holder who has a cut-off, with that cut-off."""
@@ -75,10 +75,19 @@ class StatusTable(Table[HolderStatus]):
     def _pack(cls, holder: int, value: HolderStatus) -> bytes:
         flags = _SUSPENDED * value.suspended + _EXACT * value.exact
         flags += _HAS_GROUPS * (value.groups is not None) + _HAS_LEAVING_DATE * (value.leaves is not None)
-        return cls.RECORD.pack(holder, value.stamp, value.cutoff, value.groups or 0, value.leaves or 0, flags)
+        return cls.RECORD.pack(
+            holder,
+            value.stamp,
+            value.cutoff,
+            value.groups or 0,
+            value.leaves or 0,
+            flags,
+            value.successor,
+            value.handover_ends,
+        )
 
     def _unpack(self, record: bytes) -> HolderStatus:
-        _, stamp, cutoff, groups, leaves, flags = self.RECORD.unpack_from(record)
+        _, stamp, cutoff, groups, leaves, flags, successor, handover_ends = self.RECORD.unpack_from(record)
         return HolderStatus(
             cutoff,
             bool(flags & _SUSPENDED),
@@ -86,6 +95,8 @@ class StatusTable(Table[HolderStatus]):
             leaves if flags & _HAS_LEAVING_DATE else None,
             bool(flags & _EXACT),
             stamp,
+            successor,
+            handover_ends,
             unknown_rule=flags > _KNOWN_FLAGS or any(record[self.RECORD.size :]),
         )
 

@@ -56,5 +56,6 @@ def _sign_without_drawing(plan: Plan) -> RenderedCard:
         code,
         files,
         plan.withdraws_leaving,
+        plan.routine,
         grey=False,
     )

@@ -57,10 +57,10 @@ def print_new_logins(site: Site, broker: "Broker | None") -> None:
         )
 
 
-def print_new_groups(names: Sequence[str]) -> None:
+def print_new_groups(groups: Sequence[object]) -> None:
     """Name the groups that have just been created, so that a misspelt one is noticed."""
-    if names:
-        click.echo(f"New groups: {', '.join(names)}. policy.toml says which doors they open.")
+    if groups:
+        click.echo(printable(f"New groups: {', '.join(map(str, groups))}. policy.toml says which doors they open."))
 
 
 def print_problems(problems: Sequence["Problem"]) -> None:

@@ -5,7 +5,7 @@ from datetime import date
 import click
 
 from badgegate_office.cli import prompts
-from badgegate_office.cli.output import print_delivery, table
+from badgegate_office.cli.output import print_delivery, print_new_groups, table
 from badgegate_office.cli.prompts import DAY, changing_site_argument, csv_option, id_argument, site_argument, yes_option
 from badgegate_office.config.names import group_list
 from badgegate_office.registry.site import Site
@@ -49,10 +49,13 @@ def show(site: Site, identifier: str) -> None:
         "groups": ", ".join(details.person.groups),
         "PIN": "set" if holder.pin else "none",
         "issued": card and f"{site.local(card.made):%Y-%m-%d %H:%M}, under key {card.key} and model {card.model}",
+        "host": holder.host,
+        "starts": card and card.first_day,
         "expires": card and f"at the end of {card.last_day}",
         "revoked from": holder.leaves and site.local(holder.leaves).date(),
         "files": ", ".join(map(str, details.files)),
         "last seen": seen and f"{site.local(seen.time):%Y-%m-%d %H:%M} at {seen.door}, {seen.kind}",
+        "old card ends": holder.handover_ends > site.now() and f"by {site.local(holder.handover_ends):%Y-%m-%d %H:%M}",
         "old card still opens": ", ".join(details.still_accepted_by),
     }
     table(("id", holder.id), [fact for fact in facts.items() if fact[1]])
@@ -116,8 +119,8 @@ def groups(site: Site, identifier: str, names: tuple[str, ...], none: bool) -> N
     if bool(names) == none:
         raise click.UsageError("Name the groups, or give --none.")
     change = people.set_groups(site, identifier, group_list(",".join(names)) or [])
-    given = [f"{name} (a new group)" if name in change.new_groups else name for name in change.groups]
-    click.echo(f"{change.holder} is in {', '.join(given) or 'no group'}.")
+    click.echo(f"{change.holder} is in {', '.join(change.groups) or 'no group'}.")
+    print_new_groups(change.new_groups)
     print_delivery(site, change.delivery, restricts=True)
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from badgegate_office.cli.output import count, fail_on, first_few
-from badgegate_office.cli.prompts import PATH, encoding_option, site_argument
+from badgegate_office.cli.prompts import PATH, column_option, encoding_option, photos_option, site_argument
 from badgegate_office.registry.site import Site
 from badgegate_trainer import progress
 
@@ -57,14 +57,25 @@ def print_cards(site: Site, identifiers: tuple[str, ...], paper: str, new: bool,
 @click.command("contact-sheet")
 @site_argument
 @click.option("--roster", type=PATH, help="Show what this spreadsheet would issue, and issue nothing.")
+@photos_option
+@column_option
 @encoding_option
 @out_option
-def contact_sheet(site: Site, roster: Path | None, encoding: str | None, out: Path | None) -> None:
+def contact_sheet(
+    site: Site,
+    roster: Path | None,
+    photos: Path | None,
+    columns: tuple[str, ...],
+    encoding: str | None,
+    out: Path | None,
+) -> None:
     """Make a PDF of every portrait and name, to check before printing."""
     from badgegate_office.cli.roster import open_roster
     from badgegate_office.operations.printing import print_contact_sheet
 
-    printed = print_contact_sheet(site, open_roster(roster, encoding) if roster else None, out, progress.bar)
+    printed = print_contact_sheet(
+        site, open_roster(site, roster, encoding, photos, columns) if roster else None, out, progress.bar
+    )
     _print_paths(count(printed.count, "portrait"), printed)
     fail_on(printed.problems)
 

@@ -68,6 +68,10 @@ id_argument = click.argument("identifier", metavar="ID")
 encoding_option = click.option(
     "--encoding", help="The encoding of a CSV roster whose names come out garbled, such as cp1250."
 )
+photos_option = click.option("--photos", type=PATH, help="A folder of photos that are named by id or by name.")
+column_option = click.option(
+    "--column", "columns", multiple=True, metavar="HEADING=FIELD", help="Say what a heading means. The site remembers."
+)
 csv_option = click.option("--csv", "as_csv", is_flag=True, help="Print CSV, for a spreadsheet.")
 yes_option = click.option("--yes", is_flag=True, help="Do not ask first.")
 

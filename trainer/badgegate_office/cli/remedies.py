@@ -9,6 +9,10 @@ _REMEDIES = {
     ErrorCode.NO_SUCH_HOLDER: "`badgegate list` shows everyone.",
     ErrorCode.NO_SUCH_KEY: "`badgegate keys` lists them.",
     ErrorCode.ID_IN_USE: "To give the id to someone new and revoke that card, use `badgegate issue --replace`.",
+    ErrorCode.UNKNOWN_COLUMN: (
+        "Say once what a heading means, as in --column 'Pupil ref=id', 'Gone=leaves' or 'Review=ignore'."
+    ),
+    ErrorCode.NO_PHOTO: "Name a file after the id or the person, and give its folder with --photos.",
     ErrorCode.DOOR_EXISTS: "For a new unit in its place, add --replace.",
     ErrorCode.CARD_EXPIRED: "Give a new date with --expires.",
     ErrorCode.CARD_NOT_WORKING: "`badgegate reissue` makes a new card.",

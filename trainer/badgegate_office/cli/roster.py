@@ -1,55 +1,79 @@
 """What `issue --roster` prints and asks."""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
 from badgegate_office.cli.output import count, first_few, print_delivery, print_new_groups, print_problems
+from badgegate_office.issuing.card_files import Problem
 from badgegate_office.operations.people import revoke_many
-from badgegate_office.operations.roster import Imported, import_roster
+from badgegate_office.operations.roster import Report, import_roster, preview_roster, read_roster
 from badgegate_office.registry.site import Site
-from badgegate_office.roster.reading import Roster, read_roster
+from badgegate_office.registry.statuses import HANDOVER_DAYS
+from badgegate_office.roster.columns import parse_choice
+from badgegate_office.roster.reading import Roster
 from badgegate_trainer import progress
 
 
-def open_roster(path: Path, encoding: str | None) -> Roster:
-    roster = read_roster(path, encoding)
+def open_roster(site: Site, path: Path, encoding: str | None, photos: Path | None, columns: Sequence[str]) -> Roster:
+    roster = read_roster(site, path, encoding, photos, dict(map(parse_choice, columns)))
     for remark in roster.remarks:
-        click.echo(remark.replace("name its encoding", "name its encoding with --encoding"), err=True)
+        click.echo(remark, err=True)
     return roster
 
 
-def issue_roster(site: Site, path: Path, encoding: str | None, complete: bool, yes: bool) -> None:
-    imported = import_roster(site, open_roster(path, encoding), progress.bar)
-    _print_summary(site, imported)
-    delivery = imported.delivery
-    if complete and imported.absent is None:
-        click.echo("No one is revoked while a row has no usable id: it may be anyone's.", err=True)
-    elif complete and imported.absent:
-        click.echo(f"Not in the roster:\n{first_few(imported.absent, most=200)}")
-        if yes or click.confirm(f"Revoke {count(len(imported.absent), 'card')}?"):
-            delivery = revoke_many(site, imported.absent).delivery
-            click.echo(f"Revoked {count(len(imported.absent), 'card')}.")
-    print_delivery(site, delivery, restricts=True)
-    sys.exit(1 if imported.problems else 0)
+def dry_run(site: Site, roster: Roster, overrule: bool, complete: bool) -> None:
+    report = preview_roster(site, roster, overrule, progress.bar)
+    _print_report(report, f"Nothing was changed. This would issue {count(report.cards, 'card')}")
+    if complete:
+        _print_absent(report)
+    sys.exit(1 if report.failures else 0)
 
 
-def _print_summary(site: Site, imported: Imported) -> None:
-    figures = {
-        "unchanged": imported.unchanged,
-        "given other groups without a reprint": imported.regrouped,
-        "drawn again": imported.redrawn,
-        "not done": len(imported.problems),
-    }
-    rest = [f"{number:,} {what}" for what, number in figures.items() if number]
-    click.echo("; ".join([f"Issued {count(len(imported.issued), 'card')}", *rest]) + ".")
-    if imported.replaced:
-        click.echo(f"Their earlier cards are revoked, so hand out the new ones:\n{first_few(imported.replaced)}")
-    if imported.skipped:
-        click.echo("Skipped, since their cards are revoked (`badgegate reissue` makes a new one):")
-        click.echo(first_few(imported.skipped))
-    print_new_groups(imported.new_groups)
-    if imported.issued:
+def issue_roster(site: Site, roster: Roster, overrule: bool, complete: bool, yes: bool) -> None:
+    imported = import_roster(site, roster, overrule, progress.bar)
+    report, delivery = imported.report, imported.delivery
+    _print_report(report, f"Issued {count(report.cards, 'card')}", imported.redrawn)
+    print_problems(imported.undrawn)
+    if any(change.card and change.holder for change in report.changes):
+        click.echo(f"An old card works until the new one is first used, or for {HANDOVER_DAYS} days.")
+    if report.cards:
         click.echo(f"Next: badgegate print {site.path} --new")
-    print_problems(imported.problems)
+    if complete:
+        _print_absent(report)
+        if report.absent and (yes or click.confirm(f"Revoke {count(len(report.absent), 'card')}?")):
+            delivery = revoke_many(site, report.absent).delivery
+            click.echo(f"Revoked {count(len(report.absent), 'card')}.")
+    print_delivery(site, delivery, restricts=True)
+    sys.exit(1 if report.failures or imported.undrawn else 0)
+
+
+def _print_report(report: Report, outcome: str, redrawn: int = 0) -> None:
+    _print_list("Changes:", report.changes)
+    _print_list("Conflicts, in which the office's change stands (--overrule lets the roster win):", report.conflicts)
+    _print_list("Given no card, since they have left or are disabled:", report.left, most=10)
+    _print_list(
+        "Skipped, since their cards are revoked (`badgegate reissue` makes a new one):", report.skipped, most=10
+    )
+    print_new_groups(report.new_groups)
+    print_problems([Problem(str(row), error) for row, error in report.failures])
+    figures = {
+        "unchanged": report.unchanged,
+        "changed without a reprint": len(report.changes) - report.cards,
+        "drawn again": redrawn,
+        "not done": len(report.failures),
+    }
+    click.echo("; ".join([outcome, *(f"{number:,} {what}" for what, number in figures.items() if number)]) + ".")
+
+
+def _print_absent(report: Report) -> None:
+    if report.absent is None:
+        click.echo("No one is revoked while a row has no usable id: it may be anyone's.", err=True)
+    _print_list("Not in the roster:", report.absent or [])
+
+
+def _print_list(title: str, items: Sequence[object], most: int | None = None) -> None:
+    if items:
+        click.echo(f"{title}\n{first_few(items, most or len(items))}")

@@ -3,20 +3,24 @@
 The record comes before the files, so no card can be printed that the registry does not know.
 """
 
+import dataclasses
 import secrets
 from collections.abc import Collection
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from badgegate.arrays import Colour
 from badgegate.errors import ErrorCode, PhotoError, SiteError
-from badgegate.formats.credential import Claims
+from badgegate.formats.credential import DAY_ZERO, Claims
 from badgegate.vision.geometry import LAYOUTS, Box
 from badgegate_office.config import names
-from badgegate_office.issuing.card_files import Particulars, card_text_for, design_checksum
+from badgegate_office.issuing.card_files import Particulars, card_text_for, design_checksum, particulars_of
 from badgegate_office.issuing.duplicates import SiteDuplicates
-from badgegate_office.issuing.request import Request, is_someone_else, source_of
+from badgegate_office.issuing.groups import regroup
+from badgegate_office.issuing.request import Request, default_last_day, is_someone_else, source_of
 from badgegate_office.registry import audit, cards, holders, keys, statuses
 from badgegate_office.registry.cards import stored_jpeg
 from badgegate_office.registry.groups import (
@@ -35,7 +39,6 @@ from badgegate_trainer.cards.signer import CardSigner
 from badgegate_trainer.photos.duplicates import fingerprints
 from badgegate_trainer.photos.portrait import as_printed, portrait_from, to_jpeg
 
-VALID_YEARS = 3
 _RACE = ErrorCode.CHANGED_MEANWHILE
 
 
@@ -50,6 +53,7 @@ class Plan:
     frame: Box | None
     signer: CardSigner
     withdraws_leaving: bool
+    routine: bool
     grey: bool
     detector: Path | None
 
@@ -66,6 +70,7 @@ class RenderedCard:
     code: str
     files: CardFiles
     withdraws_leaving: bool
+    routine: bool
     grey: bool
 
 
@@ -100,14 +105,13 @@ class Issuer:
         photo = stored_jpeg(site, same.number) if same and request.photo is None else request.photo
         if not name or photo is None:
             raise SiteError(f"there is no {'photo' if name else 'name'} for {identifier}")
-        last_day = request.last_day or (site.today() if request.visitor else _years_on(site.today()))
-        if last_day < site.today():
-            raise SiteError(f"the expiry date, {last_day}, has passed")
+        first_day, last_day = self._days(request, same)
+        host = names.tidy(same.host if same and request.host is None else request.host or "")
         kept = names_in(same.groups & ~BUILT_IN, group_bits(site)) if same else []
         wanted = kept if request.groups is None else request.groups
         self._new_groups |= set(map(names.group_name, wanted)) - group_bits(site).keys()
         groups = mask_for(site, wanted, request.visitor)
-        card_text = card_text_for(site, Particulars(identifier, name, role, last_day, None, groups, ""))
+        card_text = card_text_for(site, Particulars(identifier, name, role, last_day, first_day, groups, host))
         self._planned_groups |= group_bits(site).items()
         claims = self._signer.claims(
             self._layout,
@@ -116,26 +120,41 @@ class Issuer:
             expires=site.midnight(last_day, days_later=1),
             groups=groups,
         )
+        claims = replace(claims, starts=(first_day - DAY_ZERO).days if first_day else 0)
+        routine = bool(same and same.in_use(site.now()) and same.visitor == request.visitor and not request.lost)
         return Plan(
-            identifier,
-            before,
-            claims,
-            card_text,
-            photo,
-            request.frame,
-            self._signer,
-            left,
-            self._grey,
-            site.face_detector,
+            *(identifier, before, claims, card_text, photo, request.frame, self._signer),
+            *(left, routine, self._grey, site.face_detector),
         )
 
-    def record(self, card: RenderedCard, revive: bool) -> None:
-        """Store the card and revoke the holder's earlier ones. The bundles are then due to be published."""
+    def _days(self, request: Request, same: Holder | None) -> tuple[date | None, date]:
+        """Return a card's first day, if that is still to come, and its last."""
+        today, card = self._site.today(), same.card if same and same.in_use(self._site.now()) else None
+        first_day = max(request.first_day or (same and same.card and same.card.first_day) or today, today)
+        self._site.midnight(first_day)  # This refuses a year out of range.
+        usual = first_day if request.visitor else default_last_day(first_day)
+        last_day = request.last_day or (card.last_day if card and same and same.visitor == request.visitor else usual)
+        if last_day < today:
+            raise SiteError(f"the expiry date, {last_day}, has passed")
+        if last_day < first_day:
+            raise SiteError(f"the first day, {first_day}, is after the last, {last_day}")
+        return first_day if first_day > today else None, last_day
+
+    def record(self, card: RenderedCard, revive: bool) -> bool:
+        """Store the card in place of any earlier one, unless the two are alike. Return whether it was stored.
+
+        The bundles are then due to be published.
+        """
         site, claims = self._site, card.claims
         with site.transaction():
             before = look_up(site, card.id)
             self._check(card, before, revive)
-            if before and before.number == claims.holder:
+            if before and card.routine and self._is_alike(card, before):
+                self._amend(card, before)
+                return False
+            if before and card.routine and not claims.starts:
+                statuses.hand_over(site, before, claims.issued, claims.expires)
+            elif before and before.number == claims.holder:
                 leaves = None if card.withdraws_leaving else before.leaves
                 statuses.replace_card(site, before, claims.issued, leaves=leaves, own_groups=True)
             else:
@@ -144,6 +163,27 @@ class Issuer:
                 holders.add(site, claims.holder, card.id)
             self._store(card)
         self._duplicates.add(claims.holder, card.fingerprints[0])
+        return True
+
+    def _is_alike(self, card: RenderedCard, before: Holder) -> bool:
+        assert before.card
+        claims, old, present = card.claims, before.card, particulars_of(before)
+        present = dataclasses.replace(present, first_day=old.first_day if claims.starts else None)
+        started = not old.first_day or old.first_day <= self._site.today()
+        return (
+            (claims.key, claims.model, claims.layout, card.grey) == (old.key, old.model, old.layout, old.grey)
+            and bool(claims.starts) != started
+            and card_text_for(self._site, present).as_printed == card.card_text.as_printed
+            and stored_jpeg(self._site, before.number) == card.jpeg
+        )
+
+    def _amend(self, card: RenderedCard, before: Holder) -> None:
+        """Make the changes that do not show on a card."""
+        assert before.card
+        holders.update(self._site, before.number, role=card.card_text.role)
+        cards.set_source(self._site, before.number, before.card.issued, card.source)
+        if card.claims.groups != before.groups:
+            regroup(self._site, before, names_in(card.claims.groups, group_bits(self._site)))
 
     def _check(self, card: RenderedCard, before: Holder | None, revive: bool) -> None:
         """The card was made without the lock, so the site may have changed since it was planned."""
@@ -168,7 +208,15 @@ class Issuer:
 
     def _store(self, card: RenderedCard) -> None:
         site, claims, text = self._site, card.claims, card.card_text
-        holders.update(site, claims.holder, name=text.name, role=text.role, groups=claims.groups, issued=claims.issued)
+        holders.update(
+            site,
+            claims.holder,
+            name=text.name,
+            role=text.role,
+            host=text.host,
+            groups=claims.groups,
+            issued=claims.issued,
+        )
         if any(bit & claims.groups and since > claims.issued for bit, since in all_groups(site).values()):
             holders.update(site, claims.holder, own_groups=True)  # Doors would not believe the card about its groups.
         cards.store_portrait(site, claims.holder, card.fingerprints[0], card.jpeg)
@@ -207,6 +255,7 @@ def render(plan: Plan) -> RenderedCard:
         code,
         files,
         plan.withdraws_leaving,
+        plan.routine,
         plan.grey,
     )
 
@@ -220,7 +269,3 @@ def _essentials(holder: Holder | None) -> object:
         holder.groups,
         holder.card and holder.card.issued,
     )
-
-
-def _years_on(day: date) -> date:
-    return day.replace(year=day.year + VALID_YEARS, day=1) + timedelta(day.day - 1)

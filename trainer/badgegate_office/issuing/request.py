@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 from badgegate import limits
@@ -15,6 +15,8 @@ from badgegate.vision.geometry import Box
 from badgegate_office.config import names
 from badgegate_office.registry.holders import Holder
 from badgegate_office.registry.site import Site
+
+VALID_YEARS = 3
 
 
 @dataclass(frozen=True)
@@ -28,13 +30,22 @@ class Request:
     frame: Box | None = None
     role: str | None = None
     last_day: date | None = None
-    """By default three years on, or today for a visitor."""
+    """By default that of a working card, or else three years on. For a visitor it is the first day."""
     groups: Sequence[str] | None = None
     visitor: bool = False
     newcomer: bool = False
     """The id passes to someone new, and its present holder is revoked."""
     returning: bool = False
     """The holder's leaving date has passed, and a person has said to withdraw it."""
+    first_day: date | None = None
+    host: str | None = None
+    lost: bool = False
+    """The old card ends at once. Otherwise it works until the new one is used, and stays if the two would be alike."""
+
+
+def default_last_day(today: date, first_day: date | None = None) -> date:
+    day = max(today, first_day or today)
+    return day.replace(year=day.year + VALID_YEARS, day=1) + timedelta(day.day - 1)
 
 
 def is_someone_else(holder: Holder, request: Request) -> bool:
@@ -62,7 +73,7 @@ def renewal(
     if holder.card and not last_day and holder.card.last_day < site.today():
         raise SiteError(f"the card of {holder} expired on {holder.card.last_day}", ErrorCode.CARD_EXPIRED)
     last_day = last_day or (holder.card.last_day if holder.card else None)
-    return Request(holder.id, photo=photo, frame=frame, last_day=last_day, visitor=holder.visitor)
+    return Request(holder.id, photo=photo, frame=frame, last_day=last_day, visitor=holder.visitor, lost=True)
 
 
 def source_of(photo: Path | Colour | None, frame: Box | None) -> bytes | None:

@@ -13,7 +13,8 @@ from badgegate.arrays import Colour
 from badgegate.errors import BadgegateError, ErrorCode, SiteError
 from badgegate.vision.geometry import Box
 from badgegate_office.config import names
-from badgegate_office.issuing.card_files import Problem, redraw_files, write_card_files
+from badgegate_office.issuing.card_files import Problem, is_written, redraw_files, write_card_files
+from badgegate_office.issuing.groups import NewGroup, new_groups
 from badgegate_office.issuing.issuer import Issuer, RenderedCard, render
 from badgegate_office.issuing.request import Request, is_stranger, renewal
 from badgegate_office.registry import holders, keys
@@ -35,7 +36,9 @@ class Issued:
     files: tuple[Path, Path]
     former_holder: Holder | None
     """Whoever had the id until now, if that was someone else."""
-    new_groups: list[str]
+    new_groups: list[NewGroup]
+    is_new: bool
+    """False if the card in use stays, since a new one would look the same."""
     delivery: Delivery | None
     """None for a first card, which works without any change at the doors."""
 
@@ -54,7 +57,7 @@ class Redrawn:
 
 
 def issue(site: Site, request: Request) -> Issued:
-    """Issue a card, and revoke any earlier card of that id.
+    """Issue a card. An earlier card of that id works until this one is first used, or for two weeks.
 
     Someone new never inherits a number, a PIN or a group. They may take the id of a holder whose card has stopped
     working, and with `request.newcomer` that of anyone.
@@ -72,10 +75,17 @@ def issue_visitor(
     frame: Box | None = None,
     last_day: date | None = None,
     groups: Sequence[str] | None = None,
+    host: str | None = None,
+    first_day: date | None = None,
 ) -> Issued:
     """Issue a visitor's card, which by default ends at midnight."""
     identifier = f"visitor-{site.today():%Y%m%d}-{secrets.token_hex(4)}"
-    return issue(site, Request(identifier, name, photo, frame, "Visitor", last_day, groups, visitor=True))
+    return issue(
+        site,
+        Request(
+            identifier, name, photo, frame, "Visitor", last_day, groups, visitor=True, first_day=first_day, host=host
+        ),
+    )
 
 
 def reissue(
@@ -140,10 +150,10 @@ def issue_many(
     try:
         plans = (_attempt(partial(issuer.plan, before=holder), request) for request, holder in pairs)
         for request, card in zip(requests, in_parallel(partial(_attempt, render), plans), strict=True):
-            problem = _attempt(partial(issuer.record, revive=False), card)
-            if isinstance(card, RenderedCard) and problem is None:
+            outcome = _attempt(partial(issuer.record, revive=False), card)
+            if isinstance(card, RenderedCard) and outcome is True:
                 write_card_files(site, card.claims.holder, card.claims.issued, card.files)
-            yield request, problem
+            yield request, outcome if isinstance(outcome, BadgegateError) else None
     finally:
         issuer.close()
         publish(site)
@@ -153,18 +163,23 @@ def _issue(site: Site, request: Request, before: Holder | None) -> Issued:
     known = group_bits(site)
     with closing(Issuer(site)) as issuer:
         card = render(issuer.plan(request, before))
+        delete_old_files = partial(holders.delete_card_files, site, (before or card).id)
         # The old files go even if the new ones cannot be written, since a copy of a card is that card.
-        with publishing(site, once_stored=partial(holders.delete_card_files, site, (before or card).id)):
-            issuer.record(card, revive=True)
+        with publishing(site, once_stored=lambda: delete_old_files() if is_new else None):
+            is_new = issuer.record(card, revive=True)
     write_card_files(site, card.claims.holder, card.claims.issued, card.files)
     holder = find(site, card.id)
+    if not is_written(site, holder):
+        redraw_files(site, [holder], silent)
     replaced = holders.reload(site, before) if before else None
+    stopped = [replaced] if replaced and is_new and not replaced.successor else []
     return Issued(
         holder,
         holders.card_files(site, holder.id),
         replaced if replaced and replaced.number != holder.number else None,
-        [name for name in group_bits(site) if name not in known],
-        deliver(site, [replaced] if replaced else []) if replaced or holder.own_groups else None,
+        new_groups(site, group_bits(site), known),
+        is_new,
+        deliver(site, stopped) if replaced or holder.own_groups else None,
     )
 
 

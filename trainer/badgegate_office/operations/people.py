@@ -11,7 +11,7 @@ from pathlib import Path
 
 from badgegate import pin
 from badgegate.errors import ErrorCode, SiteError
-from badgegate_office.issuing.groups import regroup
+from badgegate_office.issuing.groups import NewGroup, new_groups, regroup
 from badgegate_office.registry import audit, cards, events, groups, holders, state, statuses
 from badgegate_office.registry.doors import all_doors
 from badgegate_office.registry.holders import Holder, State, find
@@ -46,7 +46,7 @@ class HolderChange:
 @dataclass(frozen=True)
 class GroupChange(HolderChange):
     groups: list[str]
-    new_groups: list[str]
+    new_groups: list[NewGroup]
 
 
 @dataclass(frozen=True)
@@ -125,7 +125,7 @@ def set_groups(site: Site, identifier: str, names: Iterable[str]) -> GroupChange
         known = groups.group_bits(site)
         given = regroup(site, holder, names)
     change = _delivered(site, holder)
-    return GroupChange(change.holder, change.delivery, given, [name for name in given if name not in known])
+    return GroupChange(change.holder, change.delivery, given, new_groups(site, given, known))
 
 
 def set_pin(site: Site, identifier: str, digits: str | None) -> HolderChange:

@@ -10,10 +10,11 @@ from badgegate_office.registry.site import Site
 def add(site: Site, claims: Claims, last_day: date, source: bytes | None, code: str, grey: bool = False) -> None:
     site.db.execute(
         """INSERT INTO cards (holder, issued, expires, last_day, groups, key, model, layout, source, code, made,
-           grey, written, printed) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)""",
+           grey, first_day, written, printed) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, 0)""",
         [
             *(claims.holder, claims.issued, claims.expires, last_day.isoformat()),
             *(claims.groups, claims.key, claims.model, claims.layout, source, code, site.now(), grey),
+            claims.first_day.isoformat() if claims.starts else None,
         ],
     )
 
@@ -24,6 +25,10 @@ def any_issued(site: Site) -> bool:
 
 def code_of(site: Site, holder: int, issued: int) -> str:
     return str(site.value("SELECT code FROM cards WHERE holder = ? AND issued = ?", holder, issued))
+
+
+def set_source(site: Site, holder: int, issued: int, source: bytes | None) -> None:
+    site.db.execute("UPDATE cards SET source = ? WHERE holder = ? AND issued = ?", [source, holder, issued])
 
 
 def mark_written(site: Site, holder: int, issued: int, design: int) -> None:
@@ -51,4 +56,6 @@ def fingerprints(site: Site) -> Iterator[tuple[int, bytes]]:
 def erase(site: Site, holder: int) -> None:
     """Delete the portrait, and all from which a card of this holder could be drawn again."""
     site.db.execute("DELETE FROM portraits WHERE holder = ?", [holder])
+    site.db.execute("DELETE FROM roster_rows WHERE holder = ?", [holder])
+    site.db.execute("UPDATE holders SET host = '' WHERE number = ?", [holder])
     site.db.execute("UPDATE cards SET code = NULL, source = NULL WHERE holder = ?", [holder])

@@ -71,7 +71,7 @@ class Holder(Struct, frozen=True, gc=False):
     """The time of issue of a card whose predecessors still work, or 0."""
     handover_ends: int
     card: Card | None
-    """The latest. All earlier ones are revoked."""
+    """The latest. All earlier ones are revoked, except during a handover."""
 
     @property
     def visitor(self) -> bool:
@@ -80,7 +80,8 @@ class Holder(Struct, frozen=True, gc=False):
     @property
     def status(self) -> HolderStatus:
         groups = self.groups if self.own_groups else None
-        return HolderStatus(self.cutoff, bool(self.suspended), groups, self.leaves, bool(self.exact))
+        handover = (self.successor, self.handover_ends)
+        return HolderStatus(self.cutoff, bool(self.suspended), groups, self.leaves, bool(self.exact), 0, *handover)
 
     def state(self, now: float) -> State:
         if self.revoked or (self.leaves is not None and now >= self.leaves):
@@ -115,6 +116,10 @@ _QUERY = """SELECT number, id, name, role, holders.groups, cutoff, revoked, susp
 
 def all_holders(site: Site) -> list[Holder]:
     return [_holder(row) for row in site.db.execute(f"{_QUERY} ORDER BY folded_id")]
+
+
+def folded_ids(site: Site) -> set[str]:
+    return {each for (each,) in site.db.execute("SELECT folded_id FROM holders")}
 
 
 def cards_in_use(site: Site) -> list[tuple[Holder, Card]]:

@@ -1,14 +1,17 @@
 """Holders' statuses and PINs as bundles carry them, and the changes that stamp them."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from badgegate.formats.events import Event, Kind
 from badgegate.pin import VERIFIER_BYTES
 from badgegate.policy import HolderStatus, Pin
 from badgegate_office.registry import history, holders, state
 from badgegate_office.registry.holders import Holder
 from badgegate_office.registry.site import Site
 
+HANDOVER_DAYS = 14
+NO_HANDOVER = {"successor": 0, "handover_ends": 0}
 _SPREAD = 2**16
 """How far a revocation's cut-off may lie past the holder's cards, so that no unrecorded card happens to match it."""
 _WARY_SECONDS = 366 * 24 * 3600
@@ -17,7 +20,8 @@ _WARY_SECONDS = 366 * 24 * 3600
 
 def all_statuses(site: Site) -> Iterator[tuple[int, HolderStatus]]:
     """Yield the status of each holder for whom anything has changed, in the order of their numbers."""
-    query = """SELECT number, cutoff, suspended, CASE WHEN own_groups THEN groups END, leaves, exact, stamp FROM holders
+    query = """SELECT number, cutoff, suspended, CASE WHEN own_groups THEN groups END, leaves, exact, stamp,
+        successor, handover_ends FROM holders
         WHERE stamp OR cutoff OR suspended OR own_groups OR leaves IS NOT NULL ORDER BY number"""
     return ((number, HolderStatus(*rest)) for number, *rest in site.db.execute(query))
 
@@ -52,7 +56,15 @@ def restrict(site: Site, holder: Holder, **columns: object) -> None:
 
 def revoke(site: Site, holder: Holder) -> None:
     """Revoke every card of the holder, even one of which this registry has no record."""
-    restrict(site, holder, cutoff=unused_cutoff(site, holder), exact=True, revoked=True, revoked_at=site.trusted_now())
+    restrict(
+        site,
+        holder,
+        cutoff=unused_cutoff(site, holder),
+        exact=True,
+        revoked=True,
+        revoked_at=site.trusted_now(),
+        **NO_HANDOVER,
+    )
 
 
 def unused_cutoff(site: Site, holder: Holder, past: int = 0) -> int:
@@ -74,7 +86,26 @@ def next_issue(site: Site, holder: Holder) -> int:
 def replace_card(site: Site, holder: Holder, issued: int, **columns: object) -> None:
     """Revoke the holder's cards before `issued`, and later ones too if the registry may lack a record of some."""
     exact = site.now() < max(holder.revoked_at, state.read(site).forked_at) + _WARY_SECONDS
-    restrict(site, holder, cutoff=issued, exact=exact, revoked=False, **columns)
+    restrict(site, holder, cutoff=issued, exact=exact, revoked=False, **NO_HANDOVER, **columns)
+
+
+def hand_over(site: Site, holder: Holder, issued: int, expires: int) -> None:
+    """Let the card in use work until its successor is first used, for two weeks at most, and not past `expires`."""
+    assert holder.card
+    # Doors that admit only named cards can be told of two, so an earlier handover ends here.
+    pending = holder.successor and site.now() < holder.handover_ends and not holder.exact
+    cutoff = holder.cutoff if pending else holder.card.issued
+    ends = min(site.now() + HANDOVER_DAYS * 24 * 3600, expires)
+    restrict(site, holder, cutoff=cutoff, successor=issued, handover_ends=ends, own_groups=True)
+
+
+def finish_handovers(site: Site, events: Iterable[Event]) -> None:
+    """Revoke at every door the old cards of those whose new card has opened one."""
+    if waiting := set(site.db.execute("SELECT number, successor FROM holders WHERE successor")):
+        used = {(each.holder, each.issued) for each in events if each.kind in (Kind.GRANTED, Kind.VERIFIED)}
+        for number, successor in waiting & used:
+            restrict(site, holders.known_as(site, number), cutoff=successor, **NO_HANDOVER)
+            state.update(site, unpublished=state.read(site).unpublished or 1)
 
 
 def set_pin(site: Site, number: int, stretched: bytes | None) -> None:

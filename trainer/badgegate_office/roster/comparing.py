@@ -1,14 +1,16 @@
 """What it takes to bring the cards into line with a roster. Nothing is changed here."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from badgegate.errors import BadgegateError, ErrorCode, SiteError
-from badgegate_office.config.names import folded, group_name
-from badgegate_office.issuing.request import Request, is_someone_else, is_stranger, source_of
-from badgegate_office.registry.groups import group_bits, names_in
+from badgegate_office.config.names import folded
+from badgegate_office.issuing.request import Request, is_someone_else, is_stranger
+from badgegate_office.registry.groups import group_bits
 from badgegate_office.registry.holders import TEST_CARD, Holder, State, all_holders
+from badgegate_office.registry.rosters import Said, all_said
 from badgegate_office.registry.site import Site
+from badgegate_office.roster.changes import Change, Comparison, Context, for_newcomer
 from badgegate_office.roster.reading import Row
 
 
@@ -16,19 +18,21 @@ from badgegate_office.roster.reading import Row
 class Differences:
     holders: list[Holder]
     """As they were when compared."""
-    cards: list[tuple[Row, Request]] = field(default_factory=list)
-    regrouped: list[tuple[Row, Holder, Sequence[str]]] = field(default_factory=list)
-    kept: list[Holder] = field(default_factory=list)
-    """Those whose cards stay as they are."""
+    said: dict[int, Said]
+    changes: list[Change] = field(default_factory=list)
+    """There is one for each row that could be compared, even if it changes nothing."""
     revoked: list[Row] = field(default_factory=list)
+    left: list[Row] = field(default_factory=list)
+    """The rows of people who have no card and get none, since they have left or are disabled."""
     problems: list[tuple[Row, BadgegateError]] = field(default_factory=list)
     absent: list[Holder] = field(default_factory=list)
     """Staff whose card may still open a door, and no row."""
 
 
-def compare(site: Site, rows: Sequence[Row], each_row: Iterable[Row]) -> Differences:
-    """`each_row` is `rows` again, through a progress bar: every photo has to be read."""
-    found = Differences(all_holders(site))
+def compare(site: Site, rows: Sequence[Row], each_row: Iterable[Row], overrule: bool = False) -> Differences:
+    """`each_row` is `rows` again, through a progress bar, since every new photo has to be read."""
+    found, now = Differences(all_holders(site), all_said(site)), site.now()
+    context = Context(site.today(), group_bits(site), lambda moment: site.local(moment - 1).date(), overrule)
     holders, listed = {folded(each.id): each for each in found.holders}, {folded(row.id) for row in rows}
     # A spreadsheet drops leading zeros as it opens a CSV file. That must neither revoke 007 nor bring 007 back as 7.
     unlisted = {_unpadded(key): holder for key, holder in holders.items() if key not in listed}
@@ -39,57 +43,57 @@ def compare(site: Site, rows: Sequence[Row], each_row: Iterable[Row]) -> Differe
             listed.add(folded(padded.id))
             advice = "if the spreadsheet changed the zeros, format the column as text and fix it"
             found.problems.append((row, SiteError(f"the id is that of {padded} but for leading zeros; {advice}")))
+        elif holder:
+            _compare_holder(row, holder, holder.state(now), context, found)
         else:
-            _sort(site, row, holder, found)
+            _compare_newcomer(row, context, found)
     staff = (each for key, each in holders.items() if key not in listed and not each.visitor and each.id != TEST_CARD)
-    found.absent = [each for each in staff if each.state(site.now()) not in (State.REVOKED, State.EXPIRED)]
+    found.absent = [each for each in staff if each.state(now) not in (State.REVOKED, State.EXPIRED)]
     return found
 
 
-def _sort(site: Site, row: Row, holder: Holder | None, found: Differences) -> None:
-    state = holder.state(site.now()) if holder else None
-    if state is State.REVOKED:
-        found.revoked.append(row)
-    elif state is State.UNRECORDED:
-        problem = "doors know a later card or revocation than this registry"
-        found.problems.append((row, SiteError(problem, ErrorCode.CARD_UNRECORDED)))
+def _compare_newcomer(row: Row, context: Context, found: Differences) -> None:
+    if row.disabled or (row.ends and row.ends < context.today):
+        found.left.append(row)
     elif isinstance(wanted := row.wanted, BadgegateError):
         found.problems.append((row, wanted))
-    elif holder is None:
-        found.cards.append((row, wanted))
-    elif is_someone_else(holder, wanted):
-        problem = (
-            f"the id is that of {holder}, with another name and photo; if it is the same person, change one at a time"
-        )
-        found.problems.append((row, SiteError(problem, ErrorCode.ID_IN_USE)))
-    elif request := _new_card(holder, wanted):
-        found.cards.append((row, request))
+    elif wanted.photo is None:
+        found.problems.append((row, SiteError(f"there is no photo for {row.id}", ErrorCode.NO_PHOTO)))
     else:
-        found.kept.append(holder)
-        if wanted.groups is not None and _regrouped(site, holder, wanted.groups):
-            found.regrouped.append((row, holder, wanted.groups))
+        found.changes.append(for_newcomer(row, wanted, context.today))
 
 
-def _new_card(holder: Holder, wanted: Request) -> Request | None:
-    """None unless something that is printed has changed."""
-    assert holder.card
-    source = source_of(wanted.photo, wanted.frame)
-    same_photo = wanted.photo is None or (source is not None and source == holder.card.source)
-    request = replace(
-        wanted,
-        id=holder.id,
-        photo=None if same_photo else wanted.photo,
-        role=holder.role if wanted.role is None else wanted.role,
-        last_day=wanted.last_day or holder.card.last_day,
-        visitor=holder.visitor,
-    )
-    same_words = (request.name, request.role, request.last_day) == (holder.name, holder.role, holder.card.last_day)
-    return None if same_photo and same_words else request
-
-
-def _regrouped(site: Site, holder: Holder, names: Sequence[str]) -> bool:
-    now = names_in(holder.groups, group_bits(site))
-    return bool((set(now) ^ set(map(group_name, names))) - {"", "visitors" if holder.visitor else "everyone"})
+def _compare_holder(row: Row, holder: Holder, state: State, context: Context, found: Differences) -> None:
+    said, wanted = found.said.get(holder.number, Said()), row.wanted
+    if state is State.REVOKED:
+        found.revoked.append(row)
+        return
+    # The office may have renewed a card since the roster gave it the day that has now passed.
+    if (
+        row.ends
+        and row.ends < context.today
+        and row.ends not in (said.last_day, said.leaves)
+        and state is not State.EXPIRED
+    ):
+        found.changes.append(
+            Change(row, holder, said, ends=True, other_words=[f"revoked, since the last day was {row.ends}"])
+        )
+        return
+    if state is State.UNRECORDED:
+        problem = "doors know a later card or revocation than this registry"
+        found.problems.append((row, SiteError(problem, ErrorCode.CARD_UNRECORDED)))
+        return
+    comparison = Comparison(row, holder, said, context)
+    if isinstance(wanted, Request) and wanted.name != said.name and is_someone_else(holder, wanted):
+        advice = "if it is the same person, change one at a time"
+        wanted = SiteError(f"the id is that of {holder}, with another name and photo; {advice}", ErrorCode.ID_IN_USE)
+    if isinstance(wanted, Request) or row.disabled:
+        comparison.of_status()
+    if isinstance(wanted, BadgegateError):
+        found.problems.append((row, wanted))
+    elif not row.disabled and not (state is State.EXPIRED and row.ends and row.ends < context.today):
+        comparison.of_card(wanted)
+    found.changes.append(comparison.change)
 
 
 def _unpadded(identifier: str) -> str:

@@ -1,33 +1,38 @@
 """From a roster's cells to what each row asks for, or what is wrong with it."""
 
-import itertools
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from datetime import date
+from functools import partial
 from pathlib import Path
 
 from badgegate.errors import BadgegateError, ConfigError
 from badgegate_office.config.names import folded, group_list, holder_id, tidy
 from badgegate_office.issuing.request import Request
-from badgegate_office.roster.dates import parse_date
-from badgegate_office.roster.tables import MOST_ROWS, UNCALCULATED, Table, tables_in
+from badgegate_office.roster import columns as column_rules
+from badgegate_office.roster.columns import Columns, Field
+from badgegate_office.roster.dates import Order, order_of, parse_date
+from badgegate_office.roster.photos import Finder, name_key
+from badgegate_office.roster.sheet import Sheet
+from badgegate_office.roster.tables import UNCALCULATED, DateCell
 from badgegate_trainer.photos.framing import parse_frame
 
-HEADINGS = {
-    "id": ("id", "staffid", "employeeid", "staffnumber", "employeenumber"),
-    "name": ("name", "fullname"),
-    "photo": ("photo", "photofile", "photopath", "picture", "image"),
-    "role": ("role", "jobtitle", "position"),
-    "expires": ("expires", "expiry", "expirydate", "expiration", "expirationdate", "validuntil"),
-    "groups": ("groups", "group"),
-    "frame": ("frame",),
-}
-"""By column, in order of preference. Letter case, spaces and punctuation do not count."""
-_NEEDED = ("id", "name", "photo")
-_TITLE_ROWS = 50
 _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202c\u2060\x1a"))
 _FORMULA_ERROR = re.compile(rf"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|#+)|{UNCALCULATED}")
+_MANGLED_ID = re.compile(r"\d([.,]\d+)?E\+\d\d|\d\d?-(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
+_NO_DATE = {"", "-", "n/a", "na", "none", "null", "never", "0000-00-00", "00/00/0000"}
+_YES, _NO = {"true", "yes", "y", "1", "x", "wahr", "vrai"}, {"false", "no", "n", "0", "falsch", "faux"}
+_WORKING = {"active", "enabled", "current", "employed", "enrolled", "on roll", "pending", "future", "pre-hire"}
+_WORKING |= {"live", "not-started", "expired", "retired", "unrecorded"}
+_STOPPED = {"inactive", "disabled", "suspended", "terminated", "left", "leaver", "archived", "revoked", "withdrawn"}
+_LAST_YEAR = 2100
+"""Many systems write a far later day for no end at all."""
+_DATES = (Field.STARTS, Field.EXPIRES, Field.LEAVES)
+
+_Cells = dict[Field, list[str]]
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,11 @@ class Row:
     """Empty if the row may be anyone's."""
     name: str
     wanted: Request | BadgegateError
+    ends: date | None = None
+    """The earlier of its last day and its leaving date. This and `disabled` are read even from a faulty row."""
+    leaves: date | None = None
+    """None without such a column, and `date.max` for a blank cell."""
+    disabled: bool | None = None
 
     def __str__(self) -> str:
         known = ", ".join(filter(None, (self.id[:64], self.name[:40])))
@@ -48,57 +58,126 @@ class Row:
 class Roster:
     rows: list[Row]
     remarks: list[str]
+    chosen: Mapping[str, str] = field(default_factory=dict)
+    """The headings that a person has explained."""
 
 
-def read_roster(path: Path, encoding: str | None = None) -> Roster:
-    """Raises ConfigError or FormatError only for what spoils the whole file."""
-    nearest: Sequence[str] = ()
-    for table in tables_in(path, encoding):
-        for number, cells in enumerate(itertools.islice(table.rows, _TITLE_ROWS), 1):
-            columns = _columns(cells)
-            if len(found := [name for name in _NEEDED if name in columns]) == len(_NEEDED):
-                return _below(path, table, number, cells)
-            nearest = max(nearest, found, key=len)
-    missing = " or ".join(name for name in _NEEDED if name not in nearest)
-    raise ConfigError(f"{path} has no column headed {missing}; a roster needs a row with the headings id, name, photo")
+def interpret(
+    sheet: Sheet, chosen: Mapping[str, str], finder: Finder, today: date, has_card: Callable[[str], bool]
+) -> Roster:
+    """Return what each row asks for. Raises ConfigError only for what spoils the whole sheet."""
+    cells = list(sheet.rows.values())
+    columns = column_rules.columns_of(sheet.header, cells, chosen)
+    column_rules.check(sheet.header, cells, columns, chosen)
+    if not cells:
+        raise ConfigError("it lists no one below its headings")
+    values = {number: _by_field(row, columns) for number, row in sheet.rows.items()}
+    order = order_of(cell for row in values.values() for name in _DATES for cell in row.get(name, ()))
+    reader = _RowReader(finder, order, today, has_card, Counter(name_key(_name(row)) for row in values.values()))
+    rows = [reader.read(number, row, _misquoted(sheet, sheet.rows[number])) for number, row in values.items()]
+    unused = [sheet.header[at] for at in column_rules.unused(sheet.header, columns)]
+    skipped = ", ".join(_plain(cell)[:40] for cell in unused if column_rules.heading(cell) not in chosen)
+    remarks = [sheet.remark, skipped and f"Columns not used: {skipped}."]
+    return Roster(_unique(rows), list(filter(None, remarks)), chosen)
 
 
-def _heading(cell: str) -> str:
-    return "".join(filter(str.isalnum, folded(cell[:100])))
+@dataclass(frozen=True)
+class _RowReader:
+    finder: Finder
+    order: Order | None
+    today: date
+    has_card: Callable[[str], bool]
+    names: Counter[tuple[str, ...]]
+
+    def read(self, number: int, cells: _Cells, fault: str | None) -> Row:
+        row = partial(Row, number, name=_plain(_name(cells)))
+        try:
+            if fault:
+                raise ConfigError(fault)
+            identifier = _identifier(cells[Field.ID][0])
+        except BadgegateError as error:
+            return row("", wanted=error)
+        ends = disabled = None
+        for cell in [*cells.get(Field.EXPIRES, ()), *cells.get(Field.LEAVES, ())]:
+            with suppress(BadgegateError):
+                ends = min(self._day(cell) or date.max, ends or date.max)
+        try:
+            disabled = _disabled(cells)
+            days = [self._day(cell) or date.max for cell in cells.get(Field.LEAVES, ())]
+            wanted = self._request(identifier, cells)
+        except BadgegateError as error:
+            return row(identifier, wanted=error, ends=ends, disabled=disabled)
+        return row(identifier, wanted=wanted, ends=ends, leaves=min(days, default=None), disabled=disabled)
+
+    def _request(self, identifier: str, cells: _Cells) -> Request:
+        """A column that is absent changes nothing, and nor does a blank photo or date. Any other blank means none."""
+        values, name = {field: each[0] for field, each in cells.items()}, _name(cells)
+        if values.get(Field.PHOTO) == "#VALUE!":
+            raise ConfigError("a picture inside a cell cannot be read; save the photos as files, named by id")
+        for column, value in values.items():
+            if _FORMULA_ERROR.fullmatch(value):
+                raise ConfigError(f"the {column} is {value}, from a formula that has no result; fix it and save again")
+        if not name:
+            raise ConfigError("the name is empty")
+        photo = self._photo(identifier, name, values.get(Field.PHOTO, ""))
+        if values.get(Field.FRAME) and not photo:
+            raise ConfigError("there is a frame, but no photo")
+        return Request(
+            identifier,
+            name,
+            photo,
+            frame=parse_frame(values[Field.FRAME]) if values.get(Field.FRAME) else None,
+            role=tidy(values[Field.ROLE]) if Field.ROLE in values else None,
+            last_day=self._day(values.get(Field.EXPIRES, "")),
+            first_day=self._day(values.get(Field.STARTS, "")),
+            groups=group_list(values.get(Field.GROUPS)),
+        )
+
+    def _photo(self, identifier: str, name: str, cell: str) -> Path | None:
+        if "\0" in cell:
+            raise ConfigError("the photo's name has an invisible character; type it again")
+        if cell:
+            return self.finder.named(cell)
+        own_name = name if self.names[name_key(name)] == 1 else None
+        found = self.finder.chosen(identifier, own_name)
+        return found or (None if self.has_card(identifier) else self.finder.nearby(identifier, own_name))
+
+    def _day(self, cell: str) -> date | None:
+        if cell.casefold() in _NO_DATE:
+            return None
+        day = parse_date(tidy(cell), self.order, self.today)
+        return day if 1901 < day.year <= _LAST_YEAR else None
 
 
-def _columns(cells: Sequence[str]) -> dict[str, int]:
-    headings = [_heading(cell) for cell in cells]
-    found = {name: [each for each in known if each in headings] for name, known in HEADINGS.items()}
-    return {name: headings.index(present[0]) for name, present in found.items() if present}
+def _by_field(cells: Sequence[str], columns: Columns) -> _Cells:
+    return {name: [_bare(cells[at]) if at < len(cells) else "" for at in places] for name, places in columns.items()}
 
 
-def _below(path: Path, table: Table, top: int, header: list[str]) -> Roster:
-    columns, headings = _columns(header), [_heading(cell) for cell in header]
-    if twice := [name for name, at in columns.items() if headings.count(headings[at]) > 1]:
-        raise ConfigError(f"{path} has two columns headed {twice[0]}; rename or delete one")
-    rows = [
-        _row(number, cells, columns, _misquoted(cells, len(header), table.separator), path)
-        for number, cells in _filled(table, top, header, path)
-    ]
-    if not rows:
-        raise ConfigError(f"{path} lists no one below its headings")
-    unused = ", ".join(
-        _plain(cell)[:40] for at, cell in enumerate(header) if headings[at] and at not in columns.values()
-    )
-    return Roster(_unique(rows), list(filter(None, [table.remark, unused and f"Columns not used: {unused}."])))
+def _name(cells: _Cells) -> str:
+    whole, first, last = (tidy(cells.get(each, [""])[0]) for each in (Field.NAME, Field.FIRST_NAME, Field.LAST_NAME))
+    # Beside a surname, a column headed Name may hold the first name alone. Beside a first name, it may be the surname.
+    if last and Field.FIRST_NAME not in cells and not set(name_key(last)) <= set(name_key(whole)):
+        return tidy(f"{whole} {last}")
+    if first and Field.LAST_NAME not in cells and not set(name_key(first)) & set(name_key(whole)):
+        return tidy(f"{first} {whole}")
+    return whole or tidy(f"{first} {last}")
 
 
-def _filled(table: Table, top: int, header: list[str], path: Path) -> Iterator[tuple[int, list[str]]]:
-    """Without empty rows, and without the headings where a report repeats them on every page."""
-    filled = ((n, cells) for n, cells in enumerate(table.rows, top + 1) if "".join(cells).strip() and cells != header)
-    yield from itertools.islice(filled, MOST_ROWS)
-    if next(filled, None):
-        raise ConfigError(f"{path} has more than {MOST_ROWS:,} rows, which is the limit")
+def _disabled(cells: _Cells) -> bool | None:
+    """Return whether any column says that the account is disabled, or None if none says anything."""
+    said = []
+    for name, stopping, working in ((Field.ENABLED, _NO, _YES), (Field.DISABLED, _YES, _NO | {""})):
+        for word in (tidy(cell).casefold() for cell in cells.get(name, ())):
+            if word in stopping | _STOPPED | working | _WORKING:
+                said.append(word in stopping | _STOPPED)
+            elif word and not any(said):
+                raise ConfigError(f"the status {word[:40]!r} is not understood; write active or inactive")
+    return any(said) if said else None
 
 
-def _misquoted(cells: Sequence[str], width: int, separator: str | None) -> str | None:
-    """How a line of CSV that was typed by hand has gone wrong, if it has."""
+def _misquoted(sheet: Sheet, cells: Sequence[str]) -> str | None:
+    """Return how a line of CSV that was typed by hand has gone wrong, if it has."""
+    width, separator = len(sheet.header), sheet.separator
     if separator and "".join(cells[width:]).strip():
         return f"it has more cells than there are headings; put quotes around a cell that has {separator!r} in it"
     if separator and any(line.count(separator) >= width - 1 for cell in cells for line in cell.splitlines()[1:]):
@@ -106,60 +185,25 @@ def _misquoted(cells: Sequence[str], width: int, separator: str | None) -> str |
     return None
 
 
-def _row(number: int, cells: Sequence[str], columns: Mapping[str, int], fault: str | None, path: Path) -> Row:
-    values = {name: _bare(cells[at]) if at < len(cells) else "" for name, at in columns.items()}
-    name = _plain(values["name"])
-    if fault:
-        return Row(number, "", name, ConfigError(fault))
-    try:
-        identifier = _identifier(values["id"])
-    except BadgegateError as error:
-        return Row(number, "", name, error)
-    try:
-        return Row(number, identifier, name, _request(identifier, values, path.parent))
-    except BadgegateError as error:
-        return Row(number, identifier, name, error)
-
-
 def _bare(cell: str) -> str:
-    """Without the ="007" in which exports guard leading zeros."""
+    """Take off the guards that exports put around leading zeros, as in ="007", and before what looks like a formula."""
+    if isinstance(cell, DateCell):
+        return cell
     text = cell.translate(_INVISIBLE).strip()
+    if re.match(r"'[-+=@%\\]", text):
+        return text[1:].replace("\\|", "|")
     return text[2:-1] if re.fullmatch(r'="[^"]*"', text) else text
 
 
 def _plain(text: str) -> str:
-    """Fit to be shown at a terminal."""
+    """Return a text that is fit to be shown at a terminal."""
     return tidy("".join(each if each.isprintable() else " " for each in text[:200]))
 
 
 def _identifier(text: str) -> str:
-    if re.fullmatch(r"\d([.,]\d+)?E\+\d\d", text, re.IGNORECASE) or _FORMULA_ERROR.fullmatch(text):
+    if isinstance(text, DateCell) or _MANGLED_ID.fullmatch(text) or _FORMULA_ERROR.fullmatch(text):
         raise ConfigError(f"the spreadsheet has turned the id into {text}; format the column as text and type it again")
     return holder_id(text)
-
-
-def _request(identifier: str, values: Mapping[str, str], folder: Path) -> Request:
-    """A column that is absent changes nothing, and nor does a blank photo or expiry. Any other blank means none."""
-    for name, value in values.items():
-        if _FORMULA_ERROR.fullmatch(value):
-            raise ConfigError(f"the {name} is {value}, from a formula that has no result; fix it and save again")
-    if not values["name"]:
-        raise ConfigError("the name is empty")
-    if values.get("frame") and not values["photo"]:
-        raise ConfigError("there is a frame, but no photo")
-    if "\0" in values["photo"]:
-        raise ConfigError("the photo's name has an invisible character; type it again")
-    # Windows writes backslashes, and its "Copy as path" adds quotes.
-    photo = values["photo"].strip('"').replace("\\", "/")
-    return Request(
-        identifier,
-        tidy(values["name"]),
-        photo=folder / photo if photo else None,
-        frame=parse_frame(values["frame"]) if values.get("frame") else None,
-        role=tidy(values["role"]) if "role" in values else None,
-        last_day=parse_date(tidy(values["expires"])) if values.get("expires") else None,
-        groups=group_list(values.get("groups")),
-    )
 
 
 def _unique(rows: list[Row]) -> list[Row]:
@@ -168,11 +212,11 @@ def _unique(rows: list[Row]) -> list[Row]:
     for row in rows:
         by_id[folded(row.id)].append(row)
     kept = by_id.pop("", [])
-    for same in by_id.values():
-        if all(row.wanted == same[0].wanted for row in same):
-            kept.append(same[0])
+    for first, *others in by_id.values():
+        if all(replace(row, number=first.number) == first for row in others):
+            kept.append(first)
         else:
-            numbers = ", ".join(str(row.number) for row in same[:5])
+            numbers = ", ".join(str(row.number) for row in [first, *others[:4]])
             clash = ConfigError(f"the same id is in rows {numbers}; each person needs one row and an id of their own")
-            kept += [replace(row, wanted=clash) for row in same]
+            kept += [Row(row.number, row.id, row.name, clash) for row in (first, *others)]
     return sorted(kept, key=lambda row: row.number)

@@ -34,6 +34,10 @@ _ODDS = {"Windows-1252": 1.5, "MacRoman": 1.49}
 """A few accents fit several code pages about equally well, and then Excel's Western ones are the best bet."""
 
 
+class DateCell(str):
+    """The text of a cell that the spreadsheet holds as a date."""
+
+
 @dataclass(frozen=True)
 class Table:
     rows: Iterator[list[str]]
@@ -74,7 +78,7 @@ def _decoded(data: bytes, encoding: str | None, path: Path) -> tuple[str, str]:
         where = legacy[0].decode(errors="replace")[:40]
         raise ConfigError(f"{path} mixes UTF-8 with another encoding, at {where!r}; type that again, and save it")
     examples = ", ".join(dict.fromkeys(cell.decode(chosen, "replace")[:40] for cell in cells[:4]))
-    return text, f"Read as {chosen}: {examples}. If that is garbled, save it as CSV UTF-8, or name its encoding."
+    return text, f"Read as {chosen}: {examples}. If that is garbled, save it as CSV UTF-8."
 
 
 def _split(text: str, separator: str, path: Path) -> Iterator[list[str]]:
@@ -101,6 +105,8 @@ def _sheets(data: bytes, path: Path) -> Iterator[Table]:
     visible = [sheet for sheet in results.worksheets if sheet.sheet_state == "visible"]
     for sheet in visible:
         remark = f"Read only the sheet {sheet.title!r}." if len(visible) > 1 else ""
+        if b"xl/media/" in data:
+            remark = f"{remark} Pictures inside a workbook cannot be read; save the photos as files.".strip()
         yield Table(_limited(_cells(sheet, formulas[sheet.title], path), path), remark)
 
 
@@ -130,10 +136,21 @@ def _shown(cell: Any, formula: bool) -> str:
     if value is None:
         return UNCALCULATED if formula and cell.data_type == "n" else ""
     if isinstance(value, date):
-        return f"{value:%Y-%m-%d}"
+        return DateCell(f"{value:%Y-%m-%d}")
     if isinstance(value, bool) or not isinstance(value, int | float):
         return str(value)
     if not (abs(value) < 1e15 and value == int(value)):
         return f"{value:.15G}"
-    padded = re.fullmatch(r'(?:"([^"]*)")?(0+)', cell.number_format or "")
-    return f"{padded[1] or ''}{int(value):0{len(padded[2])}}" if padded else str(int(value))
+    return _formatted(int(value), cell.number_format or "")
+
+
+def _formatted(number: int, form: str) -> str:
+    """Return a whole number in a format of zeros and literal text, such as 000-000. Other formats change nothing."""
+    tokens = re.findall(r'"[^"]*"|\\.|.', form[:100])
+    if number < 0 or "0" not in tokens or not all(len(each) > 1 or each in "0- ()/+" for each in tokens):
+        return str(number)
+    places = tokens.count("0")
+    digits = f"{number:0{places}}"
+    surplus = len(digits) - places
+    parts = iter([digits[: surplus + 1], *digits[surplus + 1 :]])
+    return "".join(next(parts) if each == "0" else each.strip('"').removeprefix("\\") for each in tokens)

@@ -86,6 +86,7 @@ class ReportReader:
     def _store_records(self, door: Door, report: Report) -> None:
         site = self._site
         events.add(site, door.name, report.log, report.events)
+        statuses.finish_handovers(site, report.events)
         # Nothing is acknowledged past a hole, such as a restored backup leaves: the door is to send that part again.
         if report.events and report.after <= (through := events.received(site, door.name).get(report.log, 0)):
             events.set_received(site, door.name, report.log, max(through, report.events[-1].number))

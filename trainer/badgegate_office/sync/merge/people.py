@@ -27,9 +27,15 @@ def merge(site: Site, bundle: Bundle, snapshot: Snapshot, ancestry: Ancestry, ma
             other = replace(other, groups=sum(bit for their_bit, bit in masks.items() if other.groups & their_bit))
         later = ancestry.later(own.stamp, other.stamp)
         if later is Later.THEIRS:
-            _take(site, holders.known_as(site, number), other, number in revoked, ancestry.positions[other.stamp])
+            _take(
+                site,
+                holders.known_as(site, number),
+                _handed_over(other),
+                number in revoked,
+                ancestry.positions[other.stamp],
+            )
         elif later is Later.NEITHER:
-            keep_stricter(site, holders.known_as(site, number), other, number in revoked)
+            keep_stricter(site, holders.known_as(site, number), _handed_over(other), number in revoked)
         elif other.cutoff > own.cutoff:
             raise_cutoff(site, number, other.cutoff)
     _merge_pins(site, dict(PinTable(PinTable.RECORD.size, snapshot.pins).records()), ancestry)
@@ -41,7 +47,7 @@ def raise_cutoff(site: Site, number: int, cutoff: int) -> bool:
     if cutoff <= max(holder.cutoff, holder.card.issued if holder.card else 0):
         return False
     if holder.exact:  # That card has been refused, so the cut-off must not come to name it.
-        statuses.restrict(site, holder, cutoff=statuses.unused_cutoff(site, holder, cutoff))
+        statuses.restrict(site, holder, cutoff=statuses.unused_cutoff(site, holder, cutoff), **statuses.NO_HANDOVER)
     else:
         holders.update(site, number, cutoff=cutoff, restricted_at=history.next_position(site))
     _note_changes(site, holder)
@@ -49,7 +55,8 @@ def raise_cutoff(site: Site, number: int, cutoff: int) -> bool:
 
 
 def keep_stricter(site: Site, holder: Holder, other: HolderStatus, revoked: bool = False) -> None:
-    own, cutoff = holder.status, max(holder.cutoff, other.cutoff)
+    own = _handed_over(holder.status)
+    cutoff = max(own.cutoff, other.cutoff)
     # Each has refused the other's card, or one has revoked what the other calls current.
     if any(each.exact and each.cutoff < cutoff for each in (own, other)) or holder.revoked != revoked:
         cutoff = statuses.unused_cutoff(site, holder, cutoff)
@@ -64,7 +71,7 @@ def keep_stricter(site: Site, holder: Holder, other: HolderStatus, revoked: bool
     }
     # A stamp of 0 is no act of anyone's, so where it changes nothing there is nothing for other copies to learn.
     if other.stamp or any(getattr(holder, name) != value for name, value in stricter.items()):
-        statuses.restrict(site, holder, **stricter, own_groups=bool(masks))
+        statuses.restrict(site, holder, **stricter, **statuses.NO_HANDOVER, own_groups=bool(masks))
         _note_changes(site, holder, otherwise="both copies changed their access, and the stricter stands")
 
 
@@ -82,11 +89,17 @@ def _take(site: Site, holder: Holder, other: HolderStatus, revoked: bool, stamp:
         leaves=other.leaves,
         groups=holder.groups if mask is None else mask,
         own_groups=other.groups is not None,
+        **statuses.NO_HANDOVER,
     )
     if other.cutoff > holder.cutoff or other.suspended > holder.suspended or other.leaves not in (None, holder.leaves):
         holders.update(site, holder.number, restricted_at=history.next_position(site))
     _note_changes(site, holder)
     raise_cutoff(site, holder.number, holder.cutoff)  # A door may have told us of a later card than they knew.
+
+
+def _handed_over(status: HolderStatus) -> HolderStatus:
+    """Return a status with its old cards revoked at once, since the other copy's new card may have been used."""
+    return replace(status, cutoff=max(status.cutoff, status.successor), successor=0, handover_ends=0)
 
 
 def _groups_of(holder: Holder, status: HolderStatus) -> int | None:
