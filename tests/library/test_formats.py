@@ -154,7 +154,7 @@ def test_a_reader_written_from_the_documentation_agrees():
     secret = HKDF(SHA256(), 32, key["door"], b"badgegate to door").derive(key["secret"])
     signed = ChaCha20Poly1305(secret).decrypt(header[5], ciphertext, cbor2.dumps(["Encrypt0", protected, b""]))
     content = cbor2.loads(payload(signed, key["root"], b"badgegate bundle")[1])
-    assert content["holders"] == [21, struct.pack(">5IB", 7, 5, 1, 3, 4, 1 + 4 + 8)]
+    assert content["holders"] == [29, struct.pack(">5IB2I", 7, 5, 1, 3, 4, 1 + 4 + 8, 0, 0)]
     assert content["pins"] == [24, struct.pack(">2I16s", 7, 6, b"v" * 16)]
     assert cbor2.loads(content["policies"][0])["holidays"] == ["2030-12-25"]
     assert payload(SIGNED, key["root"], b"badgegate card") == [1, 1, 1, 1, 1000, 2**32 - 1, 1, b"hash", b"t"]

@@ -30,7 +30,7 @@ def with_field(data, **more):
 
 def wider_holders(fields):
     records = [(1, 0, 2000, 0, 0, 0, 0), (2, 0, 0, 0, 0, 0, 1), (3, 0, 0, 0, 0, 0, 0)]
-    fields["holders"] = [22, b"".join(struct.pack(">5I2B", *record) for record in records)]
+    fields["holders"] = [30, b"".join(struct.pack(">5IB8xB", *record) for record in records)]
 
 
 @pytest.mark.parametrize(

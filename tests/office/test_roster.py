@@ -104,6 +104,7 @@ def test_a_batch_does_not_undo_what_happens_meanwhile(site):
 
 def test_an_id_that_slipped_a_row_kills_no_card(site, roster):
     assert "another name and photo" in roster(f"ann,Cy New,3.png,,,,{WHOLE}", status=1)
+    assert "another name and photo" in roster("ann,Cy New,3.png,,2020-01-31", status=1)
     assert not find(site, "ann").cutoff
 
 

@@ -68,6 +68,13 @@ def _compare_holder(row: Row, holder: Holder, state: State, context: Context, fo
     if state is State.REVOKED:
         found.revoked.append(row)
         return
+    if isinstance(wanted, Request) and wanted.name != said.name and is_someone_else(holder, wanted):
+        advice = "if it is the same person, change one at a time"
+        stranger = is_stranger(holder, wanted)
+        wanted = SiteError(f"the id is that of {holder}, with another name and photo; {advice}", ErrorCode.ID_IN_USE)
+        if stranger:  # Even its leaving date is then someone else's.
+            found.problems.append((row, wanted))
+            return
     # The office may have renewed a card since the roster gave it the day that has now passed.
     if (
         row.ends
@@ -84,9 +91,6 @@ def _compare_holder(row: Row, holder: Holder, state: State, context: Context, fo
         found.problems.append((row, SiteError(problem, ErrorCode.CARD_UNRECORDED)))
         return
     comparison = Comparison(row, holder, said, context)
-    if isinstance(wanted, Request) and wanted.name != said.name and is_someone_else(holder, wanted):
-        advice = "if it is the same person, change one at a time"
-        wanted = SiteError(f"the id is that of {holder}, with another name and photo; {advice}", ErrorCode.ID_IN_USE)
     if isinstance(wanted, Request) or row.disabled:
         comparison.of_status()
     if isinstance(wanted, BadgegateError):
