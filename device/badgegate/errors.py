@@ -39,6 +39,8 @@ class ErrorCode(StrEnum):
     VISITORS_ONLY = "visitors-only"
     NO_CARDS = "no-cards"
     FEW_CAPTURES = "few-captures"
+    NEEDS_FACE_DETECTOR = "needs-face-detector"
+    DOWNLOAD_FAILED = "download-failed"
     BAD_HOST = "bad-host"
     DOUBTFUL_CLOCK = "doubtful-clock"
     NOT_PUBLISHED = "not-published"

@@ -4,8 +4,11 @@ import pytest
 
 from badgegate.errors import PhotoError
 from badgegate.vision.geometry import EYES, Box
+from badgegate_trainer.photos.frame import Frame
 from badgegate_trainer.photos.framing import find_frame, frame_by_hand, frame_face
 from badgegate_trainer.photos.photo import load_photo
+from badgegate_trainer.photos.sitter import sitter
+from badgegate_trainer.photos.yunet_file import NAME
 
 WALL = (170, 185, 200)
 
@@ -83,7 +86,7 @@ def test_a_face_in_the_background_is_ignored():
 @pytest.mark.parametrize(
     ("photo", "cause"),
     [
-        (scene(800, 400, (50, 40, 1), (450, 40, 0.9)), "shows 2 faces"),
+        (scene(800, 400, (50, 40, 1), (450, 40, 0.9)), "shows two faces"),
         (np.random.default_rng(0).integers(0, 256, (320, 256, 3), np.uint8), "no face"),
         (scene(300, 300, (100, 100, 0.3)), "face is too small"),
         (scene(40, 50), "photo is too small"),
@@ -108,6 +111,8 @@ def test_a_frame_by_hand_is_trimmed_and_not_stretched():
         (Box(100, 0, 200, 250), "not inside"),
         (Box(50, 50, 0, 100), "not inside"),
         (Box(0, 0, float("nan"), 100), "not inside"),
+        (Frame(200, 0, 256, 320, 10), "not inside"),
+        (Frame(0, 0, 256, 320, float("inf")), "not inside"),
         (Box(100, 100, 40, 50), "too small"),
     ],
 )
@@ -118,13 +123,51 @@ def test_a_bad_frame_by_hand_is_refused(box, cause):
 
 def test_casual_photos_are_framed_on_the_face(shared_data):
     for path in sorted(shared_data.glob("casual/*.jpg"))[::4]:
-        assert find_frame(frame_face(load_photo(path))) == Box(0, 0, 376, 470), path.name
+        assert find_frame(frame_face(load_photo(path))) == Frame(0, 0, 376, 470), path.name
 
 
 def test_real_framed_portraits_are_kept_whole(shared_data):
     for path in [*sorted(shared_data.glob("studio/*/*"))[::5], *shared_data.glob("real-prints/*/original.png")]:
         photo = load_photo(path)
         assert np.array_equal(frame_face(photo, photo.shape[1::-1]), photo), path
+
+
+@pytest.fixture(params=["built-in", "yunet"])
+def detector(request):
+    if request.param == "built-in":
+        return None
+    if not (path := request.getfixturevalue("shared_data") / "models" / NAME).exists():
+        pytest.skip("the evaluation data has no face detector")
+    return path
+
+
+@pytest.mark.parametrize("degrees", [-28, 14])
+def test_a_leaning_head_is_levelled(shared_data, detector, degrees):
+    photo, turn = load_photo(shared_data / "casual/003.jpg"), cv2.getRotationMatrix2D((320, 320), degrees, 1)
+    upright, leaning = find_frame(photo, detector), find_frame(cv2.warpAffine(photo, turn, (640, 640)), detector)
+    assert leaning.tilt == pytest.approx(upright.tilt - degrees, abs=3)
+    assert leaning.eyes == pytest.approx(upright.eyes @ turn[:, :2].T + turn[:, 2], abs=10)
+
+
+def test_the_sitter_is_taken_and_not_the_poster(shared_data, detector):
+    assert find_frame(load_photo(shared_data.parent / "cases/photos/poster.jpg"), detector).centre[0] < 500
+
+
+def test_a_large_poster_does_not_displace_someone_in_the_middle():
+    with pytest.raises(PhotoError, match="two faces"):
+        sitter([Frame.centred(200, 300, 400), Frame.centred(520, 350, 160)], 1000, 700)
+
+
+def test_half_a_face_is_refused(shared_data, detector):
+    with pytest.raises(PhotoError, match=r"cut off|no face"):
+        find_frame(load_photo(shared_data / "casual/003.jpg")[:, :345], detector)
+
+
+def test_a_tight_crop_is_padded_with_one_colour_and_its_frame_is_taken_back(shared_data, detector):
+    photo = load_photo(shared_data.parent / "cases/photos/tight.jpg")
+    portrait = frame_face(photo, detector=detector)
+    assert len(np.unique(portrait[:60].reshape(-1, 3), axis=0)) == 1
+    assert np.array_equal(frame_by_hand(photo, find_frame(photo, detector)), portrait)
 
 
 def test_a_landscape_is_not_taken_for_a_face(shared_data):

@@ -6,6 +6,7 @@ BENCHMARKS = {
     "corridor": ("benchmarks.corridors.command", "Measure speed and refusals in front of real scenes."),
     "screens": ("benchmarks.screens", "Measure how well the lamp tells paper from a screen."),
     "office": ("benchmarks.office", "Time the office, from a roster to printed sheets."),
+    "photos": ("benchmarks.photos", "Measure framing on tilted, cropped and distant faces."),
     "size": ("benchmarks.size", "Time the office at a very large site."),
     "refusals": ("benchmarks.refusals", "Time the refusal of oversized inputs."),
     "cards": ("benchmarks.cards", "Compare the layouts, and test the check for duplicate photos."),

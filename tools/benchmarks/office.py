@@ -1,6 +1,6 @@
 """Times the card office through its commands, from a roster to a print-ready PDF. Linux or macOS.
 
-    tools/dev bench office PHOTOS [--people 500] [--megapixels 12] [--site SITE]
+    tools/dev bench office PHOTOS [--people 500] [--megapixels 12] [--site SITE] [--detector FILE]
 
 PHOTOS is a folder with one portrait of each person. If there are too few, mirror images make up the number.
 """
@@ -85,7 +85,8 @@ def _copy(photo: Path, target: Path, mirrored: bool, megapixels: float | None) -
 @click.option("--people", default=500, show_default=True)
 @click.option("--megapixels", type=float, help="Enlarge every photo to this, as from a phone.")
 @click.option("--site", type=_FOLDER, help="Copy this site, in place of training a new one.")
-def main(photos: Path, people: int, megapixels: float | None, site: Path | None) -> None:
+@click.option("--detector", type=click.Path(exists=True, path_type=Path), help="Give the site this file of YuNet.")
+def main(photos: Path, people: int, megapixels: float | None, site: Path | None, detector: Path | None) -> None:
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         write_roster(work, photos_in(photos), people, megapixels)
@@ -93,6 +94,8 @@ def main(photos: Path, people: int, megapixels: float | None, site: Path | None)
             shutil.copytree(site, work / "site", ignore=shutil.ignore_patterns("cards", "print"))
         else:
             run(work, "init", "site")
+        if detector:
+            run(work, "face-detector", "site", "--from", str(detector.resolve()))
         click.echo(f"issue --roster {(issuing := run(work, 'issue', 'site', '--roster', 'roster.csv'))}")
         issued = sorted(path.stem for path in (work / "site" / "cards").glob("*.pdf"))
         click.echo(f"print          {(printing := run(work, 'print', 'site'))}")

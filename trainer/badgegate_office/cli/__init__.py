@@ -24,7 +24,7 @@ from badgegate_office.cli import (
 from badgegate_office.cli.remedies import describe
 
 SECTIONS: dict[str, list[click.Command]] = {
-    "Start": [sites.demo, sites.init, status.status],
+    "Start": [sites.demo, sites.init, sites.face_detector, status.status],
     "Cards": [cards.issue, cards.visitor, cards.reissue, cards.redraw, printing.contact_sheet, printing.print_cards],
     "People": [
         *(people.list_holders, people.show, people.revoke, people.suspend, people.resume),

@@ -17,6 +17,8 @@ _REMEDIES = {
     ErrorCode.HOLDER_SUSPENDED: "`badgegate resume` ends the suspension.",
     ErrorCode.VISITORS_ONLY: "Only `badgegate visitor` makes such a card.",
     ErrorCode.NO_CARDS: "`badgegate issue` makes cards.",
+    ErrorCode.NEEDS_FACE_DETECTOR: "`badgegate face-detector` fetches a detector that finds more faces.",
+    ErrorCode.DOWNLOAD_FAILED: "Try again, or download it on another computer and name the file with --from.",
     ErrorCode.FEW_CAPTURES: "`badgegate-doctor record` makes captures.",
     ErrorCode.DOUBTFUL_CLOCK: "Set the clock, or if it is right, say so with `badgegate clock`.",
     ErrorCode.NOT_PUBLISHED: "Fix that, and run the command again or `badgegate export`.",

@@ -34,6 +34,23 @@ def init(site: Path, organisation: str | None) -> None:
         click.echo(f"Its first door is the folder {new.door_folder(sites.FIRST_DOOR).path}, and is open to every card.")
         click.echo(f"Next: badgegate issue {site} --id ID --name NAME --photo FILE")
         click.echo(f"  or: badgegate issue {site} --roster FILE")
+        click.echo(f"To find and level faces better, first run: badgegate face-detector {site}")
+
+
+@click.command()
+@site_argument
+@click.option("--from", "source", type=PATH, metavar="FILE", help="Take it from this file, or a folder that holds it.")
+def face_detector(site: Site, source: Path | None) -> None:
+    """Fetch a better face detector, which levels heads and refuses fewer photos.
+
+    It is YuNet (230 kB, MIT licence), from its makers' repository on Hugging Face. Its SHA-256 is checked.
+    """
+    from badgegate_office.operations.face_detector import install_face_detector
+
+    if install_face_detector(site, source):
+        click.echo("The site has the face detector. New photos are framed with it, and existing cards do not change.")
+    else:
+        click.echo("The site has the face detector already.")
 
 
 @click.command()

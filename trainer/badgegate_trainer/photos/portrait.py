@@ -19,12 +19,15 @@ _BRIGHTEST_SKIN = 215
 
 
 def portrait_from(path: Path, frame: Box | None = None, detector: Path | None = None) -> Colour:
-    """`frame` is in the photo's own pixels; without it the face is sought. Raises PhotoError, naming the file."""
+    """Return the portrait to print. Raises PhotoError, naming the file.
+
+    `frame` is in the photo's own pixels. Without it the face is sought, by YuNet if `detector` is that model's file.
+    """
     photo = load_photo(path, longest=None) if frame else load_photo(path)
     try:
-        return tone_for_print(frame_by_hand(photo, frame) if frame else frame_face(photo))
+        return tone_for_print(frame_by_hand(photo, frame) if frame else frame_face(photo, detector=detector))
     except PhotoError as error:
-        raise PhotoError(f"{path}: {error}") from error
+        raise PhotoError(f"{path}: {error}", error.code) from error
 
 
 def tone_for_print(portrait: Colour) -> Colour:

@@ -32,7 +32,8 @@ def illuminate(reflectance: Floats, part: Box, card_size: tuple[int, int], shot:
         light, reflection = light[..., None] * cast, reflection[..., None] * cast
 
     size = reflectance.shape[1::-1]
-    lit: Floats = reflectance * cv2.resize(light.astype(np.float32), size)
+    lit: Floats = cv2.resize(light.astype(np.float32), size)
+    lit *= reflectance
     lit += cv2.resize(reflection.astype(np.float32), size)
     return lit
 

@@ -53,7 +53,9 @@ def _under_lamp(artwork: Colour, curves: Floats, severity: float, rng: Generator
     lamp = LUMA * np.exp([warmth, 0, -warmth])
     table = (curves * lamp / lamp.sum()).T.astype(np.float32, order="C")
     red, green, blue = (cv2.LUT(plane, curve) for plane, curve in zip(cv2.split(artwork), table, strict=True))
-    return cv2.GaussianBlur(red + green + blue, (0, 0), rng.uniform(0.3, 0.5 + 0.5 * severity))
+    red += green
+    red += blue
+    return cv2.GaussianBlur(red, (0, 0), rng.uniform(0.3, 0.5 + 0.5 * severity))
 
 
 def _colours(artwork: Colour, curves: Floats, severity: float, rng: Generator) -> Floats:
@@ -71,7 +73,9 @@ def _halftone(reflectance: Floats, conditions: Conditions, rng: Generator) -> Fl
     else:
         inkjet = rng.random() < 0.5
         pattern = noise.white(rng, reflectance.shape) * (0.35 if inkjet else 0.04)
-    dotted: Floats = reflectance + pattern * reflectance * (1 - reflectance)
+    dotted: Floats = pattern * reflectance
+    dotted *= 1 - reflectance
+    dotted += reflectance
     return dotted
 
 
@@ -93,7 +97,9 @@ def _scratch(reflectance: Floats, severity: float, rng: Generator) -> None:
         start, angle = rng.uniform((0, 0), (columns, rows)), rng.uniform(0, 2 * np.pi)
         end = start + rng.uniform(2, 15) * DOTS_PER_MM * np.array([np.cos(angle), np.sin(angle)])
         cv2.line(marks, start.astype(int).tolist(), end.astype(int).tolist(), rng.uniform(30, 180), 1, cv2.LINE_AA)
-    reflectance += (1 - reflectance) * marks * np.float32(1 / 255)
+    marked = np.flatnonzero(marks > 0)
+    ink = reflectance.take(marked)
+    reflectance.put(marked, ink + (1 - ink) * marks.take(marked) * np.float32(1 / 255))
 
 
 def _soil(reflectance: Floats, severity: float, rng: Generator) -> Floats:
@@ -103,5 +109,6 @@ def _soil(reflectance: Floats, severity: float, rng: Generator) -> Floats:
     grime = np.maximum(noise.clouds(rng, coarse, rng.uniform(0.8, 2.5) * DOTS_PER_MM) - 0.5, 0)
     mottle = noise.clouds(rng, coarse, 2.5)
     kept = 1 - severity * (rng.uniform(0, 0.1) * grime + rng.uniform(0, 0.015) * mottle)
-    soiled: Floats = reflectance * cv2.resize(kept, (columns, rows))
+    soiled: Floats = cv2.resize(kept, (columns, rows))
+    soiled *= reflectance
     return soiled
