@@ -80,7 +80,7 @@ def find_faces(photo: Colour) -> list[Frame]:
 
     hits.sort(key=lambda hit: -hit.votes)
     possible = distinct([hit.frame for hit in hits if hit.votes >= _POSSIBLE_VOTES])
-    closer = [_look_closer(photo, frame) for frame in possible]
+    closer = [_confirmed(hit, _look_closer(photo, hit.frame)) for hit in hits if hit.frame in possible]
     faces = distinct([hit.frame for hit in closer if hit.votes >= 2 * _SURE_VOTES])
     if faces:
         largest = max(faces, key=lambda face: face.width)
@@ -91,6 +91,11 @@ def find_faces(photo: Colour) -> list[Frame]:
                 ErrorCode.NEEDS_FACE_DETECTOR,
             )
     return faces
+
+
+def _confirmed(hit: _Hit, closer: _Hit) -> _Hit:
+    """Return the closer look with the votes of both, unless it saw next to nothing."""
+    return _Hit(closer.frame, hit.votes + closer.votes if closer.votes >= _POSSIBLE_VOTES else 0)
 
 
 def _look_closer(photo: Colour, frame: Frame) -> _Hit:

@@ -53,9 +53,7 @@ def _under_lamp(artwork: Colour, curves: Floats, severity: float, rng: Generator
     lamp = LUMA * np.exp([warmth, 0, -warmth])
     table = (curves * lamp / lamp.sum()).T.astype(np.float32, order="C")
     red, green, blue = (cv2.LUT(plane, curve) for plane, curve in zip(cv2.split(artwork), table, strict=True))
-    red += green
-    red += blue
-    return cv2.GaussianBlur(red, (0, 0), rng.uniform(0.3, 0.5 + 0.5 * severity))
+    return cv2.GaussianBlur(red + green + blue, (0, 0), rng.uniform(0.3, 0.5 + 0.5 * severity))
 
 
 def _colours(artwork: Colour, curves: Floats, severity: float, rng: Generator) -> Floats:
