@@ -15,14 +15,29 @@ from PIL import Image
 from badgegate.errors import FormatError, PhotoError, SiteError
 from badgegate.vision import geometry
 from badgegate.vision.geometry import LANDSCAPE, UPRIGHT
+from badgegate.vision.images import decode_colour
 from badgegate.vision.qr import CAPACITY, qr_modules
 from badgegate_trainer.cards import typesetting
-from badgegate_trainer.cards.render import CardText, render_card
+from badgegate_trainer.cards.render import render_back, render_card
+from badgegate_trainer.cards.signer import CardSigner, draw
+from badgegate_trainer.cards.text import VISITOR_COLOUR, BackText, CardText
+from badgegate_trainer.simulate.capture import frames
+from badgegate_trainer.simulate.conditions import NORMAL
 
 TEXT = ("0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ $%*+-./:" * 8)[:CAPACITY]
 PORTRAIT = np.random.default_rng(0).integers(60, 200, (470, 376, 1), np.uint8).repeat(3, 2)
 JPEG_ERROR = 4
 PLAIN = CardText("Northfield Academy", "Amara Okonkwo", "Teacher", date(2031, 3, 14))
+VISITOR = {"visitor": True, "colour": VISITOR_COLOUR, "host": "José Núñez", "id": "visitor-20310314-0a1b"}
+DESIGNS = {
+    "dark": {"colour": "#000000", "id": "0007"},
+    "light": {"colour": "#fff6c0", "label": "Contractor", "id": "0007"},
+    "vivid": {"colour": "#ff00c8", "label": "Student", "starts": date(2031, 1, 2)},
+    "visitor": VISITOR,
+    "light visitor": VISITOR | {"colour": "#fff27a"},
+    "dark visitor": VISITOR | {"colour": "#10104a"},
+}
+both_layouts = pytest.mark.parametrize("layout", [LANDSCAPE, UPRIGHT], ids=lambda layout: layout.name)
 CLEARANCE = LANDSCAPE.portrait.grown(geometry.KEYLINE_GAP + geometry.KEYLINE + geometry.KEYLINE_CLEARANCE)
 
 
@@ -115,7 +130,7 @@ def test_lettering_keeps_off_the_block_the_edges_and_the_slot(words):
     ink = page.min(axis=2) < 128
     assert ink[562:602, 492:].any() and ink[:74, :429].any() and ink[:74, 582:].any()
     assert not ink[:74, 429:582].any()
-    assert ink[35:-35, 35:-35].sum() == ink.sum()
+    assert ink[23:-23, 23:-23].sum() == ink.sum()
 
 
 @pytest.mark.parametrize("words", ["W" * 120, "Ẫjgy Ễ"])
@@ -126,7 +141,85 @@ def test_upright_lettering_keeps_off_the_block_the_edges_and_the_slot(words):
     assert page.shape[1::-1] == UPRIGHT.size
     assert ink[478:519].any() and ink[:660, :116].any() and ink[690:, :116].any()
     assert not ink[:74, 242:396].any()
-    assert ink[35:-35, 35:-35].sum() == ink.sum()
+    assert ink[23:-23, 23:-23].sum() == ink.sum()
+
+
+@both_layouts
+@pytest.mark.parametrize("size", [(900, 100), (300, 100), (100, 100), (2, 900), (900, 1)])
+@pytest.mark.parametrize("visitor", [False, True])
+def test_the_fullest_card_leaves_the_block_alone(layout, size, visitor, tmp_path):
+    Image.new("RGB", size, "red").save(tmp_path / "logo.png")
+    words = dict.fromkeys(["organisation", "name", "role", "id", "host", "label"], "Wjy " * 16) | {"role": "ß" * 120}
+    files = card(layout, **words, visitor=visitor, starts=date(2030, 12, 30), logo=tmp_path / "logo.png")
+    assert_block_is_exact(pixels(files.png), layout)
+
+
+@both_layouts
+def test_every_design_opens_a_door_which_finds_the_same_paper(layout, trained, portrait):
+    signer = CardSigner(trained, bytes(32))
+    code, bare = signer.make(
+        signer.claims(layout.number, 1, 1, 2**31, 1), portrait(1), replace(PLAIN, colour="#ffffff")
+    )
+    door = signer.verifier()
+
+    def verdicts(files):
+        artwork = decode_colour(files.png)
+        filmed = [next(frames(artwork, NORMAL, np.random.default_rng(seed))) for seed in range(3)]
+        return [door.verify(each, 2) for each in (artwork, *filmed)]
+
+    expected = verdicts(bare)
+    for name, design in DESIGNS.items():
+        for verdict, plain in zip(verdicts(draw(code, portrait(1), replace(PLAIN, **design))), expected, strict=True):
+            assert verdict.granted, name
+            assert verdict.crop.paper == pytest.approx(plain.crop.paper, abs=4), name
+
+
+@both_layouts
+def test_a_visitors_card_shows_the_day_and_the_host_and_no_id(layout):
+    files = card(layout, **VISITOR)
+    words = printed_text(files).replace(" ", "")
+    assert all(each in words for each in ("VISITOR", "FRI14MAR", "JoséNúñez", "2031-03-14")) and "0a1b" not in words
+    assert (pixels(files.png) == tuple(bytes.fromhex(VISITOR_COLOUR[1:]))).all(axis=2).mean() > 0.12
+
+
+@both_layouts
+def test_a_card_shows_its_id_label_role_and_first_day(layout):
+    words = printed_text(card(layout, id="e-0007", label="Contractor", starts=date(2031, 1, 2))).replace(" ", "")
+    assert all(each in words for each in ("e-0007", "CONTRACTOR", "TEACHER", "2031-01-02TO2031-03-14"))
+
+
+@pytest.mark.parametrize(
+    ("starts", "day"), [(None, "FRI 14 MAR"), (date(2031, 3, 12), "12-14 MAR"), (date(2031, 2, 27), "27 FEB-14 MAR")]
+)
+def test_a_visit_of_several_days_shows_the_first_and_the_last(starts, day):
+    assert replace(PLAIN, starts=starts).day == day.replace("-", "\N{EN DASH}")
+
+
+def test_what_is_not_printed_makes_no_difference():
+    assert (
+        replace(PLAIN, role="tEACHER", host="Ann").as_printed == PLAIN.as_printed != replace(PLAIN, id="7").as_printed
+    )
+    assert replace(PLAIN, visitor=True, id="7").as_printed == replace(PLAIN, visitor=True, role="").as_printed
+
+
+@pytest.mark.parametrize("name", ["נועה כ.", "ليلى ع."])
+def test_the_full_stop_of_a_right_to_left_name_is_whole(name):
+    try:
+        page = pixels(card(name=name).png)
+    except SiteError:
+        pytest.skip("needs a font for this script")
+    ink = page[562:614, 470:, 0] < 128
+    columns = np.flatnonzero(ink.any(axis=0))
+    stop = ink[:, columns[0] : columns[np.argmax(np.diff(columns) > 1)] + 1]
+    assert stop.shape[1] >= 0.7 * stop.any(axis=1).sum()
+
+
+@both_layouts
+def test_a_back_keeps_all_its_words_and_stays_off_the_edges(layout):
+    files = render_back(layout, BackText("Northfield", "#panic() " + "Please post it. " * 22 + "\nThe end"))
+    ink = pixels(files.png).min(axis=2) < 250
+    assert "#panic()" in printed_text(files) and "The end" in printed_text(files)
+    assert ink.shape[::-1] == layout.size and ink[50:-50, 50:-50].sum() == ink.sum()
 
 
 def test_markup_in_a_name_is_printed_as_written():

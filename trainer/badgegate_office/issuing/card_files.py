@@ -5,21 +5,32 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
+from pathlib import Path
+
+import msgspec
 
 from badgegate.arrays import Colour
 from badgegate.errors import BadgegateError, ConfigError, PhotoError, SiteError
 from badgegate.formats.model import Model
 from badgegate.policy import VISITORS
 from badgegate_host import files
+from badgegate_office.config.names import group_name
+from badgegate_office.config.settings import GroupLook, Settings
 from badgegate_office.registry import cards, keys
 from badgegate_office.registry.cards import stored_jpeg
+from badgegate_office.registry.groups import group_bits
 from badgegate_office.registry.holders import Holder, by_number, card_files
 from badgegate_office.registry.site import SETTINGS, Site
-from badgegate_trainer.cards.render import CardFiles, CardText, read_logo
+from badgegate_trainer.cards.logo import read_logo
+from badgegate_trainer.cards.render import CardFiles
 from badgegate_trainer.cards.signer import draw_verified
+from badgegate_trainer.cards.text import VISITOR_COLOUR, BackText, CardText
 from badgegate_trainer.parallel import in_parallel
 from badgegate_trainer.photos.portrait import as_printed
 from badgegate_trainer.progress import Progress
+
+_DESIGN = 2
+"""Raise this when the design changes, so that `print` draws older files again."""
 
 
 @dataclass(frozen=True)
@@ -64,21 +75,51 @@ def particulars_of(holder: Holder) -> Particulars:
     return Particulars(holder.id, holder.name, holder.role, card.last_day, card.first_day, card.groups, holder.host)
 
 
-def card_text_for(site: Site, who: Particulars) -> CardText:
-    settings, visitor = site.settings, bool(who.groups & VISITORS)
+def card_text_for(site: Site, who: Particulars, settings: Settings | None = None) -> CardText:
+    """Return what this person's card shows, under site.toml or under `settings` that have not been saved."""
+    settings, visitor = settings or site.settings, bool(who.groups & VISITORS)
+    look = _look_of(site, settings, VISITORS if visitor else who.groups)
     return CardText(
-        *(settings.organisation, who.name, who.role, who.last_day, settings.colour, site.logo),
-        *(who.id, who.first_day, visitor, who.host),
+        organisation=settings.organisation,
+        name=who.name,
+        role=who.role,
+        expires=who.last_day,
+        colour=(look and look.colour) or (VISITOR_COLOUR if visitor else settings.colour),
+        logo=_logo_of(site, settings),
+        id=who.id if settings.show_id else "",
+        starts=who.first_day,
+        visitor=visitor,
+        host=who.host,
+        label=look.label if look else "",
     )
 
 
+def back_text_for(site: Site, settings: Settings | None = None) -> BackText:
+    """Return what the back of every card shows, under site.toml or under `settings` that have not been saved."""
+    settings = settings or site.settings
+    owner = settings.organisation.strip().removesuffix(".") or "reception"
+    if_found = settings.if_found.strip() or f"If found, please return this card to {owner}."
+    return BackText(settings.organisation, if_found, settings.colour, _logo_of(site, settings))
+
+
 def design_checksum(site: Site) -> int:
-    """Return a checksum, never 0, of what site.toml puts on every card. A bad logo raises ConfigError."""
+    """Return a checksum, never 0, of what site.toml puts on cards. A bad logo raises ConfigError."""
+    settings = site.settings
     try:
-        logo = read_logo(site.logo).data if site.logo else b""
+        logo = read_logo(path).data if (path := _logo_of(site, settings)) else b""
     except PhotoError as error:
         raise ConfigError(f"{site.path / SETTINGS}: the logo cannot be used: {error}") from error
-    return 1 + zlib.crc32(f"{site.settings.colour}{site.settings.organisation}".encode() + logo)
+    shown = (_DESIGN, settings.organisation, settings.colour, settings.show_id, settings.if_found, settings.group)
+    return 1 + zlib.crc32(msgspec.json.encode(shown) + logo)
+
+
+def _look_of(site: Site, settings: Settings, mask: int) -> GroupLook | None:
+    bits = group_bits(site) if settings.group else {}
+    return next((look for look in settings.group if bits.get(group_name(look.name), 0) & mask), None)
+
+
+def _logo_of(site: Site, settings: Settings) -> Path | None:
+    return site.path / settings.logo.replace("\\", "/") if settings.logo else None
 
 
 def artwork_of(site: Site, holder: Holder) -> Artwork:

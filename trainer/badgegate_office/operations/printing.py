@@ -12,19 +12,29 @@ import numpy as np
 
 from badgegate.arrays import Colour
 from badgegate.errors import ErrorCode, PhotoError, SiteError
-from badgegate.vision.geometry import FACE, PORTRAIT_SIZE
+from badgegate.vision.geometry import FACE, LAYOUTS, PORTRAIT_SIZE
 from badgegate_host import files
-from badgegate_office.issuing.card_files import Problem, artwork_of, design_checksum, is_written, redraw_files
+from badgegate_office.config.names import group_name
+from badgegate_office.issuing.card_files import (
+    Problem,
+    artwork_of,
+    back_text_for,
+    design_checksum,
+    is_written,
+    redraw_files,
+)
 from badgegate_office.issuing.request import Request
 from badgegate_office.operations.cards import issue, working_holders
 from badgegate_office.operations.keys import weak_models
 from badgegate_office.registry import audit, cards
+from badgegate_office.registry.groups import group_bits
 from badgegate_office.registry.holders import TEST_CARD, Holder, card_files, cards_in_use, look_up
 from badgegate_office.registry.site import CARDS, PRINTS, Site
 from badgegate_office.roster.preview import preview
 from badgegate_office.roster.reading import Roster
 from badgegate_trainer.cards import sheets
 from badgegate_trainer.cards.contact import Entry, contact_sheet, printable, thumbnail
+from badgegate_trainer.cards.render import render_back
 from badgegate_trainer.cards.signer import draw
 from badgegate_trainer.photos.framing import PRINT_SIZE
 from badgegate_trainer.photos.portrait import as_printed, to_jpeg, tone_for_print
@@ -49,6 +59,8 @@ class Printed:
     redrawn: int = 0
     need_colour: list[Holder] = field(default_factory=list)
     """At a site of grey cards, those whose cards were issued in colour and so must be printed in colour."""
+    unknown_groups: list[str] = field(default_factory=list)
+    """The groups to which site.toml gives a look, but which the site does not have. They may be misspelt."""
 
 
 def print_cards(
@@ -58,36 +70,41 @@ def print_cards(
     only_new: bool = False,
     out: Path | None = None,
     progress: Progress = silent,
+    start: int = 1,
+    backs: bool = False,
 ) -> Printed:
-    """Make PDFs of these cards, or of every working card. `paper` is "card" or one of `sheets.PAPERS`."""
-    paths = _targets(site, f"cards-{paper}", out)
+    """Make PDFs of these cards, or of every working card. `paper` is "card" or one of `sheets.PAPERS`.
+
+    The first card goes in place number `start` of the first sheet, counted along each row from the top left.
+    """
+    _check_start(paper, start)
+    paths, reverses = _targets(site, f"cards-{paper}", out), _backs(site) if backs else None
     holders = [each for each in _chosen(site, identifiers) if not (only_new and each.card and each.card.printed)]
     redrawn, problems = _redraw_stale(site, holders, progress)
     if problems or not holders:
         return Printed(0, [], problems, redrawn)
-    written = []
-    for batch in _batches((holder, _pdf(site, holder)) for holder in progress(holders, len(holders), "Laying out")):
-        written.append(_write(site, paths, _lay_out([pdf for _, pdf in batch], paper)))
+    written, skip = [], start - 1
+    pdfs = ((holder, _pdf(site, holder)) for holder in progress(holders, len(holders), "Laying out"))
+    for batch in _batches(pdfs, skip):
+        written.append(_write(site, paths, _lay_out([pdf for _, pdf in batch], paper, skip=skip, backs=reverses)))
+        skip = 0
         with site.transaction():
             cards.mark_printed(site, [(holder.number, holder.card.issued) for holder, _ in batch if holder.card])
             audit.record(site, "print", f"cards: {len(batch)}")
-    return Printed(len(holders), written, redrawn=redrawn, need_colour=_need_colour(site, holders))
+    return Printed(len(holders), written, [], redrawn, _need_colour(site, holders), _unknown_groups(site))
 
 
 def print_test_sheet(site: Site, paper: str = "a4", out: Path | None = None, progress: Progress = silent) -> Printed:
-    """Make one sheet of a few working cards, each beside a copy with another face."""
+    """Make one sheet of a few working cards, each beside a card that has its code and a drawn stranger's portrait."""
     paths, holders = _targets(site, f"test-{paper}", out), _test_holders(site)
     redrawn, problems = _redraw_stale(site, holders, progress)
     if problems:
         return Printed(0, [], problems, redrawn)
-    pdfs = []
-    for holder in holders:
-        real = artwork_of(site, holder)
-        text = replace(real.card_text, name="Must be refused", role="Test")
-        forged = face_swap(real.portrait, as_printed(to_jpeg(_drawn(_FORGED_FACE)), real.grey))
-        pdfs += [_pdf(site, holder), draw(real.code, forged, text).pdf]
+    pdfs = [
+        pdf for row, each in enumerate(holders) for pdf in (_pdf(site, each), _forged(site, each, _FORGED_FACE + row))
+    ]
     written = _write(site, paths, _lay_out(pdfs, paper, trial=True))
-    return Printed(len(pdfs), [written], redrawn=redrawn, need_colour=_need_colour(site, holders))
+    return Printed(len(pdfs), [written], [], redrawn, _need_colour(site, holders), _unknown_groups(site))
 
 
 def print_contact_sheet(
@@ -110,6 +127,31 @@ def _chosen(site: Site, identifiers: Sequence[str]) -> list[Holder]:
     if not holders:
         raise SiteError("the site has no working card", ErrorCode.NO_CARDS)
     return holders
+
+
+def _check_start(paper: str, start: int) -> None:
+    if paper == "card" and start != 1:
+        raise SiteError("a card printer has no sheet, so there is no place to start at")
+    if paper != "card" and not ((places := sheets.PAPERS[paper].places) >= start >= 1):
+        raise SiteError(f"there is no place {start} on this paper: start at a place from 1 to {places}")
+
+
+def _backs(site: Site) -> sheets.Backs:
+    design_checksum(site)
+    return {layout.upright: render_back(layout, back_text_for(site)).pdf for layout in LAYOUTS.values()}
+
+
+def _forged(site: Site, holder: Holder, seed: int) -> bytes:
+    """Draw a card that doors must refuse. It shows nothing of a real person, so only the drawn test card is altered."""
+    real = artwork_of(site, holder)
+    stranger = as_printed(to_jpeg(_drawn(seed)), real.grey)
+    text = replace(real.card_text, name="Must be refused", role="", id="", label="Test", starts=None)
+    return draw(real.code, face_swap(real.portrait, stranger) if holder.id == TEST_CARD else stranger, text).pdf
+
+
+def _unknown_groups(site: Site) -> list[str]:
+    known = group_bits(site)
+    return [look.name for look in site.settings.group if group_name(look.name) not in known]
 
 
 def _need_colour(site: Site, holders: Sequence[Holder]) -> list[Holder]:
@@ -160,8 +202,12 @@ def _roster_entries(site: Site, roster: Roster, problems: list[Problem]) -> Iter
         yield entry
 
 
-def _lay_out(pdfs: Sequence[bytes], paper: str, trial: bool = False) -> bytes:
-    return sheets.card_pages(pdfs) if paper == "card" else sheets.sheets(pdfs, sheets.PAPERS[paper], trial)
+def _lay_out(
+    pdfs: Sequence[bytes], paper: str, trial: bool = False, skip: int = 0, backs: sheets.Backs | None = None
+) -> bytes:
+    if paper == "card":
+        return sheets.card_pages(pdfs, backs)
+    return sheets.sheets(pdfs, sheets.PAPERS[paper], trial, skip, backs)
 
 
 def _pdf(site: Site, holder: Holder) -> bytes:
@@ -179,9 +225,11 @@ def _drawn(seed: int) -> Colour:
     return cv2.resize(tone_for_print(draw_portrait(np.random.default_rng(seed))), PRINT_SIZE)
 
 
-def _batches(items: Iterator[T]) -> Iterator[list[T]]:
-    while batch := list(itertools.islice(items, CARDS_PER_FILE)):
+def _batches(items: Iterator[T], skip: int = 0) -> Iterator[list[T]]:
+    """The first is shorter by the places that it skips, so that it too ends with a full sheet."""
+    while batch := list(itertools.islice(items, CARDS_PER_FILE - skip)):
         yield batch
+        skip = 0
 
 
 def _write(site: Site, paths: Iterator[Path], pdf: bytes) -> Path:

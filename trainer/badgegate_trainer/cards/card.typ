@@ -1,23 +1,22 @@
-// One card. Every place comes from places.py, in printer dots; what users wrote arrives as strings, never as markup.
+// One side of a card, from the elements of drawing.py. What users wrote arrives as strings, never as markup.
 #let card = json(bytes(sys.inputs.values))
-#let places = card.places
 #let dot = 1in / card.dpi
-#let colour = rgb(card.colour)
 
-#set document(title: card.name)
+#set document(title: card.title)
 #set page(width: card.millimetres.at(0) * 1mm, height: card.millimetres.at(1) * 1mm, margin: 0pt, fill: white)
 #set text(
   font: card.fonts,
   // Text is measured by its ink, so that no accent or tail leaves its place.
   top-edge: "bounds",
   bottom-edge: "bounds",
+  // A full stop that hung outside its line would be clipped.
+  overhang: false,
 )
 #set par(leading: 0.2em)
 
-#let at(spot, body) = place(
-  top + left, dx: spot.x * dot, dy: spot.y * dot, block(width: spot.width * dot, height: spot.height * dot, body),
-)
-#let paint(spot, fill) = at(spot, rect(width: 100%, height: 100%, fill: fill))
+#let right-to-left = regex("^\\P{L}*[\\p{Arabic}\\p{Hebrew}]")
+#let joined = regex("\\p{Arabic}")
+#let direction(words) = if words.contains(right-to-left) { rtl } else { ltr }
 
 // Two lines of about one length: broken at a space, or anywhere in a script that has none.
 #let halved(words) = {
@@ -28,47 +27,59 @@
 }
 
 // The words at their full size if they fit; otherwise shrunk, on one line or two, whichever leaves them larger.
-#let fitted(words, width, height, side, size, ..style) = context {
-  let direction = if words.contains(regex("^\\P{L}*[\\p{Arabic}\\p{Hebrew}]")) { rtl } else { ltr }
+#let fitted(it, width, height) = context {
+  let side = (left: left, center: center, right: right).at(it.side)
   let setting(body) = {
-    let lines = text(size: size * dot, dir: direction, ..style, align(side, body))
+    let tracking = if it.text.contains(joined) { 0em } else { it.tracking * 1em }
+    let lines = text(dir: direction(it.text), weight: it.weight, tracking: tracking, align(side, body))
+    if it.caption != "" {
+      lines = grid(columns: 2, column-gutter: 0.35em, align: horizon, text(size: 0.8em, it.caption), lines)
+    }
+    lines = text(size: it.size * dot, fill: rgb(it.colour), lines)
     let ink = measure(lines)
-    let factor = calc.min(1, width * dot / calc.max(ink.width, dot), height * dot / calc.max(ink.height, dot))
+    let factor = calc.min(1, width / calc.max(ink.width, dot), height / calc.max(ink.height, dot))
     (factor: factor, body: box(width: ink.width + 0.01pt, lines))
   }
-  let best = setting(words)
-  if best.factor < 0.6 { best = (best, setting(halved(words))).sorted(key: each => each.factor).last() }
+  let best = setting(it.text)
+  if best.factor < 0.7 { best = (best, setting(halved(it.text))).sorted(key: each => each.factor).last() }
   block(
     // Measuring misses marks piled on one letter.
-    width: width * dot, height: height * dot, clip: true,
+    width: width, height: height, clip: true,
     place(side + horizon, scale(best.factor * 100%, reflow: true, best.body)),
   )
 }
-// In a place that is taller than it is wide, things are turned to read upwards.
-#let along(spot, draw) = at(spot, if spot.height > spot.width {
-  rotate(-90deg, reflow: true, draw(spot.height, spot.width))
-} else { draw(spot.width, spot.height) })
-#let letter(spot, words, ..style) = along(spot, (width, height) => fitted(words, width, height, ..style))
 
-#paint(places.band, colour)
-#if "foot" in places { paint(places.foot, colour) }
-#if card.logo {
-  along(places.logo, (width, height) => rect(
-    width: width * dot, height: height * dot, fill: white, radius: 4 * dot, inset: 2 * dot,
-    image("logo.png", width: 100%, height: 100%, fit: "contain"),
-  ))
+#let paragraph(it, width, height) = context {
+  let setting(size) = block(width: width, {
+    set text(size: size * dot, top-edge: "cap-height", bottom-edge: "descender")
+    set par(leading: 0.35em, spacing: 0.35em)
+    for line in it.lines { align(center, par(text(dir: direction(line), line))) }
+  })
+  let size = it.size
+  while size > 8 and measure(setting(size)).height > height { size -= 2 }
+  pad(top: -8 * dot, block(width: width, height: height + 8 * dot, inset: (top: 8 * dot), clip: true, setting(size)))
 }
-#let style = if card.upright {
-  (organisation: (right, 46), role: (left, 30), name: (center, 44))
-} else {
-  (organisation: (left, 32), role: (right, 23), name: (left, 41))
-}
-#letter(places.organisation, card.organisation, ..style.organisation, weight: "semibold", fill: rgb(card.band_text))
-#letter(places.role, upper(card.role), ..style.role, weight: "medium", tracking: 0.07em, fill: rgb(card.band_text))
-#letter(places.name, card.name, ..style.name, weight: "semibold", fill: black)
-#letter(places.expiry, "VALID UNTIL  " + card.expires, center, 21, weight: "medium", tracking: 0.08em, fill: black)
 
-#paint(places.keyline, black)
-#paint(places.gap, white)
-#at(places.portrait, image("portrait.jpg", width: 100%, height: 100%, fit: "stretch", scaling: "pixelated"))
-#at(places.code, image(bytes(card.code), format: "svg", width: 100%, height: 100%))
+#let stripes(it, width, height) = block(width: width, height: height, clip: true, {
+  let bar = 24 * dot
+  for number in range(calc.ceil((width + height) / (2 * bar))) {
+    let x = 2 * bar * number
+    place(polygon(fill: rgb(it.colour), (x, 0pt), (x + bar, 0pt), (x + bar - height, height), (x - height, height)))
+  }
+})
+
+#for it in card.elements {
+  let (width, height) = (it.box.width * dot, it.box.height * dot)
+  place(top + left, dx: it.box.x * dot, dy: it.box.y * dot, if it.type == "paint" {
+    rect(width: width, height: height, fill: rgb(it.colour), radius: it.radius * dot)
+  } else if it.type == "words" {
+    if height > width { rotate(-90deg, reflow: true, fitted(it, height, width)) } else { fitted(it, width, height) }
+  } else if it.type == "picture" {
+    let manner = if it.exact { (fit: "stretch", scaling: "pixelated") } else { (fit: "contain") }
+    image(it.file, width: width, height: height, ..manner)
+  } else if it.type == "stripes" {
+    stripes(it, width, height)
+  } else {
+    paragraph(it, width, height)
+  })
+}

@@ -10,7 +10,7 @@
 #let draw(start, end) = place(line(start: start, end: end))
 #let sideways(x, y, body) = place(dx: x, dy: y, rotate(90deg, reflow: true, body))
 
-// Cards touch, so that one cut serves two. The marks stop short of them, and none shows after cutting.
+// Cards touch, so that one cut serves two. These marks are in the margin; sheets.py draws those between cards.
 #for column in range(sheet.columns + 1) {
   let x = x0 + column * across
   draw((x, y0 - 1.5mm), (x, y0 - 7mm))
@@ -40,7 +40,7 @@
     + Check that the ruler is 100 mm long.
     + Cut out the cards, and put them in the holders or laminate that you will use.
     + Each card on the left must open the door. If one does not, print on matt paper at the best quality.
-    + Each card on the right has had its face changed, and must be refused.
+    + Each card on the right has the wrong portrait for its code, and must be refused.
     + Shred them all. Those on the left are working cards.
   ]))
 }

@@ -1,0 +1,39 @@
+"""The organisation's logo, made ready for a card."""
+
+import functools
+import io
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from badgegate_trainer.photos.photo import load_photo
+
+ON_FRONT, ON_BACK = (400, 200), (900, 400)
+"""The most dots across and down that each side has a use for."""
+_BLANK = 245
+
+
+@dataclass(frozen=True)
+class Logo:
+    data: bytes
+    """A PNG."""
+    aspect: float
+
+
+def read_logo(path: Path, within: tuple[int, int] = ON_FRONT) -> Logo:
+    """Return the logo on white, without its blank margins. A batch decodes it only once. Raises PhotoError."""
+    return _logo(path, path.stat().st_mtime_ns if path.exists() else 0, within)
+
+
+@functools.lru_cache(maxsize=4)
+def _logo(path: Path, changed: int, within: tuple[int, int]) -> Logo:
+    pixels = load_photo(path)
+    x, y, width, height = cv2.boundingRect((pixels.min(axis=2) < _BLANK).astype(np.uint8))
+    picture = Image.fromarray(pixels[y : y + height, x : x + width] if width else pixels)
+    picture.thumbnail(within, Image.Resampling.LANCZOS)
+    file = io.BytesIO()
+    picture.save(file, "PNG", compress_level=1)
+    return Logo(file.getvalue(), picture.width / picture.height)
