@@ -130,9 +130,10 @@ def _chosen(site: Site, identifiers: Sequence[str]) -> list[Holder]:
 
 
 def _check_start(paper: str, start: int) -> None:
-    if paper == "card" and start != 1:
-        raise SiteError("a card printer has no sheet, so there is no place to start at")
-    if paper != "card" and not ((places := sheets.PAPERS[paper].places) >= start >= 1):
+    if paper == "card":
+        if start != 1:
+            raise SiteError("a card printer has no sheet, so there is no place to start at")
+    elif start not in range(1, (places := sheets.PAPERS[paper].places) + 1):
         raise SiteError(f"there is no place {start} on this paper: start at a place from 1 to {places}")
 
 

@@ -98,7 +98,7 @@ def _landscape(layout: Layout, clear: Box, quiet: Box, text: CardText, logo_aspe
         panel, day = _panel_colour(text.colour), between(right - 190, name.y + 6, right, bottom)
         yield Paint(between(quiet.right, band.bottom, edge, height), text.colour)
         yield Paint(between(clear.right, quiet.bottom, edge, height), panel)
-        yield from (Stripes(between(slot.x + 16, 0, slot.right - 16, slot.bottom), ink), Paint(foot, text.colour))
+        yield from (Stripes(between(slot.x + 16, 0, slot.right - 21, slot.bottom), ink), Paint(foot, text.colour))
         yield Stripes(foot, ink)
         yield Words(between(name.x - 12, day.y, day.x - 12, bottom), text.name, "left", 40, legible_on(panel), SEMIBOLD)
         yield from (Paint(day, WHITE, radius=6), Words(day.grown(-7), text.day, "center", 40, weight=HEAVY))
