@@ -185,7 +185,7 @@ def test_disabled_accounts(read, heading, cell, disabled):
 @pytest.mark.parametrize("heading", ["expirs", "Austrittsdatum", "Off-boarding", "Projected graduation"])
 def test_a_column_of_dates_that_is_not_understood_stops_the_roster_until_it_is_explained(read, heading):
     content = f"id,name,{heading}\n1,Ann,\n2,Bob,17/05/2030"
-    with pytest.raises(ConfigError, match="may say when people leave"):
+    with pytest.raises(ConfigError, match="may say who leaves"):
         read(content)
     for field, leaves in (("leaves", date(2030, 5, 17)), ("ignore", None)):
         assert read(content, chosen=dict([parse_choice(f"{heading}={field}")])).rows[1].leaves == leaves

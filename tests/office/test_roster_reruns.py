@@ -214,3 +214,52 @@ def test_a_restored_site_never_brings_back_the_old_card_of_a_handover(run, site,
         publish(copy)
         verifier = Verifier(copy.door_folder("main").bundle())
         assert [verifier.verify(each, site.now() + 5).reason for each in (old, card("cy"))] == ["revoked", "ok"]
+
+
+def test_a_renewal_does_not_outlast_a_leaving_date_that_came_with_the_first_card(run, site, day, card, reason):
+    run(expires=day(18), leaves=day(39))
+    assert "Conflicts" not in run(expires=day(18), leaves=day(39))
+    run(expires=day(400), leaves=day(39))
+    assert [reason(card("cy"), now=site.midnight(day(each))) for each in (39, 40)] == ["ok", "revoked"]
+
+
+@pytest.mark.parametrize("status", ["Retired", "Expired", "Resigned"])
+def test_a_status_that_ends_employment_suspends(run, card, reason, status):
+    run(Status="Active")
+    run(Status=status)
+    assert reason(card("cy")) == "suspended"
+
+
+@pytest.mark.parametrize(
+    "cells", [{"Terminated": "Yes"}, {"HR flag": "Leaver"}, {"End Date (probation)": "2020-01-31"}]
+)
+def test_a_column_that_may_mark_leavers_must_be_explained(run, site, cells):
+    assert "is not understood" in run(**cells, status=2) and not look_up(site, "cy")
+
+
+def test_a_status_that_is_not_understood_holds_up_no_restriction(run, site, day, card, reason):
+    run(groups="lab", **{"Employee status": "Active"})
+    assert "not understood" in run(groups="", leaves=day(3), **{"Employee status": "Notice"}, status=1)
+    assert groups_of(site) == [] and reason(card("cy"), now=site.midnight(day(4))) == "revoked"
+
+
+@pytest.mark.parametrize(
+    ("cells", "status"),
+    [
+        ({"expires": "12/31/99"}, 1),
+        ({"leaves": "1970-01-01"}, 0),
+        ({"leaves": "2019-06-30", "starts": "2020-12-01", "active": "yes"}, 1),
+    ],
+)
+def test_a_placeholder_or_a_rehires_old_leaving_date_revokes_no_one(run, card, reason, cells, status):
+    run()
+    run(**cells, status=status)
+    assert reason(card("cy")) == "ok"
+
+
+def test_someone_with_two_jobs_has_left_when_both_have_ended(site, tmp_path, command, card, reason):
+    for second, expected in (("", "ok"), ("2020-02-29", "revoked")):
+        rows = f"id,name,role,leaves\nann,Ann Example,Teacher,2020-01-31\nann,Ann Example,Coach,{second}"
+        (tmp_path / "staff.csv").write_text(rows)
+        command("issue", site.path, "--roster", tmp_path / "staff.csv", status=1)
+        assert reason(card("ann")) == expected

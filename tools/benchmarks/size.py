@@ -20,10 +20,12 @@ from badgegate_host.folder import DoorFolder
 from badgegate_office.operations.doors import export_bundles
 from badgegate_office.operations.policy import apply_policy
 from badgegate_office.registry import doors as door_table
+from badgegate_office.registry.holders import find
 from badgegate_office.registry.site import POLICY, Site
 from benchmarks.cost import measure
 
 _PORTRAIT_BYTES = 65_000
+_ROSTER_ROWS = 5000
 _STICK = Path("stick")
 
 
@@ -67,6 +69,12 @@ def _visit_doors(site: Site, events: int, holders: int) -> None:
         exchange(folder, _STICK, clock_trusted=True)
 
 
+def _write_roster(site: Site, rows: int) -> None:
+    holder = find(site, "e1")
+    lines = (f"e{number},{holder.name},{holder.role}\n" for number in range(1, rows + 1))
+    Path("roster.csv").write_text(f"id,name,role\n{''.join(lines)}")
+
+
 @click.command(help=__doc__)
 @click.argument("source", metavar="SITE", type=click.Path(exists=True, resolve_path=True, path_type=Path))
 @click.option("--holders", default=50_000, show_default=True)
@@ -83,6 +91,8 @@ def main(source: Path, holders: int, doors: int, events: int, backup: bool) -> N
         measure("export, all events new", "export", "site", "stick")
         _visit_doors(site, events // 100, holders)
         measure("export, 1% of events new", "export", "site", "stick")
+        _write_roster(site, min(holders, _ROSTER_ROWS))
+        measure("a dry run of unchanged rows", "issue", "site", "--roster", "roster.csv", "--dry-run")
         measure("revoke", "revoke", "site", "e7")
         measure("status", "status", "site")
         measure("log --last 50", "log", "site", "--last", "50")

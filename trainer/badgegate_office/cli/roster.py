@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from datetime import date
 from pathlib import Path
 
 import click
@@ -37,7 +38,7 @@ def issue_roster(site: Site, roster: Roster, overrule: bool, complete: bool, yes
     report, delivery = imported.report, imported.delivery
     _print_report(report, f"Issued {count(report.cards, 'card')}", imported.redrawn)
     print_problems(imported.undrawn)
-    if any(change.card and change.holder for change in report.changes):
+    if any(each.card and each.holder and (each.card.first_day or date.min) <= site.today() for each in report.changes):
         click.echo(f"An old card works until the new one is first used, or for {HANDOVER_DAYS} days.")
     if report.cards:
         click.echo(f"Next: badgegate print {site.path} --new")

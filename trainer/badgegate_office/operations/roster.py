@@ -21,7 +21,7 @@ from badgegate_office.roster.comparing import Differences, compare
 from badgegate_office.roster.photos import Finder
 from badgegate_office.roster.reading import Roster, Row, interpret
 from badgegate_office.roster.sheet import Sheet, read_sheet
-from badgegate_office.sync.bundles import publishing
+from badgegate_office.sync.bundles import publish, publishing
 from badgegate_office.sync.delivery import Delivery, deliver
 from badgegate_trainer.progress import Progress, silent
 
@@ -160,14 +160,18 @@ def _apply(site: Site, change: Change, seen: Holder) -> None:
         statuses.change(site, holder, leaves=None)
         audit.record(site, "cancel-leaving-date", "by the roster", holder.number)
     elif change.leaves:
-        statuses.restrict(site, holder, leaves=site.midnight(change.leaves, days_later=1))
-        audit.record(site, "set-leaving-date", f"after {change.leaves}, by the roster", holder.number)
+        _set_leaving(site, holder, change.leaves)
     if change.suspended is False:
         statuses.change(site, holder, suspended=False)
         audit.record(site, "resume", "by the roster", holder.number)
     change.holder = holders.reload(site, holder)
     if change.suspended:
         change.said = replace(change.said, suspended_at=change.holder.restricted_at)
+
+
+def _set_leaving(site: Site, holder: Holder, last_day: date) -> None:
+    statuses.restrict(site, holder, leaves=site.midnight(last_day, days_later=1))
+    audit.record(site, "set-leaving-date", f"after {last_day}, by the roster", holder.number)
 
 
 def _issue(site: Site, found: Differences, progress: Progress) -> _Failures:
@@ -190,4 +194,8 @@ def _issue(site: Site, found: Differences, progress: Progress) -> _Failures:
         said = change.said if change.holder else replace(change.said, photo=holder.card.source)
         with site.transaction():
             rosters.remember(site, holder.number, said)
+            if change.leaves and not change.holder:
+                _set_leaving(site, holder, change.leaves)
+    if any(change.leaves and not change.holder for change in changes):
+        publish(site)
     return failures

@@ -83,9 +83,10 @@ def for_newcomer(row: Row, wanted: Request, today: date) -> Change:
         photo_file=photo_file(wanted),
         disabled=row.disabled,
     )
-    return Change(
-        row, None, said, replace(wanted, last_day=last_day), card_words=[f"a first card{starts}, until {last_day}"]
-    )
+    # A leaving date after the card's last day must still be recorded, or a renewal would outlast it.
+    leaves = row.leaves if row.leaves and last_day < row.leaves < date.max else None
+    words = [f"a first card{starts}, until {last_day}"]
+    return Change(row, None, said, replace(wanted, last_day=last_day), leaves=leaves, card_words=words)
 
 
 class Comparison:
@@ -127,7 +128,7 @@ class Comparison:
             self.change.card = Request(
                 holder.id, name, photo, wanted.frame, role, last_day, first_day=starts, visitor=holder.visitor
             )
-            self.change.card_words.append("a new card")
+            self.change.card_words.append("a new card" + ", and the old one stops now" * (starts > today))
         elif role != holder.role:
             self.change.role, self.change.card_words = role, []
             self.change.other_words.append(f"role spelt {role}")

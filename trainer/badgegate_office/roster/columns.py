@@ -48,7 +48,7 @@ HEADINGS: dict[Field, list[str]] = {
         terminationdate dateoftermination employeeleavedatetime employmentenddate contractend contractenddate exitdate
         separationdate withdrawaldate""".split(),
     Field.ENABLED: """accountenabled enabled active isactive status employeestatus employmentstatus
-        accountstatus""".split(),
+        accountstatus employmentstate workerstatus""".split(),
     Field.DISABLED: "disabled accountdisabled suspended blocksignin blockcredential inactive".split(),
     Field.FRAME: ["frame"],
 }
@@ -63,11 +63,26 @@ _ENDING = re.compile(
     r"leav|left|terminat|\bend|until|expir|exit|finish|depart(?!m)|resign|retire|separat|withdr|graduat|last ?day"
     r"|austritt|sortie|\bfin\b|baja|uitdienst"
 )
+_REMARK = re.compile(r"(?<=\w)\s*[\[(].*[\])]\s*$")
+_OF_FORM = re.compile(r"yy|jj|aaaa|utc|required|optional|read only|if any|if known")
+YES = {"true", "yes", "y", "1", "x", "wahr", "vrai"}
+STOPPED = {"inactive", "disabled", "suspended", "terminated", "left", "leaver", "archived", "revoked", "withdrawn"}
+STOPPED |= {"retired", "expired", "resigned", "dismissed", "deceased", "former"}
 _HARMLESS = re.compile(r"birth|\bdob\b|sign.?in|log.?[io]n|creat|modif|updat|password|sync")
 
 
 def heading(cell: str) -> str:
-    return "".join(filter(str.isalnum, re.sub(r"(?<=\w)\s*[\[(].*[\])]\s*$", "", folded(cell[:100]))))
+    """Return a heading's letters and digits. A remark in brackets counts if it may change what a last day means."""
+    whole = folded(cell[:100])
+    bare = "".join(filter(str.isalnum, _REMARK.sub("", whole)))
+    remark = _REMARK.search(whole)
+    if remark and bare in (*HEADINGS[Field.LEAVES], *HEADINGS[Field.EXPIRES]) and not _OF_FORM.search(remark[0]):
+        return "".join(filter(str.isalnum, whole))
+    return bare
+
+
+def is_own_list(header: Sequence[str]) -> bool:
+    return set(map(heading, header)) >= _OWN_LIST
 
 
 def parse_choice(text: str) -> tuple[str, Field]:
@@ -81,7 +96,7 @@ def parse_choice(text: str) -> tuple[str, Field]:
 def columns_of(header: Sequence[str], rows: Sequence[Sequence[str]], chosen: Mapping[str, str]) -> Columns:
     """Return where each field is. A column that a person has chosen comes first, and an empty one last."""
     headings = [heading(cell) for cell in header]
-    chosen = ({"state": Field.ENABLED} if set(headings) >= _OWN_LIST else {}) | dict(chosen)
+    chosen = ({"state": Field.ENABLED} if is_own_list(header) else {}) | dict(chosen)
     found: Columns = {}
     for field, known in HEADINGS.items():
         names = [each for each in headings if chosen.get(each) == field]
@@ -111,8 +126,8 @@ def check(header: Sequence[str], rows: Sequence[Sequence[str]], columns: Columns
         if field not in _MAY_REPEAT and headings.count(headings[at]) > 1:
             raise ConfigError(f"it has two columns headed {header[at].strip()[:40]!r}; rename or delete one")
     for at in unused(header, columns):
-        if headings[at] not in chosen and may_be_leaving_dates(header[at], _cells(rows, at)):
-            problem = f"the column {header[at].strip()[:40]!r} may say when people leave, and is not understood"
+        if headings[at] not in chosen and _may_tell_of_leaving(header[at], _cells(rows, at)):
+            problem = f"the column {header[at].strip()[:40]!r} may say who leaves or when, and is not understood"
             raise ConfigError(problem, ErrorCode.UNKNOWN_COLUMN)
 
 
@@ -121,12 +136,15 @@ def unused(header: Sequence[str], columns: Columns) -> list[int]:
     return [at for at, cell in enumerate(header) if heading(cell) and at not in used]
 
 
-def may_be_leaving_dates(title: str, cells: Sequence[str]) -> bool:
-    """Return whether a column holds dates, and its heading does not say that they are of something else."""
+def _may_tell_of_leaving(title: str, cells: Sequence[str]) -> bool:
+    """Return whether a column marks leavers, or holds dates that its heading does not say are of something else."""
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", title[:100]).casefold()
     filled = [cell for cell in cells if cell][:20]
+    marks = {cell.casefold() for cell in cells}
+    if marks & (STOPPED - {"left", "expired"}):
+        return True
     if _ENDING.search(words):
-        return any(map(readings, filled))
+        return any(map(readings, filled)) or bool(marks & YES and not _HARMLESS.search(words))
     dates = [cell for cell in filled if not cell.isdecimal() and readings(cell)]
     return 2 * len(dates) > len(filled) and not _HARMLESS.search(words)
 

@@ -55,7 +55,7 @@ def compare(site: Site, rows: Sequence[Row], each_row: Iterable[Row], overrule: 
 def _compare_newcomer(row: Row, context: Context, found: Differences) -> None:
     if row.disabled or (row.ends and row.ends < context.today):
         found.left.append(row)
-    elif isinstance(wanted := row.wanted, BadgegateError):
+    elif isinstance(wanted := row.doubt or row.wanted, BadgegateError):
         found.problems.append((row, wanted))
     elif wanted.photo is None:
         found.problems.append((row, SiteError(f"there is no photo for {row.id}", ErrorCode.NO_PHOTO)))
@@ -96,6 +96,7 @@ def _compare_holder(row: Row, holder: Holder, state: State, context: Context, fo
     if isinstance(wanted, BadgegateError):
         found.problems.append((row, wanted))
     elif not row.disabled and not (state is State.EXPIRED and row.ends and row.ends < context.today):
+        found.problems += [(row, row.doubt)] if row.doubt else []
         comparison.of_card(wanted)
     found.changes.append(comparison.change)
 

@@ -13,7 +13,7 @@ from badgegate.errors import BadgegateError, ConfigError
 from badgegate_office.config.names import folded, group_list, holder_id, tidy
 from badgegate_office.issuing.request import Request
 from badgegate_office.roster import columns as column_rules
-from badgegate_office.roster.columns import Columns, Field
+from badgegate_office.roster.columns import STOPPED, YES, Columns, Field
 from badgegate_office.roster.dates import Order, order_of, parse_date
 from badgegate_office.roster.photos import Finder, name_key
 from badgegate_office.roster.sheet import Sheet
@@ -24,10 +24,11 @@ _INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u202a\u202c\u2060\
 _FORMULA_ERROR = re.compile(rf"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!|SPILL!|#+)|{UNCALCULATED}")
 _MANGLED_ID = re.compile(r"\d([.,]\d+)?E\+\d\d|\d\d?-(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)", re.IGNORECASE)
 _NO_DATE = {"", "-", "n/a", "na", "none", "null", "never", "0000-00-00", "00/00/0000"}
-_YES, _NO = {"true", "yes", "y", "1", "x", "wahr", "vrai"}, {"false", "no", "n", "0", "falsch", "faux"}
-_WORKING = {"active", "enabled", "current", "employed", "enrolled", "on roll", "pending", "future", "pre-hire"}
-_WORKING |= {"live", "not-started", "expired", "retired", "unrecorded"}
-_STOPPED = {"inactive", "disabled", "suspended", "terminated", "left", "leaver", "archived", "revoked", "withdrawn"}
+_NO = {"false", "no", "n", "0", "falsch", "faux"}
+_WORKING = {"active", "enabled", "current", "employed", "enrolled", "on roll", "pending", "future", "pre-hire", "live"}
+_OF_CARDS = {"not-started", "expired", "retired", "unrecorded"}
+"""In the office's own list, these say something of the card and nothing of the person."""
+_UNIX_ZERO, _LAST_OF_1999 = (date(1969, 12, 31), date(1970, 1, 1)), date(1999, 12, 31)
 _LAST_YEAR = 2100
 """Many systems write a far later day for no end at all."""
 _DATES = (Field.STARTS, Field.EXPIRES, Field.LEAVES)
@@ -48,6 +49,8 @@ class Row:
     leaves: date | None = None
     """None without such a column, and `date.max` for a blank cell."""
     disabled: bool | None = None
+    doubt: BadgegateError | None = None
+    """Why its status is not understood. That stops a first card, but must not hold up any other change."""
 
     def __str__(self) -> str:
         known = ", ".join(filter(None, (self.id[:64], self.name[:40])))
@@ -73,7 +76,8 @@ def interpret(
         raise ConfigError("it lists no one below its headings")
     values = {number: _by_field(row, columns) for number, row in sheet.rows.items()}
     order = order_of(cell for row in values.values() for name in _DATES for cell in row.get(name, ()))
-    reader = _RowReader(finder, order, today, has_card, Counter(name_key(_name(row)) for row in values.values()))
+    names = Counter(name_key(_name(row)) for row in values.values())
+    reader = _RowReader(finder, order, today, has_card, names, column_rules.is_own_list(sheet.header))
     rows = [reader.read(number, row, _misquoted(sheet, sheet.rows[number])) for number, row in values.items()]
     unused = [sheet.header[at] for at in column_rules.unused(sheet.header, columns)]
     skipped = ", ".join(_plain(cell)[:40] for cell in unused if column_rules.heading(cell) not in chosen)
@@ -88,6 +92,7 @@ class _RowReader:
     today: date
     has_card: Callable[[str], bool]
     names: Counter[tuple[str, ...]]
+    own_list: bool
 
     def read(self, number: int, cells: _Cells, fault: str | None) -> Row:
         row = partial(Row, number, name=_plain(_name(cells)))
@@ -97,17 +102,23 @@ class _RowReader:
             identifier = _identifier(cells[Field.ID][0])
         except BadgegateError as error:
             return row("", wanted=error)
-        ends = disabled = None
+        ends, (disabled, doubt) = None, _status(cells, self.own_list)
         for cell in [*cells.get(Field.EXPIRES, ()), *cells.get(Field.LEAVES, ())]:
             with suppress(BadgegateError):
                 ends = min(self._day(cell) or date.max, ends or date.max)
+        with suppress(BadgegateError):
+            starts = self._day(cells.get(Field.STARTS, [""])[0])
+            if disabled is False and ends and starts and ends < starts:
+                problem = (
+                    f"they are active, but end on {ends} and start on {starts}; if they were rehired, clear the end"
+                )
+                return row(identifier, wanted=ConfigError(problem))
         try:
-            disabled = _disabled(cells)
             days = [self._day(cell) or date.max for cell in cells.get(Field.LEAVES, ())]
             wanted = self._request(identifier, cells)
         except BadgegateError as error:
             return row(identifier, wanted=error, ends=ends, disabled=disabled)
-        return row(identifier, wanted=wanted, ends=ends, leaves=min(days, default=None), disabled=disabled)
+        return row(identifier, wanted=wanted, ends=ends, leaves=min(days, default=None), disabled=disabled, doubt=doubt)
 
     def _request(self, identifier: str, cells: _Cells) -> Request:
         """A column that is absent changes nothing, and nor does a blank photo or date. Any other blank means none."""
@@ -146,7 +157,9 @@ class _RowReader:
         if cell.casefold() in _NO_DATE:
             return None
         day = parse_date(tidy(cell), self.order, self.today)
-        return day if 1901 < day.year <= _LAST_YEAR else None
+        if day == _LAST_OF_1999 and "1999" not in cell:
+            raise ConfigError(f"the date {cell} may mean 1999, or no end at all; write the year in full")
+        return day if 1901 < day.year <= _LAST_YEAR and day not in _UNIX_ZERO else None
 
 
 def _by_field(cells: Sequence[str], columns: Columns) -> _Cells:
@@ -163,16 +176,18 @@ def _name(cells: _Cells) -> str:
     return whole or tidy(f"{first} {last}")
 
 
-def _disabled(cells: _Cells) -> bool | None:
-    """Return whether any column says that the account is disabled, or None if none says anything."""
-    said = []
-    for name, stopping, working in ((Field.ENABLED, _NO, _YES), (Field.DISABLED, _YES, _NO | {""})):
+def _status(cells: _Cells, own_list: bool) -> tuple[bool | None, ConfigError | None]:
+    """Return whether any column says that the account is disabled, if any says anything, and what is not understood."""
+    said, doubt = [], None
+    for name, stopping, working in ((Field.ENABLED, _NO, YES), (Field.DISABLED, YES, _NO | {""})):
         for word in (tidy(cell).casefold() for cell in cells.get(name, ())):
-            if word in stopping | _STOPPED | working | _WORKING:
-                said.append(word in stopping | _STOPPED)
-            elif word and not any(said):
-                raise ConfigError(f"the status {word[:40]!r} is not understood; write active or inactive")
-    return any(said) if said else None
+            if word in working | _WORKING or (own_list and word in _OF_CARDS):
+                said.append(False)
+            elif word in stopping | STOPPED:
+                return True, None
+            elif word:
+                doubt = ConfigError(f"the status {word[:40]!r} is not understood; write active or inactive")
+    return (False if said and not doubt else None), doubt
 
 
 def _misquoted(sheet: Sheet, cells: Sequence[str]) -> str | None:
@@ -218,5 +233,10 @@ def _unique(rows: list[Row]) -> list[Row]:
         else:
             numbers = ", ".join(str(row.number) for row in [first, *others[:4]])
             clash = ConfigError(f"the same id is in rows {numbers}; each person needs one row and an id of their own")
-            kept += [Row(row.number, row.id, row.name, clash) for row in (first, *others)]
+            # Someone with a row for each of their jobs has left once all of those have ended.
+            alone = all(name_key(row.name) == name_key(first.name) for row in others)
+            ends = max(row.ends or date.max for row in (first, *others)) if alone else None
+            disabled = (alone and all(row.disabled for row in (first, *others))) or None
+            kept.append(Row(first.number, first.id, first.name, clash, ends, disabled=disabled))
+            kept += [Row(row.number, row.id, row.name, clash) for row in others]
     return sorted(kept, key=lambda row: row.number)
