@@ -49,6 +49,12 @@ class ErrorCode(StrEnum):
     DOOR_IN_POLICY = "door-in-policy"
     UNKNOWN_COLUMN = "unknown-column"
     NO_PHOTO = "no-photo"
+    BAD_LINK = "bad-link"
+    BAD_NAME = "bad-name"
+    WRONG_PASSWORD = "wrong-password"
+    WEAK_PASSWORD = "weak-password"
+    NO_SUCH_FOLDER = "no-such-folder"
+    POLICY_OUTDATED = "policy-outdated"
 
 
 class BadgegateError(Exception):

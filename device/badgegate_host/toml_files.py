@@ -2,15 +2,18 @@
 
 import re
 import tomllib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import msgspec
 
 from badgegate import limits
 from badgegate.errors import ConfigError
 from badgegate_host.config_errors import describe
+
+if TYPE_CHECKING:
+    from tomlkit.items import Table
 
 T = TypeVar("T")
 
@@ -70,16 +73,68 @@ def edit_table(text: str, name: str, values: Mapping[str, object] | None, source
                 return text
             return _with_comments(tomlkit.dumps(document), text, _comments_below(old))
         if isinstance(old, Table) and not old.is_super_table():
-            # New keys go first. At the end, they could fall below the heading of an example that is commented out.
-            table = tomlkit.table()
-            table.update({key: value for key, value in values.items() if key not in old})
-            for key, item in old.value.body:
-                table.raw_append(key, item)
-            document[name] = table
+            document[name] = _with_new_keys(old, values)
         document.setdefault(name, tomlkit.table()).update(values)
         return tomlkit.dumps(document)
     except (TOMLKitError, AttributeError, RecursionError) as error:
         raise ConfigError(f"{source}: its [{name}] table cannot be edited: {error}") from error
+
+
+def edit_document(text: str, wanted: msgspec.Struct, source: object) -> str:
+    """Return `text` so changed that it reads as `wanted`. Only the values that differ are touched."""
+    import tomlkit
+    from tomlkit.items import AoT
+
+    present, document, kept = parse_toml(text, type(wanted), source), tomlkit.parse(text), ""
+    for name in wanted.__struct_fields__:
+        before, value = getattr(present, name), getattr(wanted, name)
+        if value == before:
+            continue
+        if value is None:
+            del document[name]
+        elif isinstance(value, tuple) and isinstance((value or before)[0], msgspec.Struct):
+            old = tables.body if isinstance(tables := document.get(name), AoT) else []
+            if not (old and value):
+                document.pop(name, None)
+            if value:
+                document[name] = AoT(list(_edited_tables(old, before, value)))
+            kept += "".join(map(_comments_below, old[len(value) :]))
+        else:
+            document[name] = value
+    if parse_toml(edited := f"{tomlkit.dumps(document).rstrip()}\n{kept}", type(wanted), source) != wanted:
+        raise ConfigError(f"{source} is laid out in a way that cannot be edited from here; edit it by hand")
+    return edited
+
+
+def _edited_tables(
+    old: Sequence["Table"], before: Sequence[msgspec.Struct], wanted: Sequence[msgspec.Struct]
+) -> Iterator["Table"]:
+    import tomlkit
+
+    for number, each in enumerate(wanted):
+        values = {
+            field.name: value
+            for field in msgspec.structs.fields(each)
+            if (value := getattr(each, field.name)) != field.default
+        }
+        table = _with_new_keys(old[number] if number < len(old) else tomlkit.table(), values)
+        for key in list(table):
+            if key not in values:
+                del table[key]
+            elif number < len(old) and values[key] != getattr(before[number], key):
+                table[key] = values[key]
+        yield table
+
+
+def _with_new_keys(old: "Table", values: Mapping[str, object]) -> "Table":
+    """New keys go first. At the end, they could fall below the heading of an example that is commented out."""
+    import tomlkit
+
+    table = tomlkit.table()
+    table.update({key: value for key, value in values.items() if key not in old})
+    for key, item in old.value.body:
+        table.raw_append(key, item)
+    return table
 
 
 def _with_comments(shortened: str, text: str, comments: str) -> str:

@@ -8,6 +8,7 @@ BENCHMARKS = {
     "office": ("benchmarks.office", "Time the office, from a roster to printed sheets."),
     "photos": ("benchmarks.photos", "Measure framing on tilted, cropped and distant faces."),
     "size": ("benchmarks.size", "Time the office at a very large site."),
+    "console": ("benchmarks.console", "Time the console's pages and its API at a very large site."),
     "refusals": ("benchmarks.refusals", "Time the refusal of oversized inputs."),
     "cards": ("benchmarks.cards", "Compare the layouts, and test the check for duplicate photos."),
     "doctor": ("benchmarks.doctor", "Measure the doctor's diagnoses, and training on captures."),

@@ -21,39 +21,12 @@ from badgegate_office.operations.doors import export_bundles
 from badgegate_office.operations.policy import apply_policy
 from badgegate_office.registry import doors as door_table
 from badgegate_office.registry.holders import find
-from badgegate_office.registry.site import POLICY, Site
+from badgegate_office.registry.site import Site
 from benchmarks.cost import measure
+from benchmarks.large_site import add_doors, add_holders
 
-_PORTRAIT_BYTES = 65_000
 _ROSTER_ROWS = 5000
 _STICK = Path("stick")
-
-
-def _multiply(site: Site, table: str, count: int, where: str, **values: str) -> None:
-    """Add copies of one row. Each of `values` is SQL for a column, in which `n` counts the copies."""
-    columns = [values.get(row[1], f'"{row[1]}"') for row in site.db.execute(f"PRAGMA table_info({table})")]
-    site.db.execute(
-        f"""WITH RECURSIVE copies (n) AS (VALUES (1) UNION ALL SELECT n + 1 FROM copies WHERE n < {count})
-        INSERT INTO {table} SELECT {", ".join(columns)} FROM copies, (SELECT * FROM {table} WHERE {where} LIMIT 1)"""
-    )
-
-
-def _add_holders(site: Site, count: int, portraits: bool) -> None:
-    """Add holders who all have a PIN. One in five has had a card replaced, so doors keep a status for them."""
-    first = site.value("SELECT min(number) FROM holders WHERE NOT revoked")
-    ids, replaced = "'e' || n", "(n % 5 = 0)"
-    own = {"pin": "randomblob(32)", "stamp": replaced, "cutoff": f"{replaced} * issued"}
-    _multiply(site, "holders", count, f"number = {first}", number="n", id=ids, folded_id=ids, **own)
-    _multiply(site, "cards", count, f"holder = {first} ORDER BY issued DESC", holder="n")
-    if portraits:
-        _multiply(site, "portraits", count, f"holder = {first}", holder="n", jpeg=f"randomblob({_PORTRAIT_BYTES})")
-
-
-def _add_doors(site: Site, count: int) -> None:
-    for number in range(len(door_table.all_doors(site)), count):
-        door_table.add(site, f"door{number}")
-    tables = "".join(f'[[door]]\nname = "{door.name}"\npin = true\n' for door in door_table.all_doors(site))
-    (site.path / POLICY).write_text(f'timezone = "UTC"\n[[allow]]\ngroups = ["everyone"]\n{tables}')
 
 
 def _visit_doors(site: Site, events: int, holders: int) -> None:
@@ -70,8 +43,8 @@ def _visit_doors(site: Site, events: int, holders: int) -> None:
 
 
 def _write_roster(site: Site, rows: int) -> None:
-    holder = find(site, "e1")
-    lines = (f"e{number},{holder.name},{holder.role}\n" for number in range(1, rows + 1))
+    holders = (find(site, f"e{number}") for number in range(1, rows + 1))
+    lines = (f"{each.id},{each.name},{each.role}\n" for each in holders)
     Path("roster.csv").write_text(f"id,name,role\n{''.join(lines)}")
 
 
@@ -84,8 +57,8 @@ def _write_roster(site: Site, rows: int) -> None:
 def main(source: Path, holders: int, doors: int, events: int, backup: bool) -> None:
     with tempfile.TemporaryDirectory() as work, chdir(work), Site.open(shutil.copytree(source, Path("site"))) as site:
         with site.transaction():
-            _add_holders(site, holders, portraits=backup)
-            _add_doors(site, doors)
+            add_holders(site, holders, portraits=backup)
+            add_doors(site, doors)
         apply_policy(site)
         _visit_doors(site, events, holders)
         measure("export, all events new", "export", "site", "stick")

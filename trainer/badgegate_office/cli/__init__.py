@@ -18,13 +18,14 @@ from badgegate_office.cli import (
     people,
     policy,
     printing,
+    serving,
     sites,
     status,
 )
 from badgegate_office.cli.remedies import describe
 
 SECTIONS: dict[str, list[click.Command]] = {
-    "Start": [sites.demo, sites.init, sites.face_detector, status.status],
+    "Start": [sites.demo, serving.serve, serving.invite, sites.init, sites.face_detector, status.status],
     "Cards": [cards.issue, cards.visitor, cards.reissue, cards.redraw, printing.contact_sheet, printing.print_cards],
     "People": [
         *(people.list_holders, people.show, people.revoke, people.suspend, people.resume),

@@ -10,16 +10,19 @@ from typing import TYPE_CHECKING
 import click
 
 from badgegate.errors import SiteError
-from badgegate_office.cli.listing import stream_json, stream_table, until_pipe_closes
+from badgegate_office.cli.listing import stream_json, stream_table, until_pipe_closes, write_csv
 from badgegate_office.cli.output import count, describe_alarm, print_sync
 from badgegate_office.cli.prompts import changing_site_argument, confirm, csv_option, site_argument, yes_option
+from badgegate_office.config.spreadsheet import shown_time
 from badgegate_office.operations.periods import Moment
+from badgegate_office.registry.audit import HEADER as AUDIT_HEADER
+from badgegate_office.registry.audit import Change
+from badgegate_office.registry.events import HEADER as EVENT_HEADER
+from badgegate_office.registry.events import Entry
 from badgegate_office.registry.site import Site
 
 if TYPE_CHECKING:
     from badgegate_office.operations.events import Log
-    from badgegate_office.registry.audit import Change
-    from badgegate_office.registry.events import Entry
 
 
 def _moment(text: str) -> Moment:
@@ -84,8 +87,7 @@ def log(
         if as_json:
             stream_json(_event_object(each, zone) for each in found.entries)
         else:
-            header = ("TIME", "DOOR", "EVENT", "REASON", "ID", "NAME", "DETAIL")
-            _print_rows(header, (_event_row(each, zone) for each in found.entries), as_csv)
+            _print_rows(EVENT_HEADER, (each.row(zone) for each in found.entries), as_csv)
     _print_extent(found, zone)
     sys.exit(status)
 
@@ -128,7 +130,8 @@ def audit(
 ) -> None:
     """Show who changed what, and when.
 
-    The changes come in the order in which they were made. The author is the login name on this computer.
+    The changes come in the order in which they were made. The author is an operator of the console, or the login
+    name on this computer.
     """
     from badgegate_office.operations.events import read_audit
 
@@ -138,8 +141,7 @@ def audit(
         if as_json:
             stream_json(_change_object(each, zone) for each in changes)
         else:
-            rows = ((_time(it.time, zone), it.author, it.action, it.id, it.name, it.detail) for it in changes)
-            _print_rows(("TIME", "AUTHOR", "ACTION", "ID", "NAME", "DETAIL"), rows, as_csv)
+            _print_rows(AUDIT_HEADER, (each.row(zone) for each in changes), as_csv)
 
 
 @click.command()
@@ -184,19 +186,17 @@ def _check_one_format(as_csv: bool, as_json: bool) -> None:
 
 
 def _print_rows(header: Sequence[str], rows: Iterable[Sequence[str]], as_csv: bool) -> None:
-    from badgegate_office.cli.spreadsheet import write_csv
-
     (write_csv if as_csv else stream_table)(header, rows)
 
 
 def _print_extent(found: "Log", zone: tzinfo) -> None:
     """Say what the log leaves out. Doors whose records reach the same minute share a line."""
     if found.purged_before:
-        click.echo(f"Events from before {_time(found.purged_before, zone)[:16]} have been purged.", err=True)
+        click.echo(f"Events from before {shown_time(found.purged_before, zone)[:16]} have been purged.", err=True)
     doors = defaultdict[str, list[str]](list)
     for reach in found.reaches:
         if reach.time is not None:
-            doors[_time(reach.time, zone)[:16] + ("" if reach.clock_trusted else "?")].append(reach.door)
+            doors[shown_time(reach.time, zone)[:16] + ("" if reach.clock_trusted else "?")].append(reach.door)
     for when, names in sorted(doors.items(), reverse=True):
         click.echo(f"The record reaches {when} for {', '.join(names)}.", err=True)
     if silent := ", ".join(reach.door for reach in found.reaches if reach.time is None):
@@ -207,15 +207,6 @@ def _print_extent(found: "Log", zone: tzinfo) -> None:
 
 def _iso_time(time: float, zone: tzinfo) -> str:
     return datetime.fromtimestamp(time, zone).isoformat(timespec="milliseconds")
-
-
-def _time(time: float, zone: tzinfo, trusted: bool = True) -> str:
-    return datetime.fromtimestamp(time, zone).isoformat(" ")[:19] + ("" if trusted else "?")
-
-
-def _event_row(entry: "Entry", zone: tzinfo) -> tuple[str, ...]:
-    time = _time(entry.time, zone, entry.clock_trusted)
-    return time, entry.door, entry.kind, entry.reason, entry.id, entry.name, entry.detail or entry.code
 
 
 def _event_object(entry: "Entry", zone: tzinfo) -> dict[str, object]:

@@ -9,7 +9,8 @@ from itertools import chain, islice
 
 import click
 
-from badgegate_office.cli.output import printable
+from badgegate_office.config.names import printable
+from badgegate_office.config.spreadsheet import csv_chunks
 
 _ROWS_AT_ONCE = 500
 _WIDEST_COLUMN = 40
@@ -42,3 +43,9 @@ def until_pipe_closes(status: int = 0) -> Iterator[None]:
         # Python flushes standard output as it exits, and would complain then.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(status)
+
+
+def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    for chunk in csv_chunks(header, rows):
+        sys.stdout.buffer.write(chunk)
+        sys.stdout.buffer.flush()

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from badgegate_office.cli.remedies import describe
+from badgegate_office.config.names import printable
 from badgegate_office.registry.site import Site
 
 if TYPE_CHECKING:
@@ -96,10 +97,3 @@ def first_few(items: Sequence[object], most: int = 10) -> str:
     """Return an indented line for each of the first few items, and one that counts the rest."""
     rest = [f"and {len(items) - most:,} more"] if len(items) > most else []
     return "\n".join(f"  {printable(str(each))}" for each in [*items[:most], *rest])
-
-
-def printable(text: str) -> str:
-    """Blank out control characters, so that a door's report cannot steer the terminal."""
-    return (
-        text if text.isprintable() else "".join(" " if each < " " or "\x7f" <= each < "\xa0" else each for each in text)
-    )

@@ -19,7 +19,7 @@ def list_holders(site: Site, as_csv: bool) -> None:
 
     NUMBER is what doors log, and what to enter in an access panel.
     """
-    from badgegate_office.cli.spreadsheet import write_csv
+    from badgegate_office.cli.listing import write_csv
     from badgegate_office.operations import people
 
     rows = [

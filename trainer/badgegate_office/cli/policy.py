@@ -11,12 +11,18 @@ from badgegate_office.registry.site import Site
 
 @click.command()
 @changing_site_argument
-def policy(site: Site) -> None:
+@click.option("--in-force", is_flag=True, help="Only print the policy that was last applied.")
+@click.option("--anyway", is_flag=True, help="Apply it even if that undoes a change that was made in the console.")
+def policy(site: Site, in_force: bool, anyway: bool) -> None:
     """Apply policy.toml, and show what each door will do."""
     from badgegate_office.cli.rules import describe_door
     from badgegate_office.operations.policy import apply_policy
+    from badgegate_office.operations.policy_edits import applied_text
 
-    change = apply_policy(site)
+    if in_force:
+        click.echo(applied_text(site), nl=False)
+        return
+    change = apply_policy(site, anyway)
     click.echo("\n".join(describe_door(site, door) for door in change.doors))
     if change.disputed:
         click.echo(f"Another copy's policy is in force as well. To choose, run `badgegate reconcile {site.path}`.")

@@ -31,6 +31,7 @@ _REMEDIES = {
         "Update another door first. If there is none, revoke those people again, and then add --anyway."
     ),
     ErrorCode.DOOR_IN_POLICY: "Take it out of policy.toml, and run `badgegate policy` first.",
+    ErrorCode.POLICY_OUTDATED: "Make your edit again in what `badgegate policy --in-force` prints, or add --anyway.",
     ErrorCode.BAD_HOST: "A port goes in --port.",
 }
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from badgegate_office.cli import prompts
+from badgegate_office.cli import prompts, serving
 from badgegate_office.cli.prompts import PATH, site_argument, yes_option
 from badgegate_office.registry.site import Site
 from badgegate_trainer import progress
@@ -14,12 +14,18 @@ from badgegate_trainer import progress
 @click.command()
 @click.option("--out", type=PATH, help="The folder to make. The default is demo.")
 @click.option("--photo", type=PATH, help="A photo for the genuine card, in place of a drawn portrait.")
-def demo(out: Path | None, photo: Path | None) -> None:
+@click.option("--console", is_flag=True, help="Serve a lived-in site with two simulated doors, for a browser.")
+@serving.port_option
+def demo(out: Path | None, photo: Path | None, console: bool, port: int) -> None:
     """Make a site, and try a genuine card and five bad ones at its door."""
     from badgegate_office.demo import run_demo
 
     names = (Path("demo" if number == 1 else f"demo-{number}") for number in itertools.count(1))
-    run_demo(out or next(name for name in names if not name.exists()), photo, click.echo)
+    out = out or next(name for name in names if not name.exists())
+    if console:
+        serving.serve_demo(out / "site", photo, port)
+    else:
+        run_demo(out, photo, click.echo)
 
 
 @click.command()

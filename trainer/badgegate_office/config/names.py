@@ -16,6 +16,13 @@ def tidy(text: str) -> str:
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
+def printable(text: str) -> str:
+    """Blank out control characters, so that a door's report cannot steer a terminal."""
+    return (
+        text if text.isprintable() else "".join(" " if each < " " or "\x7f" <= each < "\xa0" else each for each in text)
+    )
+
+
 def holder_id(text: str) -> str:
     clean = tidy(text)
     if not clean:
@@ -30,6 +37,19 @@ def holder_id(text: str) -> str:
 def folded(identifier: str) -> str:
     """The same for two ids that some file system would take for one."""
     return unicodedata.normalize("NFKC", tidy(identifier)).upper().casefold()
+
+
+def searchable(text: str) -> str:
+    """Return text without letter case or accents."""
+    return "".join(each for each in unicodedata.normalize("NFKD", folded(text)) if not unicodedata.combining(each))
+
+
+def safe_file_name(text: str) -> str:
+    """Return a name like this one that is no path and no device, on any system."""
+    name = "".join(each if each.isprintable() and each not in '<>:"/\\|?*' else "_" for each in text).rstrip(". ")
+    if not name or len(name.encode()) > _FILE_NAME_BYTES:
+        raise SiteError(f"the file's name is empty, or has over {_FILE_NAME_BYTES} characters; rename it")
+    return f"_{name}" if _DEVICE.match(name) else name
 
 
 def file_stem(identifier: str) -> str:

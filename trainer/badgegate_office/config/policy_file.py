@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from datetime import date
+from functools import cache
 from importlib import resources
 from typing import Annotated, Literal
 
@@ -60,8 +61,7 @@ class PolicyFile(Struct, frozen=True, forbid_unknown_fields=True):
     door: tuple[DoorRules, ...] = ()
 
     def __post_init__(self) -> None:
-        # Not ZoneInfo's word for it: that also takes "localtime", and on a Mac "europe/london", which a door would not.
-        if self.timezone not in resources.files("tzdata").joinpath("zones").read_text("ascii").split():
+        if self.timezone not in time_zones():
             raise ValueError(f'timezone: expected a name such as "Europe/London", not {self.timezone[:80]!r}')
         names = Counter(each.name.lower() for each in self.door)
         if twice := [name for name, count in names.items() if count > 1]:
@@ -122,6 +122,12 @@ class PolicyFile(Struct, frozen=True, forbid_unknown_fields=True):
             lockdown_groups=mask(self.lockdown_groups),
             screen_groups=mask(self.screen_groups),
         )
+
+
+@cache
+def time_zones() -> list[str]:
+    """ZoneInfo would also take "localtime", and on a Mac "europe/london", which a door would not."""
+    return sorted(resources.files("tzdata").joinpath("zones").read_text("ascii").split())
 
 
 def _schedule(texts: Iterable[str], key: str) -> Schedule:

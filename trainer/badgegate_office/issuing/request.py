@@ -83,5 +83,6 @@ def source_of(photo: Path | Colour | None, frame: Box | None) -> bytes | None:
             with photo.open("rb") as file:
                 digest = hashlib.file_digest(file, "sha256")
             digest.update(frame.corners.tobytes() if frame else b"")
+            digest.update(repr(tilt).encode() if (tilt := getattr(frame, "tilt", 0)) else b"")
             return digest.digest()
     return None

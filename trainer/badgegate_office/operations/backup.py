@@ -17,7 +17,7 @@ from badgegate.errors import BadgegateError, ErrorCode, SiteError
 from badgegate.formats import encoding
 from badgegate_host import files
 from badgegate_office.registry import archive, audit, backups, state, vault
-from badgegate_office.registry.site import DOORS, REGISTRY, Site, check_vacant
+from badgegate_office.registry.site import DOORS, FACE_DETECTOR, REGISTRY, Site, check_vacant
 from badgegate_office.sync import broker
 from badgegate_office.sync.bundles import publish
 
@@ -111,7 +111,12 @@ def _logo_left_out(site: Site) -> Path | None:
 
 
 def _own_files(site: Site) -> list[Path]:
-    found = [*site.path.glob("*.toml"), *site.path.glob(f"{DOORS}/*/door.toml"), *broker.editable_files(site)]
+    found = [
+        *site.path.glob("*.toml"),
+        *site.path.glob(FACE_DETECTOR),
+        *site.path.glob(f"{DOORS}/*/door.toml"),
+        *broker.editable_files(site),
+    ]
     if site.logo and site.logo.is_file() and not _logo_left_out(site):
         found.append(site.path / site.logo.resolve().relative_to(site.path.resolve()))
     return found

@@ -123,6 +123,19 @@ def export_bundles(site: Site, folder: Path) -> Exported:
     return Exported(list(paths), behind, [door.name for door in paths.values() if door.version == FIRST_RELEASE], sync)
 
 
+def installer_files(site: Site, name: str) -> list[Path]:
+    """Return the files that a new unit needs. They hold its key, so the audit trail records who took them."""
+    publish(site, renew=True)
+    with site.transaction():
+        audit.record(site, "download-door", name := find_door(site, name).name)
+    folder = site.door_folder(name)
+    return [
+        each
+        for each in (folder.config_file, folder.key_file, folder.bundle_file, folder.certificate_file)
+        if each.exists()
+    ]
+
+
 def _require_awareness(site: Site, anyway: bool) -> None:
     if state.read(site).unaware and not anyway:
         problem = "this site has heard from no door since it was restored"

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from badgegate.errors import SiteError
+from badgegate_office.config.spreadsheet import shown_time
 from badgegate_office.operations.periods import Moment, period
 from badgegate_office.registry import alarms, audit, events, spans
 from badgegate_office.registry.doors import all_doors, find_door
 from badgegate_office.registry.holders import find
 from badgegate_office.registry.site import Site
 from badgegate_office.sync.delivery import Sync, synchronise
-from badgegate_office.sync.reports import report_files
+from badgegate_office.sync.reports import ReportReader, report_files
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,16 @@ def read_events(
     )
 
 
+def take_local_reports(site: Site) -> None:
+    """Take in the logs of the doors that are being tried in the site's own folders."""
+    ReportReader(site).take_local()
+
+
+def take_reports(site: Site, folder: Path) -> tuple[int, Sync]:
+    """Take in the reports in a folder, and return how many there were."""
+    return len(report_files(folder)), synchronise(site, [folder])
+
+
 def read_audit(
     site: Site,
     identifier: str | None = None,
@@ -87,10 +98,22 @@ def acknowledge(site: Site, door: str | None = None) -> list[alarms.Alarm]:
     with site.transaction():
         chosen = [alarm for alarm in alarms.open_alarms(site) if _is_chosen(alarm.door, door)]
         for alarm in chosen:
-            alarms.close(site, alarm)
-            latest = f"{site.local(alarm.time):%Y-%m-%d %H:%M:%S}{'' if alarm.clock_trusted else '?'}"
-            audit.record(site, "acknowledge", f"{alarm.kind} at {alarm.door}; alarms: {alarm.count}; latest: {latest}")
+            _close(site, alarm, events.last_position(site))
     return chosen
+
+
+def acknowledge_seen(site: Site, door: str, kind: str, through: int) -> None:
+    """Acknowledge one kind of alarm at a door, up to the position of the last event that its reader has been shown."""
+    with site.transaction():
+        for alarm in alarms.open_alarms(site, through):
+            if (alarm.door, alarm.kind) == (door, kind):
+                _close(site, alarm, through)
+
+
+def _close(site: Site, alarm: alarms.Alarm, through: int) -> None:
+    alarms.close(site, alarm, through)
+    latest = shown_time(alarm.time, site.zone, alarm.clock_trusted)
+    audit.record(site, "acknowledge", f"{alarm.kind} at {alarm.door}; alarms: {alarm.count}; latest: {latest}")
 
 
 def _check_door(site: Site, door: str | None) -> None:

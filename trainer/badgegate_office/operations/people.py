@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
@@ -11,11 +11,12 @@ from pathlib import Path
 
 from badgegate import pin
 from badgegate.errors import ErrorCode, SiteError
+from badgegate_office.config.names import group_name
 from badgegate_office.issuing.groups import NewGroup, new_groups, regroup
-from badgegate_office.registry import audit, cards, events, groups, holders, state, statuses
+from badgegate_office.registry import audit, cards, directory, events, groups, holders, state, statuses
 from badgegate_office.registry.doors import all_doors
 from badgegate_office.registry.holders import Holder, State, find
-from badgegate_office.registry.site import PRINTS, Site
+from badgegate_office.registry.site import PRINTS, UPLOADS, Site
 from badgegate_office.sync.bundles import publishing
 from badgegate_office.sync.delivery import Delivery, deliver
 
@@ -60,10 +61,32 @@ def list_people(site: Site) -> list[Person]:
     return [Person(each, each.state(now), groups.names_in(each.groups, bits)) for each in holders.all_holders(site)]
 
 
+def search_people(site: Site, text: str, group: str | None, skip: int, most: int) -> list[Person]:
+    """Return, in the order of their names, those whose name, id or role has every word of `text`."""
+    now, bits = site.now(), groups.group_bits(site)
+    found = directory.search(site, text, bits.get(group_name(group), 0) if group else None, skip, most)
+    return [Person(each, each.state(now), groups.names_in(each.groups, bits)) for each in found]
+
+
+def only_match(site: Site, text: str) -> Holder:
+    """Return the holder of an id, or else the one person whom a search finds. Raises SiteError."""
+    found = [known] if (known := holders.look_up(site, text)) else directory.search(site, text, None, 0, 4)
+    if len(found) != 1:
+        problem = (
+            f"that could be {' or '.join(map(str, found))}; give the id" if found else "no one has that name or id"
+        )
+        raise SiteError(problem, ErrorCode.NO_SUCH_HOLDER)
+    return found[0]
+
+
+def describe(site: Site, holder: Holder) -> Person:
+    return Person(holder, holder.state(site.now()), groups.names_in(holder.groups, groups.group_bits(site)))
+
+
 def show_person(site: Site, identifier: str) -> Details:
     holder = find(site, identifier)
     return Details(
-        Person(holder, holder.state(site.now()), groups.names_in(holder.groups, groups.group_bits(site))),
+        describe(site, holder),
         [path for path in holders.card_files(site, holder.id) if path.exists()],
         events.last_seen(site, holder.number),
         [door.name for door in all_doors(site) if door.still_accepts(holder)],
@@ -121,17 +144,32 @@ def resume(site: Site, identifier: str) -> HolderChange:
 
 def set_groups(site: Site, identifier: str, names: Iterable[str]) -> GroupChange:
     """Give a holder these groups in place of their present ones."""
+    return _regrouped(site, identifier, lambda _: names)
+
+
+def change_groups(site: Site, identifier: str, add: Iterable[str], remove: Collection[str]) -> GroupChange:
+    """Add some groups and remove some. The holder's others stay, even those that were given a moment ago."""
+    return _regrouped(site, identifier, lambda present: [*(each for each in present if each not in remove), *add])
+
+
+def _regrouped(site: Site, identifier: str, wanted: Callable[[list[str]], Iterable[str]]) -> GroupChange:
     with _changing(site, identifier) as holder:
         known = groups.group_bits(site)
-        given = regroup(site, holder, names)
+        given = regroup(site, holder, wanted(groups.names_in(holder.groups & ~groups.BUILT_IN, known)))
     change = _delivered(site, holder)
     return GroupChange(change.holder, change.delivery, given, new_groups(site, given, known))
 
 
+def checked_pin(digits: str) -> str:
+    if not re.fullmatch(f"[0-9]{{{pin.SHORTEST},{pin.LONGEST}}}", digits):
+        raise SiteError(f"a PIN has {pin.SHORTEST} to {pin.LONGEST} digits, and nothing else")
+    return digits
+
+
 def set_pin(site: Site, identifier: str, digits: str | None) -> HolderChange:
     """Set a holder's PIN, or with None take it away."""
-    if digits is not None and not re.fullmatch(f"[0-9]{{{pin.SHORTEST},{pin.LONGEST}}}", digits):
-        raise SiteError(f"a PIN has {pin.SHORTEST} to {pin.LONGEST} digits, and nothing else")
+    if digits is not None:
+        checked_pin(digits)
     with _changing(site, identifier) as holder:
         salt = state.read(site).pin_salt
         statuses.set_pin(site, holder.number, pin.stretch(digits, holder.number, salt) if digits else None)
@@ -152,8 +190,9 @@ def forget(site: Site, identifier: str) -> HolderChange:
 
 def _delete_files(site: Site, holder: Holder) -> None:
     holders.delete_card_files(site, holder.id)
-    if (site.path / PRINTS).exists():  # Any sheet may show the person.
-        shutil.rmtree(site.path / PRINTS)
+    for folder in (site.path / PRINTS, site.path / UPLOADS):  # Any sheet or upload may show the person.
+        if folder.exists():
+            shutil.rmtree(folder)
 
 
 @contextmanager

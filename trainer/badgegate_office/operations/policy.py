@@ -1,6 +1,5 @@
 """Applying a policy, locking down, and settling what two copies of a site disagree on."""
 
-import difflib
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,6 +8,7 @@ from badgegate.faults import DoorFault
 from badgegate.formats.history import is_sequence
 from badgegate_host import files
 from badgegate_office.config.policy_file import PolicyFile
+from badgegate_office.operations import policy_edits
 from badgegate_office.registry import audit, differences, doors, groups, history, policies, state
 from badgegate_office.registry.differences import Difference
 from badgegate_office.registry.doors import all_doors
@@ -43,21 +43,40 @@ class Disputes:
         return bool(self.policies or self.doors_with_own_policy or self.doors_with_unknown_bundle)
 
 
-def apply_policy(site: Site) -> PolicyChange:
-    """Check policy.toml, and make it the site's policy. Nothing else applies that file."""
+def apply_policy(site: Site, anyway: bool = False) -> PolicyChange:
+    """Check policy.toml, and make it the site's policy. Nothing else applies that file.
+
+    A copy of the file from before the console's last change would undo that, and is applied only `anyway`.
+    """
     try:
-        policy = parse_policy(text := files.read_text(site.path / POLICY), site.path / POLICY)
+        parse_policy(text := files.read_text(site.path / POLICY), site.path / POLICY)
         with publishing(site):
-            groups.mask_of(site, policy.groups)
-            policy.check([door.name for door in all_doors(site) if not door.removal], groups.group_bits(site))
-            before = policies.in_force(site)
-            if not before:  # The doors had been keeping the policies that they had under release 0.1.0.
-                _drop_inherited_policies(site)
-            policies.store(site, [text, *before[1:]], history.next_position(site))
-            audit.record(site, "apply-policy", _edits(before[0] if before else "", text))
+            if not anyway:
+                policy_edits.require_current(site, text)
+            _store_policy(site, text)
     except ConfigError as error:
         raise ConfigError(f"{error}\nNothing was changed. Fix that, and try again.") from error
     return _policy_change(site)
+
+
+def save_policy(site: Site, wanted: PolicyFile, version: str) -> PolicyChange:
+    """Apply a policy and write it into policy.toml, unless either has changed since it had this `version`."""
+    with publishing(site, once_stored=lambda: files.write_durably(site.path / POLICY, text.encode())):
+        _store_policy(site, text := policy_edits.revised(site, wanted, version))
+    return _policy_change(site)
+
+
+def _store_policy(site: Site, text: str) -> None:
+    policy = parse_policy(text)
+    groups.mask_of(site, policy.groups)
+    policy.check([door.name for door in all_doors(site) if not door.removal], groups.group_bits(site))
+    before = policies.in_force(site)
+    if not before:  # The doors had been keeping the policies that they had under release 0.1.0.
+        _drop_inherited_policies(site)
+    policies.store(site, [text, *before[1:]], history.next_position(site))
+    audit.record(
+        site, "apply-policy", "; ".join(policy_edits.between(before[0] if before else "", text)) or "no change"
+    )
 
 
 def set_lockdown(site: Site, on: bool) -> PolicyChange:
@@ -117,15 +136,6 @@ def _drop_inherited_policies(site: Site) -> None:
     for door in all_doors(site):
         if door.inherited_policy:
             doors.change(site, door.name, inherited_policy=None)
-
-
-def _edits(before: str, after: str) -> str:
-    """Return the lines that have gone and come, without comments."""
-    old, new = (
-        [line for each in text.splitlines() if (line := each.strip()) and line[0] != "#"] for text in (before, after)
-    )
-    lines = list(difflib.unified_diff(old, new, n=0))[2:]  # The first two name the files.
-    return "; ".join(line for line in lines if not line.startswith("@@")) or "no change"
 
 
 def _policy_change(site: Site) -> PolicyChange:

@@ -94,6 +94,13 @@ def print_cards(
     return Printed(len(holders), written, [], redrawn, _need_colour(site, holders), _unknown_groups(site))
 
 
+def card_picture(site: Site, identifier: str) -> bytes:
+    """Return the PNG of a working card, in the site's present design."""
+    if problems := _redraw_stale(site, holders := working_holders(site, [identifier]), silent)[1]:
+        raise problems[0].error
+    return card_files(site, holders[0].id)[0].read_bytes()
+
+
 def print_test_sheet(site: Site, paper: str = "a4", out: Path | None = None, progress: Progress = silent) -> Printed:
     """Make one sheet of a few working cards, each beside a card that has its code and a drawn stranger's portrait."""
     paths, holders = _targets(site, f"test-{paper}", out), _test_holders(site)

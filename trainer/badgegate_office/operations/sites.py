@@ -18,7 +18,11 @@ FIRST_DOOR = "main"
 
 
 def create_site(
-    path: Path, model: Trained | None = None, organisation: str | None = None, progress: Progress = silent
+    path: Path,
+    model: Trained | None = None,
+    organisation: str | None = None,
+    progress: Progress = silent,
+    timezone: str | None = None,
 ) -> Site:
     """Make a site with one door. By default a model is trained, and the organisation is the folder's name."""
     import tzlocal
@@ -32,7 +36,7 @@ def create_site(
     organisation = tidy(path.resolve().name if organisation is None else organisation)[: limits.NAME_CHARACTERS]
     (path / REGISTRY).touch(0o600, exist_ok=False)
     files.write_durably(path / SETTINGS, template(SETTINGS, organisation=organisation, colour=DEFAULT_COLOUR).encode())
-    policy = template(POLICY, timezone=tzlocal.get_localzone_name() or "UTC")
+    policy = template(POLICY, timezone=timezone or tzlocal.get_localzone_name() or "UTC")
     files.write_durably(path / POLICY, policy.encode())
     state.initialise(site := Site(path))
     with publishing(site):

@@ -1,22 +1,20 @@
 """What needs attention at a site."""
 
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime
 from enum import StrEnum
 
-from badgegate.errors import BadgegateError
 from badgegate.formats.reports import FIRST_RELEASE
-from badgegate_host import files
 from badgegate_office.operations.keys import weak_models
 from badgegate_office.operations.policy import Disputes, disputes
-from badgegate_office.registry import differences, keys, policies, state
+from badgegate_office.operations.policy_edits import policy_is_edited
+from badgegate_office.registry import differences, keys, state
 from badgegate_office.registry.alarms import Alarm, open_alarms
 from badgegate_office.registry.differences import Difference
 from badgegate_office.registry.doors import Door, all_doors
 from badgegate_office.registry.holders import Card, Holder, State, all_holders
-from badgegate_office.registry.site import POLICY, Site, parse_policy
+from badgegate_office.registry.site import Site
 from badgegate_office.sync.bundles import stale_doors
 from badgegate_office.sync.delivery import Sync, synchronise
 
@@ -117,7 +115,7 @@ def site_status(site: Site, days: int = 30) -> Status:
         weak_models=_weak_models(site, [card for _, card in in_use]),
         differences=differences.unread(site),
         disputes=disputes(site),
-        policy_edited=_policy_edited(site),
+        policy_edited=policy_is_edited(site),
     )
 
 
@@ -135,13 +133,13 @@ def _door_statuses(site: Site, holders: list[Holder], lockdown_stamp: int) -> li
     accepted = {confirmed: list(filter(door.still_accepts, restricted)) for confirmed, door in samples.items()}
     return [
         DoorStatus(
-            door, _bundle_state(door, door.name in stale), accepted[door.confirmed], not door.lacks(lockdown_stamp)
+            door, bundle_state(door, door.name in stale), accepted[door.confirmed], not door.lacks(lockdown_stamp)
         )
         for door in every
     ]
 
 
-def _bundle_state(door: Door, stale: bool) -> BundleState:
+def bundle_state(door: Door, stale: bool) -> BundleState:
     if door.version == FIRST_RELEASE:
         return BundleState.OLD_RELEASE
     if door.unknown:
@@ -151,9 +149,3 @@ def _bundle_state(door: Door, stale: bool) -> BundleState:
     if door.behind or stale:
         return BundleState.BEHIND
     return BundleState.CURRENT if door.version else BundleState.UNREPORTED
-
-
-def _policy_edited(site: Site) -> bool:
-    with suppress(BadgegateError, OSError):
-        return not policies.in_force(site) or parse_policy(files.read_text(site.path / POLICY)) != site.policy
-    return True

@@ -19,17 +19,18 @@ class Alarm:
     count: int
 
 
-def open_alarms(site: Site) -> list[Alarm]:
+def open_alarms(site: Site, through: int = 2**62) -> list[Alarm]:
     """Return the alarms that no one has acknowledged, by door and kind. Those of a removed door are among them."""
     query = """SELECT door, kind, max(time), clock_trusted, count(*) FROM events INDEXED BY open_alarms
-        WHERE unacknowledged GROUP BY door, kind ORDER BY door, kind"""
-    rows = site.db.execute(query).fetchall()
+        WHERE unacknowledged AND rowid <= ? GROUP BY door, kind ORDER BY door, kind"""
+    rows = site.db.execute(query, [through]).fetchall()
     return [Alarm(door, kind, time, bool(trusted), count) for door, kind, time, trusted, count in rows]
 
 
-def close(site: Site, alarm: Alarm) -> None:
+def close(site: Site, alarm: Alarm, through: int) -> None:
     """Mark an alarm as acknowledged, in the transaction in which it was read."""
     site.db.execute(
-        "UPDATE events INDEXED BY open_alarms SET unacknowledged = 0 WHERE unacknowledged AND door = ? AND kind = ?",
-        [alarm.door, alarm.kind],
+        """UPDATE events INDEXED BY open_alarms SET unacknowledged = 0
+           WHERE unacknowledged AND door = ? AND kind = ? AND rowid <= ?""",
+        [alarm.door, alarm.kind, through],
     )

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from datetime import tzinfo
 
 from msgspec import Struct
 
+from badgegate_office.config.spreadsheet import shown_time
 from badgegate_office.registry.paging import Query
 from badgegate_office.registry.site import Site
+
+HEADER = ("TIME", "AUTHOR", "ACTION", "ID", "NAME", "DETAIL")
 
 
 class Change(Struct, frozen=True, gc=False):
@@ -19,6 +23,10 @@ class Change(Struct, frozen=True, gc=False):
     id: str
     name: str
     detail: str
+    holder: int | None = None
+
+    def row(self, zone: tzinfo) -> tuple[str, ...]:
+        return shown_time(self.time, zone), self.author, self.action, self.id, self.name, self.detail
 
 
 @dataclass(frozen=True)
@@ -39,9 +47,18 @@ def record(site: Site, action: str, detail: str = "", holder: int | None = None)
 
 def changes(site: Site, selection: Selection) -> Iterator[Change]:
     """Return the changes that match in the order in which they were made, whatever the clock said."""
-    query = Query(
+    return (Change(*row) for row in _query(selection).rows(site, selection.last))
+
+
+def latest(site: Site, selection: Selection, most: int, before: int | None = None) -> list[Change]:
+    """Return one page of the changes that match, newest first. `before` is the number of a later one."""
+    return [Change(*row) for row in _query(selection).latest(site, (before,) if before else None, most)]
+
+
+def _query(selection: Selection) -> Query:
+    return Query(
         key=("audit.number",),
-        columns="time, author, action, coalesce(id, holder || '', ''), coalesce(name, ''), detail",
+        columns="time, author, action, coalesce(id, holder || '', ''), coalesce(name, ''), detail, holder",
         source="audit LEFT JOIN holders ON holders.number = holder",
         tests={
             "holder = ?": selection.holder,
@@ -50,7 +67,6 @@ def changes(site: Site, selection: Selection) -> Iterator[Change]:
             "time < ?": selection.until,
         },
     )
-    return (Change(*row) for row in query.rows(site, selection.last))
 
 
 def authors(site: Site) -> list[str]:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from datetime import tzinfo
 from typing import Any
 
 from msgspec import Struct
 
 from badgegate.formats import legacy
 from badgegate.formats.events import Event, Kind
+from badgegate_office.config.spreadsheet import shown_time
 from badgegate_office.registry import alarms, spans
 from badgegate_office.registry.paging import Query
 from badgegate_office.registry.site import Site
@@ -15,6 +17,11 @@ from badgegate_office.registry.site import Site
 ROUTINE = (Kind.UNLOCK, Kind.LOCK, Kind.PIN_WANTED, Kind.DOOR_OPENED, Kind.DOOR_CLOSED, Kind.EXIT_REQUEST)
 """These follow from every entry, and would bury the rest."""
 
+HEADER = ("TIME", "DOOR", "EVENT", "REASON", "ID", "NAME", "DETAIL")
+
+_COLUMNS = """clock_trusted, door, kind, coalesce(id, holder || '', ''), coalesce(name, ''),
+    coalesce(nullif(reason, 'ok'), ''), coalesce(detail, ''), code, holder"""
+_NAMES = "LEFT JOIN holders ON holders.number = holder"
 _PURGEABLE = "coalesce(arrived, time) < ? AND NOT unacknowledged"
 
 
@@ -30,6 +37,13 @@ class Entry(Struct, frozen=True, gc=False):
     reason: str
     detail: str
     code: str
+    position: int = 0
+    """This rises in the order in which events were stored."""
+    holder: int | None = None
+
+    def row(self, zone: tzinfo) -> tuple[str, ...]:
+        time = shown_time(self.time, zone, self.clock_trusted)
+        return time, self.door, self.kind, self.reason, self.id, self.name, self.detail or self.code
 
 
 @dataclass(frozen=True)
@@ -48,14 +62,18 @@ def add(site: Site, door: str, log: str, events: Iterable[Event]) -> None:
     """Store each event once, however often it comes, and never again after it has been purged."""
     by_number, now = {event.number: event for event in events}, site.now()
     with site.transaction():
-        new = map(by_number.__getitem__, spans.claim(site, door, log, by_number))
+        new, last = [by_number[each] for each in spans.claim(site, door, log, by_number)], last_position(site)
+        if not new:
+            return
         # sqlite3 binds exact ints and strings several times as fast as it binds bools, enums and None.
         site.db.executemany(
             """INSERT OR IGNORE INTO events (door, log, kind, time, clock_trusted, number, holder, issued, reason,
-               distance, detail, code, arrived, unacknowledged) VALUES (?, ?, ?, ?, ?5, ?, nullif(?, ''), nullif(?, ''),
-               nullif(?, ''), nullif(?, ''), nullif(?, ''), nullif(?, ''), CASE WHEN NOT ?5 THEN ? END, ?)""",
-            (_row(door, log, event, now) for event in new),
+               distance, detail, code, arrived, unacknowledged, rowid)
+               VALUES (?, ?, ?, ?, ?5, ?, nullif(?, ''), nullif(?, ''),
+               nullif(?, ''), nullif(?, ''), nullif(?, ''), nullif(?, ''), CASE WHEN NOT ?5 THEN ? END, ?, ?)""",
+            ((*_row(door, log, event, now), position) for position, event in enumerate(new, last + 1)),
         )
+        site.db.execute("UPDATE site SET last_event = ?", [last + len(new)])
 
 
 def received(site: Site, door: str) -> dict[str, int]:
@@ -73,20 +91,22 @@ def last_seen(site: Site, holder: int) -> Entry | None:
 
 def entries(site: Site, selection: Selection) -> Iterator[Entry]:
     """Return the events that match, oldest first. They are read a page at a time, as they are asked for."""
-    query = Query(
-        key=("time", "events.rowid"),
-        columns="""clock_trusted, door, kind, coalesce(id, holder || '', ''), coalesce(name, ''),
-            coalesce(nullif(reason, 'ok'), ''), coalesce(detail, ''), code""",
-        source=f"events INDEXED BY {_best_index(selection)} LEFT JOIN holders ON holders.number = holder",
-        tests={
-            "door = ? COLLATE NOCASE": selection.door,
-            "holder = ?": selection.holder,
-            "time >= ?": selection.since,
-            "time < ?": selection.until,
-        },
-        always=_test_of_kind(selection),
-    )
-    return map(_entry, query.rows(site, selection.last))
+    return map(_entry, _query(selection).rows(site, selection.last))
+
+
+def latest(site: Site, selection: Selection, most: int, before: tuple[float, int] | None = None) -> list[Entry]:
+    """Return one page of the events that match, newest first. `before` is the time and position of a later one."""
+    return list(map(_entry, _query(selection).latest(site, before, most)))
+
+
+def last_position(site: Site) -> int:
+    return int(site.value("SELECT last_event FROM site"))
+
+
+def stored_after(site: Site, position: int, most: int = 500) -> list[Entry]:
+    """Return the next events in the order in which they were stored, whatever their times."""
+    query = f"SELECT time, events.rowid, {_COLUMNS} FROM events {_NAMES} WHERE events.rowid > ? ORDER BY 2 LIMIT ?"
+    return list(map(_entry, site.db.execute(query, [position, most]).fetchall()))
 
 
 def count_older(site: Site, horizon: float) -> int:
@@ -136,6 +156,21 @@ def _row(door: str, log: str, event: Event, now: int) -> tuple[object, ...]:
     )
 
 
+def _query(selection: Selection) -> Query:
+    return Query(
+        key=("time", "events.rowid"),
+        columns=_COLUMNS,
+        source=f"events INDEXED BY {_best_index(selection)} {_NAMES}",
+        tests={
+            "door = ? COLLATE NOCASE": selection.door,
+            "holder = ?": selection.holder,
+            "time >= ?": selection.since,
+            "time < ?": selection.until,
+        },
+        always=_test_of_kind(selection),
+    )
+
+
 def _best_index(selection: Selection) -> str:
     """Return the index that passes over the fewest events. SQLite has no statistics here, and may guess badly."""
     if selection.holder is not None:
@@ -150,6 +185,6 @@ def _test_of_kind(selection: Selection) -> str:
 
 
 def _entry(row: tuple[Any, ...]) -> Entry:
-    time, _, trusted, door, kind, identifier, name, reason, detail, code = row
+    time, position, trusted, door, kind, identifier, name, reason, detail, code, holder = row
     code = code or (detail and legacy.event_code(kind, detail))  # Release 0.1.0 stored no codes.
-    return Entry(time, bool(trusted), door, kind, identifier, name, reason, detail, code or "")
+    return Entry(time, bool(trusted), door, kind, identifier, name, reason, detail, code or "", position, holder)

@@ -118,6 +118,10 @@ def all_holders(site: Site) -> list[Holder]:
     return [_holder(row) for row in site.db.execute(f"{_QUERY} ORDER BY folded_id")]
 
 
+def select(site: Site, condition: str, **parameters: object) -> list[Holder]:
+    return [_holder(row) for row in site.db.execute(f"{_QUERY} WHERE {condition}", parameters)]
+
+
 def folded_ids(site: Site) -> set[str]:
     return {each for (each,) in site.db.execute("SELECT folded_id FROM holders")}
 
@@ -167,6 +171,8 @@ def add(site: Site, number: int, identifier: str) -> None:
 
 
 def update(site: Site, number: int, **columns: object) -> None:
+    if columns.keys() & {"name", "id", "role"}:
+        columns["search"] = None
     assignments = ", ".join(f"{name} = ?" for name in columns)
     site.db.execute(f"UPDATE holders SET {assignments} WHERE number = ?", [*columns.values(), number])
 

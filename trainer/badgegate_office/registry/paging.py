@@ -31,6 +31,10 @@ class Query:
             yield earliest[0]
             yield from self._pages(site, "ASC", earliest[0])
 
+    def latest(self, site: Site, before: tuple[Any, ...] | None, most: int) -> list[tuple[Any, ...]]:
+        """Return one page in falling order, from the last row or from the one before the key `before`."""
+        return list(islice(self._pages(site, "DESC", before, most), most))
+
     def _pages(
         self, site: Site, direction: str, after: tuple[Any, ...] | None, size: int | None = None
     ) -> Iterator[tuple[Any, ...]]:

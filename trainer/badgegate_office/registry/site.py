@@ -23,7 +23,7 @@ from badgegate_office.registry.schema import SCHEMA
 from badgegate_office.registry.vault import Keyring, Vault
 
 REGISTRY, SETTINGS, POLICY, DOORS, CARDS, PRINTS = "registry.db", "site.toml", "policy.toml", "doors", "cards", "print"
-FACE_DETECTOR = "face-detector.onnx"
+FACE_DETECTOR, UPLOADS = "face-detector.onnx", "uploads"
 DOUBTFUL_SECONDS = 180 * 24 * 3600
 """A clock further than this from the site's last change is not believed until a person or a door bears it out."""
 
@@ -112,7 +112,21 @@ class Site:
     @property
     def vault(self) -> Vault:
         """The signing keys. If they have a passphrase, it is asked for the first time."""
-        return self.keyring.open(*self.db.execute("SELECT vault, locked FROM site").fetchone())
+        return self.keyring.open(*self._sealed_vault())
+
+    @property
+    def is_locked(self) -> bool:
+        """Whether the signing keys wait for their passphrase."""
+        sealed, locked = self._sealed_vault()
+        return locked and not self.keyring.has_opened(sealed)
+
+    def unlock(self, passphrase: str) -> None:
+        if self.is_locked:
+            self.keyring.unlock(self._sealed_vault()[0], passphrase)
+
+    def _sealed_vault(self) -> tuple[bytes, bool]:
+        sealed, locked = self.db.execute("SELECT vault, locked FROM site").fetchone()
+        return sealed, bool(locked)
 
     def store_vault(self, vault: Vault, passphrase: str | None) -> None:
         sealed = self.keyring.seal(vault, passphrase)

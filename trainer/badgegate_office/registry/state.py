@@ -57,5 +57,9 @@ def mark_forked(site: Site) -> None:
 def mark_restored(registry: Path) -> None:
     with Site(registry.parent) as site, site.transaction():
         site.db.execute("UPDATE cards SET written = 0")
+        # An operator or a token may have been removed since the backup, so each must be let in again.
+        site.db.execute("UPDATE operators SET password = NULL, stamp = ?", [secrets.token_hex(16)])
+        site.db.execute("DELETE FROM invitations")
+        site.db.execute("DELETE FROM tokens")
         update(site, unaware=True)
         mark_forked(site)

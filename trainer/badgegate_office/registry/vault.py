@@ -53,6 +53,13 @@ class Keyring:
                 self._opened, self.passphrase = (sealed, Vault.open(sealed, passphrase)), passphrase
             return self._opened[1]
 
+    def has_opened(self, sealed: bytes) -> bool:
+        return bool((opened := self._opened) and opened[0] == sealed)
+
+    def unlock(self, sealed: bytes, passphrase: str) -> None:
+        with self._lock:
+            self._opened, self.passphrase = (sealed, Vault.open(sealed, passphrase)), passphrase
+
     def seal(self, vault: Vault, passphrase: str | None) -> bytes:
         with self._lock:
             self._opened, self.passphrase = (vault.seal(passphrase), vault), passphrase

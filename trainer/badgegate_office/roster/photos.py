@@ -2,14 +2,13 @@
 
 import os
 import re
-import unicodedata
 from collections import defaultdict
 from functools import cache
 from pathlib import Path
 
 from badgegate.errors import ConfigError
 from badgegate.vision.images import PICTURE_SUFFIXES
-from badgegate_office.config.names import folded
+from badgegate_office.config.names import folded, safe_file_name, searchable
 
 _SUFFIXES = (*PICTURE_SUFFIXES, ".heic", ".heif", ".jfif")
 _MOST_FILES = 500_000
@@ -17,14 +16,14 @@ _MOST_FILES = 500_000
 
 def name_key(text: str) -> tuple[str, ...]:
     """Return a name's words without their order, letter case, accents or punctuation."""
-    plain = "".join(each for each in unicodedata.normalize("NFKD", folded(text)) if not unicodedata.combining(each))
-    return tuple(sorted(re.findall(r"[^\W_]+", re.sub("['\u2019]", "", plain))))
+    return tuple(sorted(re.findall(r"[^\W_]+", re.sub("['\u2019]", "", searchable(text)))))
 
 
 class Photos:
     """The pictures in a folder, and with `deep` in the folders below it."""
 
     def __init__(self, folder: Path, deep: bool = False) -> None:
+        self.folder = folder
         self._by_stem = defaultdict[str, list[Path]](list)
         self._by_words = defaultdict[tuple[str, ...], list[Path]](list)
         seen = 0
@@ -54,14 +53,20 @@ class Photos:
 class Finder:
     """This knows where a roster's photos may be: where its cells say, in a chosen folder, or beside it."""
 
-    def __init__(self, beside: Path, chosen: Path | None = None) -> None:
+    def __init__(self, beside: Path | None, chosen: Path | None = None) -> None:
+        """Without a folder `beside` the roster, no cell can name a file outside the chosen folder."""
         if chosen and not chosen.is_dir():
             raise ConfigError(f"{chosen} is not a folder of photos")
         self._beside, self._chosen, self._in = beside, chosen and Photos(chosen, deep=True), cache(Photos)
 
     def named(self, cell: str) -> Path:
         # Windows writes backslashes, and its "Copy as path" adds quotes.
-        path = self._beside / cell.strip('"').replace("\\", "/")
+        written = cell.strip('"').replace("\\", "/")
+        if self._beside is None:
+            assert self._chosen
+            name = safe_file_name(written.rpartition("/")[2])
+            return self._chosen.called(name) or self._chosen.folder / "missing" / name
+        path = self._beside / written
         if os.path.isfile(path):  # noqa: PTH113 - Path.is_file raises on a name that is too long
             return path
         return self._in(path.parent).called(path.name) or (self._chosen and self._chosen.called(path.name)) or path
@@ -71,6 +76,8 @@ class Finder:
 
     def nearby(self, identifier: str, name: str | None) -> Path | None:
         """Look beside the roster, and in a folder `photos` there. This is only for someone who has no card yet."""
+        if self._beside is None:
+            return None
         folders = [*(self._beside / each for each in ("photos", "Photos")), self._beside]
         return next(filter(None, (self._in(each).of_person(identifier, name) for each in folders)), None)
 

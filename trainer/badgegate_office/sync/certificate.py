@@ -9,10 +9,10 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 
-def new_certificate(host: str) -> tuple[str, str]:
+def new_certificate(host: str, title: str = "Badgegate broker") -> tuple[str, str]:
     """With its key, both as PEM. It is valid at any date, since a Pi may start with its clock years out."""
     key = ec.generate_private_key(ec.SECP256R1())
-    name = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "Badgegate broker")])
+    name = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, title)])
     start, end = datetime(1970, 1, 1, tzinfo=UTC), datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC)
     certificate = (
         x509.CertificateBuilder(name, name, key.public_key(), x509.random_serial_number(), start, end)
@@ -24,6 +24,10 @@ def new_certificate(host: str) -> tuple[str, str]:
     pem = serialization.Encoding.PEM
     secret = key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
     return certificate.public_bytes(pem).decode(), secret.decode()
+
+
+def fingerprint(certificate: str) -> str:
+    return x509.load_pem_x509_certificate(certificate.encode()).fingerprint(hashes.SHA256()).hex(":").upper()
 
 
 def _name_of(host: str) -> x509.GeneralName:

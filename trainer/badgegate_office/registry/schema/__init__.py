@@ -1,5 +1,11 @@
 """The registry's tables, as one migration after another. Times are Unix seconds."""
 
-from badgegate_office.registry.schema import access, colour, enrolment, records, released
+from badgegate_office.registry.schema import access, colour, console, enrolment, records, released
 
-SCHEMA = [released.STATEMENTS, access.STATEMENTS + records.STATEMENTS, colour.STATEMENTS, enrolment.STATEMENTS]
+SCHEMA = [
+    released.STATEMENTS,
+    access.STATEMENTS + records.STATEMENTS,
+    colour.STATEMENTS,
+    enrolment.STATEMENTS,
+    console.STATEMENTS,
+]

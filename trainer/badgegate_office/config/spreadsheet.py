@@ -1,26 +1,29 @@
-"""CSV for spreadsheets, in which no cell can become a formula."""
+"""Rows as people read them, and CSV for spreadsheets, in which no cell can become a formula."""
 
 import io
-import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import datetime, tzinfo
 from itertools import chain, islice
 
-from defusedcsv import csv
-
-from badgegate_office.cli.output import printable
+from badgegate_office.config.names import printable
 
 _ROWS_AT_ONCE = 500
 
 
-def write_csv(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Write rows to standard output as they come, after the byte-order mark without which Excel garbles accents."""
+def shown_time(time: float, zone: tzinfo, trusted: bool = True) -> str:
+    return datetime.fromtimestamp(time, zone).isoformat(" ")[:19] + ("" if trusted else "?")
+
+
+def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[bytes]:
+    """Yield rows as they come, after the byte-order mark without which Excel garbles accents."""
+    from defusedcsv import csv  # Quick commands do without it.
+
     remaining, encoding = chain([[name.lower() for name in header]], rows), "utf-8-sig"
     while page := list(islice(remaining, _ROWS_AT_ONCE)):
         text = io.StringIO()
         # Quoted throughout, or a spreadsheet that splits at semicolons could find a formula in the middle of a name.
         csv.writer(text, quoting=csv.QUOTE_ALL).writerows([_text(str(cell)) for cell in row] for row in page)
-        sys.stdout.buffer.write(text.getvalue().encode(encoding))
-        sys.stdout.buffer.flush()
+        yield text.getvalue().encode(encoding)
         encoding = "utf-8"
 
 

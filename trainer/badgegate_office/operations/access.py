@@ -1,0 +1,130 @@
+"""Questions about access: what a policy would change, whether someone may pass, and what a door makes of a picture."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from badgegate.access import AccessRules
+from badgegate.arrays import Colour, Grey
+from badgegate.errors import SiteError
+from badgegate.formats.credential import parse_code
+from badgegate.policy import DAY_MINUTES, AccessDecision, Situation
+from badgegate.reasons import Reason
+from badgegate.verifier import Verdict, Verifier
+from badgegate_host.folder import DoorFolder
+from badgegate_office.config.names import group_name
+from badgegate_office.config.policy_file import PolicyFile
+from badgegate_office.config.schedule import parse_schedule
+from badgegate_office.registry import cards, directory, groups, holders
+from badgegate_office.registry.doors import all_doors, find_door
+from badgegate_office.registry.holders import Holder
+from badgegate_office.registry.site import Site
+
+Hours = tuple[str, ...] | None
+"""Weekly schedules as they are written. None is round the clock, and none at all is never."""
+_WEEK = 7 * DAY_MINUTES
+
+
+@dataclass(frozen=True)
+class Effect:
+    """One change to when some people may pass some doors."""
+
+    groups: list[str]
+    people: int
+    doors: list[str]
+    before: Hours
+    after: Hours
+
+    @property
+    def gains(self) -> bool:
+        return bool(_minutes(self.after) & ~_minutes(self.before))
+
+    @property
+    def loses(self) -> bool:
+        return bool(_minutes(self.before) & ~_minutes(self.after))
+
+
+@dataclass(frozen=True)
+class Answer:
+    decision: AccessDecision
+    door_is_behind: bool
+    """Whether the door may lack the latest changes, and so may answer otherwise."""
+
+
+@dataclass(frozen=True)
+class Checked:
+    verdict: Verdict
+    holder: Holder | None
+
+
+def effects_of(site: Site, policy: PolicyFile) -> list[Effect]:
+    """Return whose hours would change at which doors, if `policy` were applied."""
+    present, bits, found = site.policy, groups.group_bits(site), []
+    names = [door.name for door in all_doors(site) if not door.removal]
+    for mask, people in ({bits["everyone"]: 0, bits["visitors"]: 0} | directory.count_by_groups(site)).items():
+        own, doors = {name for name, bit in bits.items() if bit & mask}, defaultdict(list)
+        for name in names:
+            before, after = _hours(present, name, own), _hours(policy, name, own)
+            if _minutes(before) != _minutes(after):
+                doors[before, after].append(name)
+        found += [Effect(groups.names_in(mask, bits), people, each, *hours) for hours, each in doors.items()]
+    return sorted(found, key=lambda each: (not each.gains, -each.people))
+
+
+def may_pass(site: Site, identifier: str, door_name: str, moment: float) -> Answer:
+    """Return what a door with its latest bundle would decide of a holder's latest card at this time."""
+    holder, door = holders.find(site, identifier), find_door(site, door_name)
+    if holder.revoked:
+        return Answer(AccessDecision(Reason.REVOKED), door.behind)
+    if not (holder.card and holder.name):
+        raise SiteError(f"the registry has no card of {holder}")
+    claims, rules = (
+        parse_code(cards.code_of(site, holder.number, holder.card.issued))[1],
+        _rules(site, door.name, moment),
+    )
+    if claims.key not in rules.keys or claims.model not in rules.models:
+        return Answer(
+            AccessDecision(Reason.UNKNOWN_MODEL if claims.key in rules.keys else Reason.BAD_SIGNATURE), door.behind
+        )
+    decision = rules.decide(claims, moment, Situation())
+    return Answer(AccessDecision(Reason.NO_PIN) if decision.pin_wanted and not holder.pin else decision, door.behind)
+
+
+def check_card(site: Site, door_name: str, picture: Grey | Colour) -> Checked:
+    """Return the verdict of a door with its latest bundle on one picture, with the card's holder if it is signed."""
+    verdict = _verifier_of(site, find_door(site, door_name).name).verify(picture, site.clock())
+    return Checked(verdict, holders.by_number(site, verdict.claims.holder) if verdict.claims else None)
+
+
+def _rules(site: Site, door: str, moment: float) -> AccessRules:
+    """A door distrusts any time before its bundle's date, but a person may well ask about this morning."""
+    bundle = _verifier_of(site, door).bundle
+    return AccessRules(replace(bundle, created=min(bundle.created, int(moment))))
+
+
+def _verifier_of(site: Site, door: str) -> Verifier:
+    status = (folder := site.door_folder(door)).bundle_file.stat()
+    return _verifier(folder, (status.st_ino, status.st_mtime_ns))
+
+
+@lru_cache(maxsize=4)
+def _verifier(folder: DoorFolder, _version: object) -> Verifier:
+    return Verifier(folder.bundle())
+
+
+def _hours(policy: PolicyFile, door: str, own: set[str]) -> Hours:
+    rules = [rule for rule in policy.allow if rule.covers(door) and own.intersection(map(group_name, rule.groups))]
+    return None if any(not rule.hours for rule in rules) else tuple(text for rule in rules for text in rule.hours or ())
+
+
+@lru_cache(maxsize=1024)
+def _minutes(hours: Hours) -> int:
+    """Return a bit for each minute of the week, and one more for holidays."""
+    if hours is None:
+        return (2 << _WEEK) - 1
+    minutes = 0
+    for span in (span for text in hours for span in parse_schedule(text)):
+        minutes |= ((1 << span.end - span.start) - 1) << span.weekday * DAY_MINUTES + span.start
+    return (minutes | minutes >> _WEEK) & ((1 << _WEEK) - 1)
