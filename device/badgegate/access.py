@@ -64,6 +64,10 @@ class AccessRules:
     def asks_for_pins(self) -> bool:
         return any(policy.pin_salt for policy in self.policies)
 
+    @property
+    def takes_orders(self) -> bool:
+        return all(policy.remote for policy in self.policies) and not any(each.unknown_rule for each in self.held)
+
     def trusts(self, now: float, situation: Situation) -> bool:
         """Return whether `now` is to be believed. A clock behind the bundle's date is wrong, whatever set it."""
         return situation.clock_trusted and now >= self.bundle.created

@@ -54,6 +54,8 @@ class ErrorCode(StrEnum):
     WRONG_PASSWORD = "wrong-password"
     WEAK_PASSWORD = "weak-password"
     NO_SUCH_FOLDER = "no-such-folder"
+    NOT_REMOTE = "not-remote"
+    BAD_ADDRESS = "bad-address"
     POLICY_OUTDATED = "policy-outdated"
 
 

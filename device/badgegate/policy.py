@@ -57,6 +57,8 @@ class Policy(Struct, frozen=True, forbid_unknown_fields=True):
     lockdown_groups: Word = 0
     screen_groups: Word = 0
     """Those who may show their card on a screen, at a door that can tell."""
+    remote: bool = False
+    """Whether the door obeys remote orders."""
 
     @property
     def zone(self) -> ZoneInfo | None:

@@ -6,7 +6,9 @@ from typing import Literal, Self
 
 from badgegate.formats.doorkey import DoorKey
 
-Subject = Literal["bundle", "call", "report"]
+Subject = Literal["bundle", "call", "order", "report"]
+TO_DOOR: tuple[Subject, ...] = ("bundle", "call", "order")
+FROM_DOOR: tuple[Subject, ...] = ("report",)
 
 
 @dataclass(frozen=True)

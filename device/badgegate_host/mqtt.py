@@ -94,6 +94,11 @@ class Connection:
             raise LinkError(f"the connection to {self._name} was lost")
         return message
 
+    def send(self, topic: str, payload: bytes) -> None:
+        """Publish a message that is for now or never: it is not retained, and not sent again."""
+        if self._client.publish(topic, payload).rc:
+            raise LinkError(f"the connection to {self._name} was lost")
+
     def close(self) -> None:
         with suppress(OSError):
             self._client.disconnect()

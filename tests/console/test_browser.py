@@ -8,10 +8,12 @@ from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from badgegate.formats.events import Event, Kind
+from badgegate.formats.reports import Report
 from badgegate_office.operations import people
 from badgegate_office.registry import events
 from badgegate_office.registry.holders import all_holders, card_files, find
 from badgegate_office.registry.site import Site
+from badgegate_office.sync.reports import ReportReader
 from served import PASSWORD, serving
 
 CHROMIUM = shutil.which("chromium")
@@ -160,6 +162,17 @@ def test_events_appear_as_they_happen_and_people_as_they_are_typed(visit, tab, s
     expect(tab.locator(".tiles b")).to_have_text(["Ann Example"])
 
 
+def test_a_tick_in_the_roll_call_is_stored(visit, tab, site, apply):
+    apply('[[door]]\nname = "main"\ndirection = "entry"')
+    passage = Event(Kind.GRANTED, site.clock(), True, 1, find(site, "bob").number)
+    ReportReader(site).take("main", Report(time=site.clock(), log="log", events=(passage,)))
+    visit("/inside")
+    tab.get_by_role("checkbox", name="Bob Sample").check()
+    shows(tab, "1 person inside, of whom 0 not yet counted")
+    visit("/inside/screen")
+    expect(tab.locator(".verdict.good")).to_contain_text("Bob Sample")
+
+
 def test_axe_finds_nothing_serious_on_any_page(visit, tab, site, ann):
     events.add(site, "main", "log", [Event(Kind.FORCED_OPEN, site.clock(), True, 1)])
     parts = [each.get_attribute("href") for each in tab.locator("header nav a").all()]
@@ -173,7 +186,15 @@ def test_axe_finds_nothing_serious_on_any_page(visit, tab, site, ann):
         "/nowhere",
     ]
     found = {}
-    for address in [*parts, *inner, "/settings/operators", "/settings/keys", "/settings/records"]:
+    for address in [
+        *parts,
+        *inner,
+        "/settings/operators",
+        "/settings/keys",
+        "/settings/alerts",
+        "/inside/screen",
+        "/settings/records",
+    ]:
         visit(address)
         violations = Axe().run(tab).response["violations"]
         found |= {

@@ -111,8 +111,9 @@ def test_a_rosters_cell_cannot_name_a_file_on_the_server(admin, site, tmp_path, 
     (photo := tmp_path / "private.jpg").write_bytes(to_jpeg(portrait(3)))
     batch = "a" * 16
     admin.post("/uploads", params={"batch": batch, "name": "staff.csv"}, content=f"id,name,photo\ncy,Cy New,{photo}")
-    assert "1 row to fix" in admin.send_form("/import", batch=batch).text
-    admin.send_form(f"/import/{batch}", apply="1")
+    page = admin.send_form("/import", batch=batch)
+    assert "1 row to fix" in page.text
+    admin.send_form(f"/import/{batch}", apply="1", seen=hidden(page, "seen"))
     until(lambda: "Issued 0 cards" in admin.get("/jobs/1").text)
     assert not look_up(site, "cy")
 
@@ -168,3 +169,50 @@ def test_backups_keep_only_the_latest_and_a_failure_is_shown(admin, site, tmp_pa
     with pytest.raises(OSError):
         upkeep.back_up(site)
     assert preferences.read(site).backup_failure and "backup failed" in admin.get("/").text.lower()
+
+
+def test_a_form_from_before_a_revocation_does_not_undo_it(admin, site, ann):
+    seen = hidden(admin.get(ann), "seen")
+    people.revoke(site, "ann")
+    page = admin.send_form(f"{ann}/reissue", seen=seen)
+    assert "Someone else has changed" in page.text and find(site, "ann").revoked
+    admin.send_form(f"{ann}/reissue", seen=hidden(page, "seen"))
+    assert not find(site, "ann").revoked
+
+
+def test_an_import_applies_only_what_was_shown_and_forgets_an_erased_name(admin, site):
+    def upload(name, text):
+        admin.post("/uploads", params={"batch": "b" * 16, "name": name}, content=text)
+
+    upload("staff.csv", "id,name\nann,Ann Example")
+    upload("photos/readme.txt", "Say cheese")
+    page = admin.send_form("/import", batch="b" * 16)
+    assert "1 unchanged" in page.text
+    upload("old.csv", "id,name,groups\nann,Ann Example,security")
+    page = admin.send_form(page.url.path, apply="1", seen=hidden(page, "seen"), complete="1")
+    assert "Nothing has been applied yet" in page.text and re.search(
+        'name="complete" value="[0-9]+" checked', page.text
+    )
+    admin.send_form(page.url.path, apply="1", seen=hidden(page, "seen"))
+    until(lambda: "Ann Example (ann): groups" in admin.get("/jobs/1").text)
+    people.forget(site, "ann")
+    assert "Ann" not in admin.get("/jobs/1").text and not find(site, "bob").revoked
+
+
+def test_the_review_names_whatever_loosens_a_door(admin, site):
+    loose = {
+        "door": "main",
+        "door-0-unlocked_hours": "daily 00:00-24:00",
+        "door-0-remote": "1",
+        "lockdown_groups": "visitors",
+    }
+    page = reviewed(admin, site, **STAFF_BY_DAY, **loose)[0].text
+    assert all(
+        each in page for each in ("The time unlocked at main", "Unlocking from afar at main", "becomes <b>visitors")
+    )
+
+
+def test_reception_gives_no_card_that_lasts_for_years(console, portrait):
+    visitor = {"name": "Vi Guest", "photo": base64.b64encode(to_jpeg(portrait(3))).decode(), "until": "2099-01-01"}
+    assert program(console, "reception").post("/api/visitors", json=visitor).status_code == 403
+    assert joined(console, "reception").post("/preview", data={"starts": "9999-12-31"}).status_code == 400

@@ -21,18 +21,20 @@ LEAST_ROLES = {
     "viewer": """GET /, GET /changes, GET /account, POST /account, POST /sign-out, GET /people, GET /people/0,
         GET /people/0/portrait.jpg, GET /access, GET /access/ask, GET /doors, GET /doors/at/x, GET /events,
         GET /events.csv, GET /api/status, GET /api/people, GET /api/people/0, GET /api/events,
-        GET /api/events/stream""",
+        GET /api/events/stream, GET /inside, GET /inside/screen, GET /api/inside""",
     "reception": """POST /lockdown, POST /acknowledge, POST /unlock, GET /visitors, POST /visitors, POST /preview,
         GET /photo.jpg, POST /uploads, GET /check, POST /check, GET /jobs, GET /jobs/0, GET /jobs/0/0,
         GET /people/0/card.png, POST /people/0/revoke, POST /people/0/print, POST /api/visitors,
-        GET /api/people/0/card.png, POST /api/people/0/revoke, PUT /api/lockdown""",
+        GET /api/people/0/card.png, POST /api/people/0/revoke, PUT /api/lockdown, POST /inside, POST /inside/0,
+        POST /doors/at/x/unlock, POST /doors/at/x/lock, POST /api/doors/x/unlock, POST /api/doors/x/lock""",
     "office": """POST /lockdown/end, POST /clock, POST /differences, POST /demo, GET /people/new, POST /people/new,
         GET /people/0/edit, POST /people/0/edit, POST /people/0/leaving, POST /people/0/suspend,
         POST /people/0/resume, POST /people/0/groups, POST /people/0/pin, POST /people/0/reissue,
         POST /people/0/forget, GET /import, POST /import, GET /import/x, POST /import/x, GET /print, POST /print,
         POST /access, POST /access/file, POST /doors/bundles, POST /doors/reports, GET /audit, GET /audit.csv,
         POST /api/people, POST /api/people/0/reissue, PUT /api/people/0/leaving, PUT /api/people/0/suspension,
-        DELETE /api/people/0/suspension, PUT /api/people/0/groups, DELETE /api/lockdown, GET /api/audit""",
+        DELETE /api/people/0/suspension, PUT /api/people/0/groups, DELETE /api/lockdown, GET /api/audit,
+        POST /doors/at/x/hold, POST /api/doors/x/hold""",
 }
 """Any route that is not listed is the administrator's alone."""
 

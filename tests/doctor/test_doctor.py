@@ -121,7 +121,7 @@ def test_explain_tells_a_change_of_colour_from_one_of_tone(doctor, door, card):
     recoloured, shaded = card("ann"), card("ann")
     place = LANDSCAPE.portrait.slices
     luma_and_hues = cv2.cvtColor(recoloured[place], cv2.COLOR_RGB2YCrCb)
-    luma_and_hues[..., 1:] = 255 - luma_and_hues[..., 1:]
+    luma_and_hues[..., 1:] = np.clip(128 - 2 * (luma_and_hues[..., 1:] - 128.0), 0, 255)  # Far past any doubt.
     recoloured[place] = cv2.cvtColor(luma_and_hues, cv2.COLOR_YCrCb2RGB)
     assert "Colour changed: " in doctor("explain", door.path, saved(filmed(recoloured)), status=1)
     shaded[place][: len(shaded[place]) // 4] += 110

@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 
 from badgegate.formats.events import Kind
+from badgegate.formats.orders import Deed, RemoteOrder
 from badgegate.policy import EVERYONE, VISITORS, Access, HolderStatus
-from badgegate_door.control.messages import Keypress, Levels, Notice, Signal, Switch
+from badgegate_door.control.messages import Keypress, Levels, Notice, Ordered, Signal, Switch
 from badgegate_office.config.schedule import parse_schedule
-from rig import CREATED, MONDAY_NOON, SALT, STRIKE, Bench, bundle, claims, pin_of
+from rig import CREATED, KEY, MONDAY_NOON, SALT, STRIKE, Bench, bundle, claims, pin_of
 
 GUARDS, DAYTIME, SLOW, LONG_STRIKE, DAY = 4, 8, 16, 10, 24 * 3600
 OFFICE = parse_schedule("daily 09:00-17:00")
@@ -39,7 +40,7 @@ class Watched(Bench):
     def __init__(self):
         super().__init__()
         self.policy, self.switches, self.on = None, set(), False
-        self.shown, self.allowed_until, self.unlocked_on = {}, 0, None
+        self.shown, self.allowed_until, self.unlocked_on, self.held_until = {}, 0, None, 0
 
     @property
     def knows_time(self):
@@ -63,13 +64,26 @@ class Watched(Bench):
         super().send(message)
         if not (self.policy and self.policy.unlocked_hours) or self.locked_down or self.office_day != self.unlocked_on:
             self.unlocked_on = None
+        obeys = self.policy and self.policy.remote
+        if not obeys or self.locked_down:
+            self.held_until = 0
+        if isinstance(message, Ordered) and obeys and self.steady < message.deadline:
+            self.follow(message.order)
         if message == Switch("exit", True):
             self.allow(STRIKE)
         for event in self.events(since):
             if event.kind == Kind.GRANTED:
                 self.justify(next(name for name, card in CARDS.items() if card.holder == event.holder), pin_right)
         self.on = [self.on, *(each.relay for each in self.actions[since:] if isinstance(each, Levels))][-1]
-        assert not self.on or self.steady < self.allowed_until or self.unlocked_on
+        assert not self.on or self.steady < self.allowed_until or self.unlocked_on or self.steady < self.held_until
+
+    def follow(self, order):
+        if order.deed is Deed.LOCK:
+            self.allowed_until, self.unlocked_on, self.held_until = 0, None, 0
+        elif not self.locked_down:
+            self.allow(STRIKE)
+            self.held_until = self.steady + order.seconds if order.deed is Deed.HOLD else self.held_until
+            assert self.relay
 
     def justify(self, name, pin_right):
         assert self.deserves(name)
@@ -88,12 +102,14 @@ class Door(RuleBasedStateMachine):
     def start(self, pins, unlocked, lost):
         self.bench = Watched()
         if not lost:
-            self.install(pins, unlocked, False)
+            self.install(pins, unlocked, False, remote=True)
 
-    @rule(pins=st.booleans(), unlocked=st.booleans(), lockdown=st.sampled_from([False, False, True]))
-    def install(self, pins, unlocked, lockdown):
+    @rule(
+        pins=st.booleans(), unlocked=st.booleans(), lockdown=st.sampled_from([False, False, True]), remote=st.booleans()
+    )
+    def install(self, pins, unlocked, lockdown, remote):
         rules = {"pin_salt": SALT if pins else None, "unlocked_hours": OFFICE * unlocked, "lockdown": lockdown}
-        new = bundle(holders=HOLDERS, pins=PINS, access=ACCESS, lockdown_groups=GUARDS, **rules)
+        new = bundle(holders=HOLDERS, pins=PINS, access=ACCESS, lockdown_groups=GUARDS, remote=remote, **rules)
         self.bench.policy = new.policy
         self.bench.load(new)
 
@@ -136,6 +152,10 @@ class Door(RuleBasedStateMachine):
     def flip(self, name):
         self.bench.switches ^= {name}
         self.bench.switch(name, name in self.bench.switches)
+
+    @rule(deed=st.sampled_from(Deed), seconds=st.sampled_from([30, 3600]), left=st.sampled_from([4, 4, 0]))
+    def order(self, deed, seconds, left):
+        self.bench.send(Ordered(RemoteOrder(KEY.door, b"challenge", deed, "Amara", seconds), self.bench.steady + left))
 
     @rule()
     def leave(self):

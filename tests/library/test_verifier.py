@@ -115,9 +115,11 @@ def test_a_monochrome_camera_is_judged_on_the_grey_zones(trial, portrait, channe
     assert not verdict(RECOLOURINGS["darker skin"](portrait(1))).granted
 
 
-def test_the_longest_code_fits_on_a_card(trained, portrait):
+@pytest.mark.parametrize("starts", [0, 49_000])
+def test_the_longest_code_fits_on_a_card(trained, portrait, starts):
     signer, most = CardSigner(trained, bytes(32), model=255, key=255), 2**32 - 1
-    assert signer.make(signer.claims(1, most, most - 9, most, most), portrait(1), CardText("A", "B", "C", date.max))
+    claims = replace(signer.claims(1, most, most - 9, most, most), starts=starts)
+    assert signer.make(claims, portrait(1), CardText("A", "B", "C", date.max))
 
 
 def test_a_card_that_would_only_just_pass_is_not_issued(trained, portrait, monkeypatch):

@@ -8,7 +8,7 @@ RULES = "user home-assistant\ntopic read badgegate/+/report\n"
 
 
 def test_own_logins_and_rules_outlast_changes_of_doors_and_a_restore(site, command, tmp_path, quick_encryption):
-    command("mqtt", site.path, "localhost")
+    command("mqtt", site.path, "localhost", "--mosquitto")
     passwords, access = site.path / "broker/passwords", site.path / "broker/access"
     passwords.write_bytes(LOGIN + passwords.read_bytes())
     access.write_text(rules := f"{access.read_text()}\n{RULES}")

@@ -1,4 +1,4 @@
-"""A site and its doors through a real Mosquitto. Where the broker lies, the test has a login that may do anything."""
+"""A site and its doors through each broker. Where the broker lies, the test has a login that may do anything."""
 
 import re
 import shutil
@@ -12,9 +12,12 @@ from functools import partial
 
 import pytest
 from msgspec.structs import replace
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
 
 from badgegate.errors import LinkError
 from badgegate.formats.events import Event, Kind
+from badgegate.formats.orders import Deed, RemoteOrder, seal_order
 from badgegate.formats.reports import (
     Report,
     SyncRequest,
@@ -25,7 +28,7 @@ from badgegate.formats.reports import (
 )
 from badgegate.verifier import Verifier
 from badgegate_door.cli import main as door_main
-from badgegate_door.links import mqtt
+from badgegate_door.links import challenges, mqtt
 from badgegate_door.runtime import bundle_watcher
 from badgegate_door.storage import report
 from badgegate_door.storage.event_log import LogWriter, read_log
@@ -34,12 +37,13 @@ from badgegate_host.logins import Login, topic, user_of
 from badgegate_host.mqtt import Connection
 from badgegate_office.registry.doors import broker_of
 from badgegate_office.registry.site import Site
+from badgegate_office.service import broker as built_in
 from badgegate_office.sync import exchange
 from badgegate_office.sync.broker import address_of, site_login
 from badgegate_office.sync.certificate import new_certificate
 from rig import login_of
 from running import Camera, running, until
-from system.local_broker import PROGRAM, LocalBroker
+from system.local_broker import PROGRAM, BuiltInBroker, LocalBroker
 
 DOOR_PROGRAM = [sys.executable, "-c", "from badgegate_door.cli import main; main()"]
 
@@ -49,6 +53,7 @@ def brisk(monkeypatch):
     monkeypatch.setattr(bundle_watcher, "POLL_SECONDS", 0.01)
     monkeypatch.setattr(mqtt, "RETRY_SECONDS", 0.01)
     monkeypatch.setattr(mqtt, "POLL_SECONDS", 0.01)
+    monkeypatch.setattr(built_in, "CHECK_SECONDS", 0.02)
     monkeypatch.setattr(exchange, "PATIENCE_SECONDS", 20)
     monkeypatch.setattr(exchange, "CONNECT_SECONDS", 20)
 
@@ -66,18 +71,18 @@ def impatient(monkeypatch):
     return context
 
 
-@pytest.fixture
-def stopped(site, command):
+@pytest.fixture(params=[LocalBroker, BuiltInBroker], ids=["mosquitto", "built-in"])
+def stopped(site, command, request):
     """The site's broker, not yet started."""
-    command(*(broker := LocalBroker(site.path)).setting_up)
+    if request.param is LocalBroker and not PROGRAM:
+        pytest.skip("Mosquitto is not installed")
+    command(*(broker := request.param(site.path)).setting_up)
     yield broker
     broker.kill()
 
 
 @pytest.fixture
 def broker(stopped):
-    if not PROGRAM:
-        pytest.skip("Mosquitto is not installed")
     stopped.start()
     return stopped
 
@@ -88,12 +93,12 @@ def door(site, stopped, tmp_path):
 
 
 @pytest.fixture
-def liar(site, stopped, door):
+def liar(site, stopped, door, monkeypatch):
     """What the broker itself could do: hear and publish on all of the door's topics."""
-    if not PROGRAM:
-        pytest.skip("Mosquitto is not installed")
     with (stopped.files / "access").open("a") as access:
         access.write("user site\ntopic readwrite #\n")
+    rules = built_in.is_permitted
+    monkeypatch.setattr(built_in, "is_permitted", lambda user, *more: user == "site" or rules(user, *more))
     stopped.start()
     with closing(Party(site, site_login(broker_of(site)), door)) as party:
         yield party
@@ -103,7 +108,7 @@ class Party(Connection):
     def __init__(self, site, login, door):
         self.topic, self.heard, broker = partial(topic, user_of(door.key())), {}, broker_of(site)
         super().__init__(
-            address_of(broker), broker.certificate, login, [*map(self.topic, ["bundle", "call", "report"])]
+            address_of(broker), broker.certificate, login, [*map(self.topic, ["bundle", "call", "order", "report"])]
         )
 
     def say(self, subject, payload):
@@ -157,8 +162,6 @@ def test_a_broker_that_is_down_loses_no_revocation(site, stopped, door, command,
     said = command("revoke", site.path, "ann", status=1)
     assert "cannot be reached" in said and "still accept the old card: main" in said and reason(picture) == "revoked"
     assert "NO ANSWER" in command("status", site.path)
-    if not PROGRAM:
-        pytest.skip("Mosquitto is not installed")
     stopped.start()
     with impatient():
         assert "needs its new one" in command("status", site.path)
@@ -280,7 +283,8 @@ def admitted(site, login, certificate=None):
 
 @pytest.mark.parametrize("ending", ["add-door {} back --replace", "stolen {} back --yes", "remove-door {} back --yes"])
 def test_a_door_gains_and_loses_its_login(site, broker, command, impatient, ending):
-    assert "reload mosquitto" in command("add-door", site.path, "back")
+    needs_reload = not broker_of(site).built_in
+    assert ("reload mosquitto" in command("add-door", site.path, "back")) == needs_reload
     assert site.door_folder("back").config().mqtt.port == broker.port
     broker.reload()
     login = login_of(site, "back")
@@ -288,7 +292,7 @@ def test_a_door_gains_and_loses_its_login(site, broker, command, impatient, endi
     with impatient():
         if "remove" in ending:  # The door is not there to confirm its last bundle.
             command("remove-door", site.path, "back", "--yes", status=1)
-        assert "reload mosquitto" in command(*(word.format(site.path) for word in ending.split()))
+        assert ("reload mosquitto" in command(*(word.format(site.path) for word in ending.split()))) == needs_reload
     broker.reload()
     until(lambda: "refuses the login" in str(admitted(site, login)))
     assert admitted(site, login_of(site, "main" if "remove" in ending else "back")) is True
@@ -307,12 +311,95 @@ def test_a_door_can_neither_hear_nor_speak_for_another(site, stopped, door, comm
     liar = request.getfixturevalue("liar")
     with closing(Party(site, login_of(site, "back"), door)) as neighbour:
         liar.say("bundle", b"for main")
-        for subject in ("bundle", "call", "report"):
+        for subject in ("bundle", "call", "order", "report"):
             neighbour.say(subject, b"from back")
         liar.say("bundle", b"last")
         assert liar.next("bundle", lambda data: data == b"last") and not liar.heard
         neighbour.say("report", b"after all that")
         assert not neighbour.heard
+
+
+def test_neither_a_retained_message_nor_a_will_gets_past_the_rules(site, stopped, door, command, request):
+    command("add-door", site.path, "back")
+    liar, login = request.getfixturevalue("liar"), login_of(site, "back")
+    liar.say("bundle", b"kept for main")
+    with closing(Party(site, login, door)) as neighbour:
+        neighbour.say("report", b"a round trip")
+        assert not neighbour.heard
+    dying = Client(CallbackAPIVersion.VERSION2)
+    dying.username_pw_set(login.user, login.password)
+    dying.will_set(liar.topic("call"), b"a will", retain=True)
+    dying.tls_set(stopped.files / "broker.crt")
+    dying.connect("127.0.0.1", stopped.port)
+    until(lambda: dying.loop(0.01) or dying.is_connected())
+    dying.socket().close()
+    with closing(Party(site, login_of(site, "main"), door)) as own:
+        assert own.next("bundle") == b"kept for main"
+        own.say("report", b"a round trip")
+        assert not own.heard
+
+
+def test_the_broker_hangs_up_on_a_stranger_with_a_huge_packet(site, broker):
+    context = ssl.create_default_context(cafile=broker.files / "broker.crt")
+    with (
+        context.wrap_socket(
+            socket.create_connection(("127.0.0.1", broker.port), 5), server_hostname="127.0.0.1"
+        ) as wire,
+        suppress(ConnectionError, ssl.SSLError),
+    ):
+        wire.sendall(publish_header(0x10, 2**28 - 1) + b"\0\4MQTT\4\2\0\0\xff\xff")
+        assert wire.recv(100) == b""
+
+
+REMOTE = '[[door]]\nname = "main"\nremote = true'
+
+
+def test_a_door_is_unlocked_held_and_locked_from_afar(site, broker, door, command, apply):
+    door.config_file.write_text(door.config_text().replace("strike_seconds = 3", "strike_seconds = 0.1"))
+    with running(door) as live:
+        assert "does not let main" in command("unlock", site.path, "main", status=2)
+        apply(REMOTE)
+        assert "has unlocked" in command("unlock", site.path, "main")
+        assert live.heard("remote-unlock").detail == f"by {site.author}" and live.heard("lock")
+        if site.local(site.now() + 120).date() == site.today():
+            command("unlock", site.path, "main", "--until", "23:59")
+            assert live.relay.state
+        command("unlock", site.path, "main", "--lock")
+        assert not live.relay.state
+        with closing(Party(site, login_of(site, "main"), door)) as newcomer:
+            newcomer.say("report", b"a round trip")
+            assert newcomer.next("call") and newcomer.topic("order") not in newcomer.heard
+        command("lockdown", site.path)
+        assert "lockdown" in command("unlock", site.path, "main", status=2) and not live.relay.state
+
+
+def test_a_broker_that_replays_delays_or_forges_an_order_opens_nothing(site, liar, door, command, apply, monkeypatch):
+    key = door.key()
+
+    def challenge(nonce):
+        liar.say("call", seal_sync_request(SyncRequest(nonce, {}), key))
+        return open_report(
+            liar.next("report", lambda data: data and open_report(data, key).answer.nonce == nonce), key
+        ).answer.challenge
+
+    def order(challenge, root=None):
+        return seal_order(RemoteOrder(key.door, challenge, Deed.UNLOCK, "Eve"), key, root or site.vault.root)
+
+    with running(door) as live:
+        apply(REMOTE)
+        command("unlock", site.path, "main")
+        liar.say("order", liar.next("order"))
+        liar.say("order", order(challenge(b"1"), root=bytes(32)))
+        late = order(challenge(b"2"))
+        with monkeypatch.context() as patch:
+            patch.setattr(challenges, "VALID_SECONDS", 1e-9)
+            liar.say("order", late)
+            challenge(b"3")
+        command("unlock", site.path, "main", "--lock")
+        assert [each.kind for each in live.events if each.code and "order" in each.code] == [
+            "remote-unlock",
+            "remote-lock",
+        ]
 
 
 def publish_header(kind, length):

@@ -11,7 +11,6 @@ from badgegate.formats.reports import LiveStatus, Report
 from badgegate_office.registry.doors import broker_of
 from badgegate_office.registry.events import received
 from badgegate_office.sync import mosquitto
-from badgegate_office.sync.broker import address_of
 from badgegate_office.sync.reports import ReportReader
 from rig import door_folder, login_of
 
@@ -35,7 +34,7 @@ def test_setting_up_again_keeps_the_certificate_and_off_leaves_door_toml_as_it_w
     assert (folder.certificate(), login_of(site, "main")) == first and folder.config().mqtt.port == 1884
     command("mqtt", site.path, "broker.example.org", "--renew")
     assert folder.certificate() != first[0] and login_of(site, "main") != first[1]
-    assert "listener 1884\n" in mosquitto.configuration(address_of(broker_of(site)), "/files")
+    assert "listener 1884\n" in mosquitto.configuration(broker_of(site))
     command("mqtt", site.path, "--off")
     assert folder.config_text() == typed and not (site.path / "broker/broker.key").exists()
     assert "HEALTH" not in command("status", site.path)
@@ -45,7 +44,7 @@ def test_the_brokers_files_go_where_apparmor_lets_it_read_and_a_linked_site_keep
     def folders():
         return set(re.findall(r"file (/.*)/", (site.path / "broker/badgegate.conf").read_text()))
 
-    assert "-t /etc/mosquitto/conf.d/badgegate " in command("mqtt", site.path, "broker.example.org")
+    assert "-t /etc/mosquitto/conf.d/badgegate " in command("mqtt", site.path, "broker.example.org", "--mosquitto")
     assert folders() == {"/etc/mosquitto/conf.d/badgegate"}
     command("mqtt", site.path, "broker.example.org", "--files-at", "/etc/mosquitto/badgegate")
     command("mqtt", site.path, "broker.example.org", "--renew")

@@ -29,7 +29,7 @@ class Client(httpx.Client):
         super().__init__(base_url=console.address, headers={"Accept": "text/html"}, trust_env=False, timeout=30)
         self.headers["x-csrftoken"] = re.search('name="csrf" content="(.*?)"', self.get("/sign-in").text)[1]
 
-    def send_form(self, address, **fields):
+    def send_form(self, address, /, **fields):
         return self.post(address, data=fields, follow_redirects=True)
 
 

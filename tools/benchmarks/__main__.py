@@ -12,6 +12,7 @@ BENCHMARKS = {
     "refusals": ("benchmarks.refusals", "Time the refusal of oversized inputs."),
     "cards": ("benchmarks.cards", "Compare the layouts, and test the check for duplicate photos."),
     "doctor": ("benchmarks.doctor", "Measure the doctor's diagnoses, and training on captures."),
+    "live": ("benchmarks.live", "Measure a live site: its delays, its memory, and what kills lose."),
     "links": ("benchmarks.links", "Measure MQTT through a real Mosquitto."),
 }
 

@@ -31,7 +31,8 @@ from benchmarks.large_site import add_doors, add_holders
 _ROUNDS = 20
 _ADDRESSES = """/ /people /people?q={word} /people?group=visitors /people?page=40 /people/{n} /people/{n}/edit
     /people/new
-    /visitors /import /print /check /access /access/ask?who=e{n}&door=main /doors /doors/at/main /events
+    /visitors /inside /inside/screen /settings/alerts /api/inside
+    /import /print /check /access /access/ask?who=e{n}&door=main /doors /doors/at/main /events
     /events?who=e{n} /events?door=main&show=all /events?show=refused /audit /jobs /settings /settings/operators
     /settings/keys /settings/records /api/status /api/people?text={word} /api/people/{n} /api/events /api/audit"""
 

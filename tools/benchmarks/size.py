@@ -32,13 +32,15 @@ _STICK = Path("stick")
 def _visit_doors(site: Site, events: int, holders: int) -> None:
     """Give each door its share of the events, and have it leave its report on the stick."""
     export_bundles(site, _STICK)
-    for door in (every := door_table.all_doors(site)):
+    for at, door in enumerate(every := door_table.all_doors(site)):
         folder = DoorFolder(Path("walls", door.name))
         if not folder.path.exists():
             shutil.copytree(site.door_folder(door.name).path, folder.path)
         numbers = range(events // len(every))
         with closing(LogWriter(folder.log_file)) as log:
-            log.append([Event(Kind.GRANTED, site.now() - n, True, 0, 1 + n % holders, 1, Reason.OK) for n in numbers])
+            log.append(
+                [Event(Kind.GRANTED, site.now() - n - 10 * at, True, 0, 1 + n % holders, 1, Reason.OK) for n in numbers]
+            )
         exchange(folder, _STICK, clock_trusted=True)
 
 

@@ -1,4 +1,4 @@
-"""A real Mosquitto on loopback, run from the files that `badgegate mqtt` makes. The tests use it too."""
+"""Real brokers on loopback, for the tests and the benchmarks. The first runs from the files that the site makes."""
 
 import getpass
 import os
@@ -6,8 +6,13 @@ import shutil
 import signal
 import socket
 import subprocess
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
+
+from badgegate_office.registry.site import Site
+from badgegate_office.service.broker import run_broker
 
 PROGRAM = shutil.which("mosquitto", path=f"{os.environ.get('PATH', '')}{os.pathsep}/usr/sbin")
 
@@ -29,11 +34,14 @@ class LocalBroker:
         assert PROGRAM, "Mosquitto is not installed"
         main, log = self._site / "mosquitto.conf", self._site / "mosquitto.log"
         log.write_text("")
-        main.write_text(f"user {getpass.getuser()}\nlog_dest file {log}\ninclude_dir {self.files}\n")
+        main.write_text(f"user {getpass.getuser()}\nlog_dest file {log}\n{self._settings()}\n")
         self._process = subprocess.Popen([PROGRAM, "-c", main], stderr=subprocess.DEVNULL)
         while " running" not in log.read_text():
             assert self._process.poll() is None, log.read_text()
             time.sleep(0.005)
+
+    def _settings(self) -> str:
+        return f"include_dir {self.files}"
 
     def reload(self) -> None:
         assert self._process
@@ -43,3 +51,41 @@ class LocalBroker:
         if self._process:
             self._process.kill()
             self._process.wait()
+
+
+class OpenBroker(LocalBroker):
+    """A Mosquitto that asks for no login, as a user's own may be."""
+
+    def _settings(self) -> str:
+        return f"listener {self.port} 127.0.0.1\nallow_anonymous true"
+
+
+class BuiltInBroker(LocalBroker):
+    """The built-in broker alone, on a thread, in Mosquitto's place."""
+
+    def __init__(self, site: Path) -> None:
+        super().__init__(site)
+        self._stopping = threading.Event()
+        self._thread: threading.Thread | None = None
+
+    @property
+    def setting_up(self) -> list[str]:
+        return ["mqtt", str(self._site), "127.0.0.1", "--port", str(self.port)]
+
+    def start(self) -> None:
+        self._stopping = threading.Event()
+        self._thread = threading.Thread(target=run_broker, args=[Site(self._site), self._stopping])
+        self._thread.start()
+        while self._thread.is_alive():
+            with suppress(ConnectionError), socket.create_connection(("127.0.0.1", self.port)):
+                return
+            time.sleep(0.005)
+        raise AssertionError("the broker did not start")
+
+    def reload(self) -> None:
+        """It reads its logins from the registry."""
+
+    def kill(self) -> None:
+        self._stopping.set()
+        if self._thread:
+            self._thread.join()

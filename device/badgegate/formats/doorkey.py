@@ -13,7 +13,7 @@ from badgegate.formats import cose, encoding
 FORMAT = 1
 
 DoorId = Annotated[bytes, Meta(min_length=8, max_length=8)]
-Use = Literal["to door", "from door", "pins", "captures", "calls", "mqtt", "osdp"]
+Use = Literal["to door", "from door", "pins", "captures", "calls", "orders", "mqtt", "osdp"]
 
 
 class DoorKey(Struct, frozen=True, forbid_unknown_fields=True):

@@ -39,6 +39,14 @@ class Kind(StrEnum):
     BUNDLE_REFUSED = "bundle-refused"
     FAULT = "fault"
     RECOVERED = "recovered"
+    REMOTE_UNLOCK = "remote-unlock"
+    REMOTE_HOLD = "remote-hold"
+    REMOTE_LOCK = "remote-lock"
+    ORDER_REFUSED = "order-refused"
+    # The office records these.
+    SILENT = "silent"
+    POSSIBLE_COPY = "possible-copy"
+    BACKUP_FAILED = "backup-failed"
 
 
 class Event(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):

@@ -43,6 +43,8 @@ class LiveStatus(Struct, frozen=True):
     nonce: bytes
     more: bool
     """Whether later events are waiting."""
+    challenge: bytes = b""
+    """What a remote order must repeat."""
 
 
 class Report(Struct, frozen=True, kw_only=True):

@@ -17,11 +17,12 @@ class Lock:
         self._inputs = inputs
         self._released_until = self._excused_until = self._held_until = float("-inf")
         self._hours: datetime | None = None
+        self._ordered_until: float | None = None
         self._open_since: float | None = None
         self.alarms: set[Kind] = set()
 
     def is_released(self, now: float) -> bool:
-        return now < self._released_until or self._hours is not None
+        return now < self._released_until or self._hours is not None or self._ordered_until is not None
 
     def is_pulsing(self, now: float) -> bool:
         return now < self._released_until
@@ -31,7 +32,7 @@ class Lock:
         self._excused_until = self._released_until + _GRACE_SECONDS
 
     def relock(self, now: float) -> None:
-        self._released_until, self._hours = min(self._released_until, now), None
+        self._released_until, self._hours, self._ordered_until = min(self._released_until, now), None, None
         self._excused_until = min(self._excused_until, now + _GRACE_SECONDS)
 
     def start_unlocked_hours(self, span: datetime, now: float) -> None:
@@ -42,11 +43,26 @@ class Lock:
         """`span` is the one that the clock is in now. Whatever the clock does, no span outlasts a day."""
         if self._hours is None:
             return
-        self._excused_until = now + _GRACE_SECONDS
-        if self._open_since is not None:
-            self._open_since = now
+        self._excuse(now)
         if span != self._hours or now >= self._held_until:
             self._hours = None
+
+    def hold(self, seconds: float, now: float) -> None:
+        self._ordered_until = now + seconds
+        self._excuse(now)
+
+    def follow_hold(self, allowed: bool, now: float) -> None:
+        if self._ordered_until is None:
+            return
+        self._excuse(now)
+        if not allowed or now >= self._ordered_until:
+            self._ordered_until = None
+
+    def _excuse(self, now: float) -> None:
+        """A door that is kept unlocked may be opened, and may stand open."""
+        self._excused_until = max(self._released_until, now) + _GRACE_SECONDS
+        if self._open_since is not None:
+            self._open_since = now
 
     def opened(self, now: float) -> list[Kind]:
         """The lock drops at once, so that it catches as the door closes and no one follows."""

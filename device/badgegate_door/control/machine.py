@@ -11,6 +11,7 @@ from badgegate.faults import DoorFault, Fault
 from badgegate.formats.credential import Claims
 from badgegate.formats.cutoffs import Cutoffs
 from badgegate.formats.events import Event, Kind
+from badgegate.formats.orders import Deed, RemoteOrder
 from badgegate.policy import AccessDecision, Situation
 from badgegate.presentation import Presentations
 from badgegate.reasons import Reason
@@ -29,6 +30,7 @@ LAMP_SECONDS = 300
 STALE_SECONDS = 3
 """A card that was half judged when the camera stalled must not open the door after its holder has gone."""
 _DARK = 60
+_ORDERED = {Deed.UNLOCK: Kind.REMOTE_UNLOCK, Deed.HOLD: Kind.REMOTE_HOLD, Deed.LOCK: Kind.REMOTE_LOCK}
 _WORTH_ANOTHER_TRY = {Reason.POOR_IMAGE, Reason.SEVERAL_CARDS, Reason.PIN_TIMEOUT}
 
 
@@ -99,6 +101,8 @@ class Machine:
                 self._load(message)
             case messages.Notice():
                 self._record(message.kind, detail=message.detail, code=message.code)
+            case messages.Ordered():
+                self._obey(message.order, message.deadline)
             case Signal() | messages.Order():
                 self._actions.append(message)
         if self._locked_down() != locked_down:
@@ -122,6 +126,7 @@ class Machine:
             self._actions += self._time.to_save()
         if self.levels.relay:
             self._lock.follow_unlocked_hours(self._unlocked_hours(), now)
+            self._lock.follow_hold(self._takes_orders(), now)
         for alarm in self._lock.overdue(now):
             self._record(alarm)
         self._actions += self._pin_tries.ended(now)
@@ -148,6 +153,7 @@ class Machine:
             self._time.reach(loaded.state.time)
         self._time.reach(loaded.verifier.bundle.created)
         self.loaded = loaded
+        self._lock.follow_hold(self._takes_orders(), self._at.steady)
         self._presentations.forget_frames()
 
     def _see(self, seen: messages.Seen) -> None:
@@ -251,6 +257,31 @@ class Machine:
                 self._record(kind)
         elif name == "tamper":
             self._record(Kind.TAMPER if active else Kind.TAMPER_ENDED)
+
+    def _obey(self, order: RemoteOrder, deadline: float) -> None:
+        if objection := self._objection(order, deadline):
+            self._record(Kind.ORDER_REFUSED, detail=f"by {order.operator}: {objection}", code=order.code)
+            return
+        length = f", for {order.seconds / 60:.0f} min" if order.deed is Deed.HOLD else ""
+        self._record(_ORDERED[order.deed], detail=f"by {order.operator}{length}", code=order.code)
+        if order.deed is Deed.LOCK:
+            self._lock.relock(self._at.steady)
+            return
+        if order.deed is Deed.HOLD:
+            self._lock.hold(order.seconds, self._at.steady)
+        self._release()
+
+    def _objection(self, order: RemoteOrder, deadline: float) -> str | None:
+        if self._at.steady >= deadline:
+            return "it came too late"
+        if not self._config.relay:
+            return "an access panel has the lock"
+        if not self._takes_orders():
+            return "the door's policy does not allow remote orders"
+        return "the door is in lockdown" if self._locked_down() and order.deed is not Deed.LOCK else None
+
+    def _takes_orders(self) -> bool:
+        return bool(self.loaded and self.loaded.verifier.rules.takes_orders)
 
     def _locked_down(self) -> bool:
         return "lockdown" in self._active or bool(self.loaded and self.loaded.verifier.rules.lockdown)

@@ -6,6 +6,7 @@ from enum import Enum, auto
 from badgegate.faults import DoorFault
 from badgegate.formats.doorkey import DoorKey
 from badgegate.formats.events import Event, Kind
+from badgegate.formats.orders import RemoteOrder
 from badgegate.verifier import Verdict, Verifier
 from badgegate_door.control.facts import Cutoff, DoorState, KnownTime, WrongPins
 
@@ -116,7 +117,16 @@ class Order:
     rhythm: Rhythm | None
 
 
-Input = Seen | FramesEnded | Switch | Keypress | Loaded | Notice | Signal | Order | Tick
+@dataclass(frozen=True)
+class Ordered:
+    """A remote order whose signature and challenge hold."""
+
+    order: RemoteOrder
+    deadline: float
+    """The steady time after which it is too late."""
+
+
+Input = Seen | FramesEnded | Switch | Keypress | Loaded | Notice | Signal | Order | Ordered | Tick
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The door's end of MQTT: bundles and the site's sync requests come in, and reports go out.
+"""The door's end of MQTT: bundles, sync requests and remote orders come in, and reports go out.
 
 It stores nothing. The site's request says how far it has read the log, and each report goes on from there.
 """
@@ -13,8 +13,10 @@ from contextlib import closing, suppress
 from badgegate.errors import BadgegateError, ConfigError, LinkError
 from badgegate.faults import DoorFault
 from badgegate.formats.events import Event, Kind
+from badgegate.formats.orders import open_order
 from badgegate.formats.reports import SyncRequest, open_sync_request, seal_report
-from badgegate_door.control.messages import Input, Notice
+from badgegate_door.control.messages import Input, Notice, Ordered
+from badgegate_door.links.challenges import Challenges
 from badgegate_door.links.fault_limiter import FaultLimiter
 from badgegate_door.runtime.bundle_watcher import update_failure
 from badgegate_door.storage.install import install
@@ -26,10 +28,11 @@ from badgegate_host.mqtt import Connection
 from badgegate_host.terminal import EXPECTED_ERRORS
 
 RETRY_SECONDS = 1.0
-GATHER_SECONDS = 1.0
+GATHER_SECONDS = 0.03
 """The events of one entry go in one report."""
+_GREETING_SECONDS = 1.0
 _LONGEST_RETRY_SECONDS = 15
-POLL_SECONDS = 0.25
+POLL_SECONDS = 0.1
 
 
 class MqttLink:
@@ -43,7 +46,12 @@ class MqttLink:
         except (ssl.SSLError, TypeError, ValueError) as error:
             raise ConfigError(f"{folder.certificate_file} is damaged; copy it from the site again") from error
         self._login, self._faults = Login.of_door(self._key, self._certificate), FaultLimiter(post)
-        self._bundles, self._requests = topic(self._login.user, "bundle"), topic(self._login.user, "call")
+        self._post, self._challenges = post, Challenges()
+        self._takers = {
+            topic(self._login.user, "bundle"): self._install,
+            topic(self._login.user, "call"): self._take_request,
+            topic(self._login.user, "order"): self._take_order,
+        }
         self._request, self._due = SyncRequest(b"", {}), math.inf
 
     def hear(self, event: Event) -> None:
@@ -54,7 +62,7 @@ class MqttLink:
         while not stop.is_set():
             began = time.monotonic()
             try:
-                connection = Connection(self._config, self._certificate, self._login, [self._bundles, self._requests])
+                connection = Connection(self._config, self._certificate, self._login, self._takers)
                 with closing(connection):
                     self._faults.recovered("the broker answers again")
                     self._serve(connection, stop)
@@ -64,14 +72,13 @@ class MqttLink:
             stop.wait(pause := RETRY_SECONDS if held else min(1.5 * pause, _LONGEST_RETRY_SECONDS))
 
     def _serve(self, connection: Connection, stop: threading.Event) -> None:
-        self._due = time.monotonic() + GATHER_SECONDS  # Time for the site's last request to come.
+        self._due = time.monotonic() + _GREETING_SECONDS  # Time for the site's last request to come.
         while not stop.is_set():
             began = time.thread_time()
             arrived = connection.poll(POLL_SECONDS)
-            if self._bundles in arrived:
-                self._install(arrived.pop(self._bundles))
-            if self._requests in arrived:
-                self._take_request(arrived.pop(self._requests))
+            for name, take in self._takers.items():
+                if name in arrived:
+                    take(arrived.pop(name))
             if time.monotonic() >= self._due and not connection.congested:
                 self._report(connection)
             # However much the broker sends, the camera's thread has the interpreter for at least half of the time.
@@ -89,9 +96,16 @@ class MqttLink:
             self._request = open_sync_request(data, self._key)
             self._report_within(0)
 
+    def _take_order(self, data: bytes) -> None:
+        """A stale order is not logged, or a broker could fill the log by repeating one."""
+        with suppress(BadgegateError):
+            order = open_order(data, self._key)
+            if deadline := self._challenges.redeem(order.challenge, time.monotonic()):
+                self._post(Ordered(order, deadline))
+
     def _report(self, connection: Connection) -> None:
         self._due = math.inf
-        report = answer(self._folder, self._request, self._health())
+        report = answer(self._folder, self._request, self._health(), self._challenges.current(time.monotonic()))
         connection.publish(topic(self._login.user, "report"), seal_report(report, self._key))
 
     def _report_within(self, seconds: float) -> None:

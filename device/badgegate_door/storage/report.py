@@ -62,7 +62,7 @@ def full_report(folder: DoorFolder, clock_trusted: bool = False, offered: Bundle
     return _with_health(log_report(folder), folder, health, lambda each: not (offered and offered.follows(each)))
 
 
-def answer(folder: DoorFolder, request: SyncRequest, health: Health) -> Report:
+def answer(folder: DoorFolder, request: SyncRequest, health: Health, challenge: bytes = b"") -> Report:
     """Return the next events that the site lacks. A door whose disk has failed still says how it is."""
     name, after, events, cutoffs, config = "", 0, list[Event](), Cutoffs(), None
     with suppress(*EXPECTED_ERRORS):
@@ -80,7 +80,7 @@ def answer(folder: DoorFolder, request: SyncRequest, health: Health) -> Report:
         events=tuple(events[:EVENTS_IN_AN_ANSWER]),
         cutoffs=pack_cutoffs(cutoffs),
         config=config,
-        answer=LiveStatus(request.nonce, len(events) > EVENTS_IN_AN_ANSWER),
+        answer=LiveStatus(request.nonce, len(events) > EVENTS_IN_AN_ANSWER, challenge),
     )
     return _with_health(report, folder, health, request.wanted_bundles.__contains__)
 

@@ -33,7 +33,7 @@ SECTIONS: dict[str, list[click.Command]] = {
     ],
     "Doors": [doors.add_door, doors.remove_door, policy.policy, policy.lockdown, doors.export],
     "Records": events.COMMANDS,
-    "Links": [links.mqtt, links.osdp],
+    "Links": [links.mqtt, links.unlock, links.osdp],
     "Keys and models": [keys.keys, keys.train, keys.rotate_key, keys.switch, keys.retire, keys.stolen],
     "Measuring": [evaluate.evaluate],
     "Safekeeping": [sites.passphrase, backup.backup, backup.restore, policy.reconcile, sites.clock],

@@ -79,7 +79,7 @@ def fail_on(problems: Sequence["Problem"]) -> None:
 def describe_alarm(site: Site, alarm: "Alarm") -> str:
     repeats = f" {alarm.count:,} times, last" if alarm.count > 1 else ""
     when = f"{site.local(alarm.time):%Y-%m-%d %H:%M:%S}{'' if alarm.clock_trusted else '?'}"
-    return f"{alarm.kind} at {alarm.door}{repeats} on {when}"
+    return f"{alarm.kind} at {alarm.door or 'the office'}{repeats} on {when}"
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

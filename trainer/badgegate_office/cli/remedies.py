@@ -32,6 +32,7 @@ _REMEDIES = {
     ),
     ErrorCode.DOOR_IN_POLICY: "Take it out of policy.toml, and run `badgegate policy` first.",
     ErrorCode.POLICY_OUTDATED: "Make your edit again in what `badgegate policy --in-force` prints, or add --anyway.",
+    ErrorCode.NOT_REMOTE: "It needs `badgegate mqtt`, and `remote = true` in its [[door]] table.",
     ErrorCode.BAD_HOST: "A port goes in --port.",
 }
 

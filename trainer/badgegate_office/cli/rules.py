@@ -31,6 +31,7 @@ def describe_rules(policy: PolicyFile, door: str) -> str:
         lines.append(f"with a PIN, except {', '.join(own.pin_free_hours)}" if own.pin_free_hours else "with a PIN")
     if own.unlocked_hours:
         lines.append(f"and stays unlocked after the first card in {', '.join(own.unlocked_hours)}")
+    lines += ["and to remote orders"] * own.remote
     lines += [f"unlocking for at least {each.seconds:g} s for {', '.join(each.groups)}" for each in policy.strike]
     return "\n  ".join([f"{door} opens to", *lines])
 

@@ -42,6 +42,9 @@ class DoorRules(Struct, frozen=True, forbid_unknown_fields=True):
     pin: bool = False
     pin_free_hours: tuple[str, ...] = ()
     unlocked_hours: tuple[str, ...] = ()
+    remote: bool = False
+    direction: Literal["entry", "exit"] | None = None
+    place: Annotated[str, Meta(max_length=80)] = ""
 
     def __post_init__(self) -> None:
         _schedule(self.unlocked_hours, "unlocked_hours")
@@ -56,6 +59,7 @@ class PolicyFile(Struct, frozen=True, forbid_unknown_fields=True):
     groups: tuple[str, ...] = ()
     lockdown_groups: tuple[str, ...] = ()
     screen_groups: tuple[str, ...] = ()
+    travel_seconds: Annotated[int, Meta(ge=0, le=24 * 3600)] = 120
     allow: tuple[Rule, ...] = ()
     strike: tuple[Strike, ...] = ()
     door: tuple[DoorRules, ...] = ()
@@ -121,6 +125,7 @@ class PolicyFile(Struct, frozen=True, forbid_unknown_fields=True):
             lockdown=lockdown,
             lockdown_groups=mask(self.lockdown_groups),
             screen_groups=mask(self.screen_groups),
+            remote=own.remote,
         )
 
 

@@ -2,6 +2,8 @@
 
 import queue
 import secrets
+import shutil
+import socket
 import time
 from collections.abc import Iterator
 from datetime import timedelta
@@ -19,12 +21,13 @@ from badgegate.vision.images import decode_colour
 from badgegate_door.hardware.pins import Pins, pin_factory
 from badgegate_door.runtime.loop import Door
 from badgegate_host import files
+from badgegate_host.folder import DoorFolder
 from badgegate_office.demo.cards import make_cards
 from badgegate_office.issuing.request import Request
-from badgegate_office.operations import cards, doors, operators, people, policy
+from badgegate_office.operations import cards, doors, links, operators, people, policy
 from badgegate_office.operations.sites import FIRST_DOOR, create_site
 from badgegate_office.registry import cards as card_table
-from badgegate_office.registry import events
+from badgegate_office.registry import events, presence
 from badgegate_office.registry.holders import Holder, cards_in_use
 from badgegate_office.registry.operators import Role
 from badgegate_office.registry.site import POLICY, Site
@@ -56,6 +59,11 @@ hours = ["mon-fri 07:00-19:00"]
 [[allow]]
 groups = ["cleaners"]
 hours = ["mon-fri 18:00-22:00"]
+
+[[door]]
+name = "{FIRST_DOOR}"
+remote = true
+direction = "entry"
 """
 
 
@@ -80,7 +88,7 @@ class _Camera:
 
 
 class SimulatedDoors:
-    """Real doors in the site's own folders, with mock pins and simulated cameras."""
+    """Real doors with mock pins and simulated cameras, which are linked to the built-in broker on loopback."""
 
     def __init__(self, pictures: dict[str, Colour]) -> None:
         self._pictures, self._cameras = pictures, {name: _Camera() for name in (FIRST_DOOR, _SECOND_DOOR)}
@@ -104,12 +112,16 @@ def make_site(path: Path, photo: Path | None = None) -> SimulatedDoors:
         _add_people(site)
         _add_rules(site)
         _add_history(site)
+        with socket.create_server(("127.0.0.1", 0)) as spare:
+            links.link_broker(site, *spare.getsockname())
         operators.join(site, operators.invite(site, _OPERATOR, Role.ADMINISTRATOR), "", secrets.token_urlsafe(24))
     return SimulatedDoors(pictures)
 
 
 def _run_door(office: Office, name: str, camera: _Camera) -> None:
-    folder = office.site.door_folder(name)
+    site = office.site
+    folder = DoorFolder(shutil.copytree(site.door_folder(name).path, site.path.parent / "walls" / name))
+    office.stopping.wait(1)  # The broker starts meanwhile.
     with Pins(config := folder.config(), pin_factory(mock=True)) as pins:
         door = Door(folder, config, pins, lambda: camera, [])
         office.spawn(lambda: door.stop.set() if office.stopping.wait() else None)
@@ -165,7 +177,9 @@ def _add_history(site: Site) -> None:
     ]
     made_up.append(Event(Kind.HELD_OPEN, site.midnight(site.today()) - 8 * 3600, True))
     numbered = [replace(event, number=number) for number, event in enumerate(made_up, 1)]
-    events.add(site, FIRST_DOOR, "made-up history", numbered)
+    with site.transaction():
+        events.add(site, FIRST_DOOR, "made-up history", numbered)
+        presence.follow(site, FIRST_DOOR, 0)
 
 
 def _arrival(holder: Holder, moment: float) -> Event:

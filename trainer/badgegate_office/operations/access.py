@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from badgegate.access import AccessRules
@@ -71,6 +72,19 @@ def effects_of(site: Site, policy: PolicyFile) -> list[Effect]:
                 doors[before, after].append(name)
         found += [Effect(groups.names_in(mask, bits), people, each, *hours) for hours, each in doors.items()]
     return sorted(found, key=lambda each: (not each.gains, -each.people))
+
+
+def other_changes(site: Site, policy: PolicyFile) -> list[tuple[str, object, object]]:
+    """Return each other setting that would change, by its door's name and its key, with its old value and its new."""
+    present = site.policy
+    pairs: list[tuple[str, Struct, Struct]] = [("", present, policy)]
+    pairs += [(door.name, present.rules_of(door.name), policy.rules_of(door.name)) for door in all_doors(site)]
+    return [
+        (f"{name} {key}".strip(), getattr(before, key), getattr(after, key))
+        for name, before, after in pairs
+        for key in before.__struct_fields__
+        if key not in ("allow", "door", "name") and getattr(before, key) != getattr(after, key)
+    ]
 
 
 def may_pass(site: Site, identifier: str, door_name: str, moment: float) -> Answer:

@@ -60,7 +60,10 @@ def save_design(site: Site, settings: Settings, logo: Path | None, version: str)
         settings = msgspec.structs.replace(settings, logo=f"logo-{hashlib.sha256(data).hexdigest()[:8]}.png")
     with site.transaction():
         if design_version(site) != version:
-            raise SiteError("someone else has changed the design meanwhile; open it again", ErrorCode.CHANGED_MEANWHILE)
+            raise SiteError(
+                "someone else has changed the design meanwhile; save again to replace theirs",
+                ErrorCode.CHANGED_MEANWHILE,
+            )
         if data and settings.logo:
             files.write_durably(site.path / settings.logo, data)
         path = site.path / SETTINGS

@@ -1,4 +1,4 @@
-"""Linking doors to an MQTT broker, or to an access panel by OSDP."""
+"""Linking doors to an MQTT broker, to Home Assistant, or to an access panel by OSDP."""
 
 import ipaddress
 import re
@@ -7,13 +7,16 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import PurePosixPath
 
+from msgspec.structs import replace
+
 from badgegate.errors import ConfigError, ErrorCode, SiteError
 from badgegate_host.config import OsdpConfig
 from badgegate_host.extras import needing
 from badgegate_host.logins import channel_key
 from badgegate_office.config.settings import DEFAULT_FILES_AT, DEFAULT_PORT
-from badgegate_office.registry import audit, doors
+from badgegate_office.registry import audit, doors, preferences
 from badgegate_office.registry.doors import Broker, broker_of
+from badgegate_office.registry.preferences import HomeAssistant
 from badgegate_office.registry.site import Site
 from badgegate_office.sync import broker as brokers
 from badgegate_office.sync.bundles import publish
@@ -26,21 +29,31 @@ class PanelSettings:
 
 
 def link_broker(
-    site: Site, host: str, port: int | None = None, files_at: str | None = None, renew: bool = False
+    site: Site,
+    host: str,
+    port: int | None = None,
+    files_at: str | None = None,
+    renew: bool = False,
+    built_in: bool | None = None,
 ) -> Broker:
-    """Link the doors to a Mosquitto broker, and make its files. `renew` replaces its certificate and passwords."""
+    """Link the doors to a broker, and make its files. `renew` replaces its certificate and passwords.
+
+    By default the kind of broker stays as it is, and a first one is built in. A folder for its files means Mosquitto.
+    """
     from badgegate_office.sync.certificate import new_certificate
 
     with needing("mqtt"):  # It is better to find the library missing now than at the first revocation.
         import_module("badgegate_office.sync.exchange")
     host, former = _host(host), broker_of(site)
+    if built_in is None:
+        built_in = not files_at and (not former or bool(former.built_in))
     files_at = _folder(files_at or (former.files_at if former else DEFAULT_FILES_AT))
     publish(site)
     if former and former.host == host and not renew:
         credentials = former.certificate, former.key, former.password
     else:
         credentials = *new_certificate(host), secrets.token_hex(32)
-    broker = Broker(host, port or (former.port if former else DEFAULT_PORT), files_at, *credentials)
+    broker = Broker(host, port or (former.port if former else DEFAULT_PORT), files_at, *credentials, built_in)
     _set_broker(site, broker)
     brokers.write_files(site)
     return broker
@@ -51,6 +64,19 @@ def unlink_broker(site: Site) -> None:
     if _set_broker(site, None):
         for path in set(brokers.folder_of(site).glob("*")) - set(brokers.editable_files(site)):
             path.unlink()
+
+
+def link_home_assistant(site: Site, wanted: HomeAssistant | None) -> None:
+    """Show the doors on the user's own broker, or with None stop. At the same host, a blank password stays as it is."""
+    former = preferences.read(site).home_assistant
+    if wanted:
+        wanted = replace(wanted, host=_host(wanted.host))
+        if former and not wanted.password and (wanted.host, wanted.user) == (former.host, former.user):
+            wanted = replace(wanted, password=former.password)
+    with site.transaction():
+        preferences.update(site, home_assistant=wanted)
+        allowed = f"{wanted.host}; names: {wanted.names}; unlock: {wanted.unlock}" if wanted else "off"
+        audit.record(site, "link-home-assistant", allowed)
 
 
 def panel_settings(site: Site, door: str) -> PanelSettings:

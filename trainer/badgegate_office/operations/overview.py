@@ -8,6 +8,7 @@ from badgegate_office.operations.policy_edits import policy_is_edited
 from badgegate_office.operations.status import BundleState, bundle_state
 from badgegate_office.registry import cards, differences, directory, keys, preferences, state
 from badgegate_office.registry.alarms import Alarm, open_alarms
+from badgegate_office.registry.destinations import all_destinations
 from badgegate_office.registry.differences import Difference
 from badgegate_office.registry.doors import Door, all_doors
 from badgegate_office.registry.holders import Holder
@@ -22,6 +23,7 @@ ENDING_DAYS = 30
 class DoorState:
     door: Door
     bundle: BundleState
+    remote: bool
     has_lockdown: bool
     """Whether the door is known to have the latest start or end of a lockdown."""
 
@@ -43,12 +45,17 @@ class Overview:
     disputes: Disputes
     policy_edited: bool
     backup_failure: str
+    unsent: bool
+    """Whether a destination of alarms or events is failing or paused."""
 
 
 def door_states(site: Site) -> list[DoorState]:
     own = state.read(site)
-    stale = bool(own.unpublished)
-    return [DoorState(door, bundle_state(door, stale), not door.lacks(own.lockdown_stamp)) for door in all_doors(site)]
+    stale, remote = bool(own.unpublished), {each.name.lower() for each in site.policy.door if each.remote}
+    return [
+        DoorState(door, bundle_state(door, stale), door.name.lower() in remote, not door.lacks(own.lockdown_stamp))
+        for door in all_doors(site)
+    ]
 
 
 def overview(site: Site) -> Overview:
@@ -69,4 +76,5 @@ def overview(site: Site) -> Overview:
         disputes=disputes(site),
         policy_edited=policy_is_edited(site),
         backup_failure=preferences.read(site).backup_failure,
+        unsent=any(each.failure or each.position is None for each in all_destinations(site)),
     )

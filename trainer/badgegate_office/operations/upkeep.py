@@ -4,10 +4,11 @@ import secrets
 from pathlib import Path
 
 from badgegate.errors import ErrorCode, SiteError
+from badgegate.formats.events import Kind
 from badgegate_host.terminal import EXPECTED_ERRORS, explain
 from badgegate_office.operations.backup import write_backup
 from badgegate_office.operations.purge import Plan, Purged, plan_purge, purge
-from badgegate_office.registry import audit, preferences, state
+from badgegate_office.registry import audit, events, preferences, state
 from badgegate_office.registry.site import Site
 from badgegate_office.registry.vault import check_new_passphrase
 
@@ -70,7 +71,10 @@ def back_up(site: Site) -> Path:
         for old in others[own.backups_kept - 1 :]:
             old.unlink()
     except EXPECTED_ERRORS as error:
-        preferences.update(site, backup_failure=explain(error))
+        with site.transaction():
+            preferences.update(site, backup_failure=explain(error))
+            if not own.backup_failure:
+                events.raise_alarm(site, "", Kind.BACKUP_FAILED, explain(error))
         raise
     preferences.update(site, last_backup=site.now(), backup_failure="")
     return target

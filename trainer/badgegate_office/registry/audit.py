@@ -69,6 +69,11 @@ def _query(selection: Selection) -> Query:
     )
 
 
+def erased_since(site: Site, time: float) -> bool:
+    """Return whether anyone's name has been erased since this time."""
+    return bool(site.value("SELECT 1 FROM audit WHERE action IN ('forget', 'purge-visitor') AND time >= ?", time))
+
+
 def authors(site: Site) -> list[str]:
     """Return everyone who has made a change, in alphabetical order."""
     return [author for (author,) in site.db.execute("SELECT DISTINCT author FROM audit ORDER BY author").fetchall()]

@@ -74,6 +74,13 @@ class Broker:
     certificate: str
     key: str = field(repr=False)
     password: str = field(repr=False)
+    built_in: bool = False
+    """Whether the service runs it. Otherwise it is Mosquitto."""
+
+    @property
+    def interface(self) -> str | None:
+        """A broker that is named by a loopback address listens on no other."""
+        return self.host if self.host in ("localhost", "127.0.0.1", "::1") else None
 
 
 def all_doors(site: Site, removed: bool = False) -> list[Door]:
@@ -133,14 +140,14 @@ def note_report(site: Site, digest: bytes) -> None:
 
 
 def broker_of(site: Site) -> Broker | None:
-    row = site.db.execute("SELECT host, port, files_at, certificate, key, password FROM broker").fetchone()
+    row = site.db.execute("SELECT host, port, files_at, certificate, key, password, built_in FROM broker").fetchone()
     return Broker(*row) if row else None
 
 
 def set_broker(site: Site, broker: Broker | None) -> None:
     site.db.execute("DELETE FROM broker")
     if broker:
-        site.db.execute("INSERT INTO broker VALUES (?, ?, ?, ?, ?, ?)", astuple(broker))
+        site.db.execute("INSERT INTO broker VALUES (?, ?, ?, ?, ?, ?, ?)", astuple(broker))
 
 
 def _select(site: Site, condition: str, *parameters: object) -> list[Door]:

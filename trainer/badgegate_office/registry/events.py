@@ -1,6 +1,6 @@
 """The events that doors have reported: who came through where, and when."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import tzinfo
 from typing import Any
@@ -20,7 +20,7 @@ ROUTINE = (Kind.UNLOCK, Kind.LOCK, Kind.PIN_WANTED, Kind.DOOR_OPENED, Kind.DOOR_
 HEADER = ("TIME", "DOOR", "EVENT", "REASON", "ID", "NAME", "DETAIL")
 
 _COLUMNS = """clock_trusted, door, kind, coalesce(id, holder || '', ''), coalesce(name, ''),
-    coalesce(nullif(reason, 'ok'), ''), coalesce(detail, ''), code, holder"""
+    coalesce(nullif(reason, 'ok'), ''), coalesce(detail, ''), code, holder, coalesce(alarm, '')"""
 _NAMES = "LEFT JOIN holders ON holders.number = holder"
 _PURGEABLE = "coalesce(arrived, time) < ? AND NOT unacknowledged"
 
@@ -40,6 +40,8 @@ class Entry(Struct, frozen=True, gc=False):
     position: int = 0
     """This rises in the order in which events were stored."""
     holder: int | None = None
+    alarm: str = ""
+    """The kind of alarm that it raised, if any."""
 
     def row(self, zone: tzinfo) -> tuple[str, ...]:
         time = shown_time(self.time, zone, self.clock_trusted)
@@ -60,20 +62,32 @@ class Selection:
 
 def add(site: Site, door: str, log: str, events: Iterable[Event]) -> None:
     """Store each event once, however often it comes, and never again after it has been purged."""
-    by_number, now = {event.number: event for event in events}, site.now()
+    by_number = {event.number: event for event in events}
     with site.transaction():
-        new, last = [by_number[each] for each in spans.claim(site, door, log, by_number)], last_position(site)
-        if not new:
-            return
-        # sqlite3 binds exact ints and strings several times as fast as it binds bools, enums and None.
-        site.db.executemany(
-            """INSERT OR IGNORE INTO events (door, log, kind, time, clock_trusted, number, holder, issued, reason,
-               distance, detail, code, arrived, unacknowledged, rowid)
-               VALUES (?, ?, ?, ?, ?5, ?, nullif(?, ''), nullif(?, ''),
-               nullif(?, ''), nullif(?, ''), nullif(?, ''), nullif(?, ''), CASE WHEN NOT ?5 THEN ? END, ?, ?)""",
-            ((*_row(door, log, event, now), position) for position, event in enumerate(new, last + 1)),
+        _insert(site, door, log, [by_number[each] for each in spans.claim(site, door, log, by_number)])
+
+
+def raise_alarm(site: Site, door: str, kind: Kind, detail: str, holder: int | None = None) -> None:
+    """Record something that the office has noticed. Its log is one of its own, numbered by position."""
+    with site.transaction():
+        _insert(
+            site, door, "the office", [Event(kind, site.clock(), True, last_position(site) + 1, holder, detail=detail)]
         )
-        site.db.execute("UPDATE site SET last_event = ?", [last + len(new)])
+
+
+def _insert(site: Site, door: str, log: str, new: Sequence[Event]) -> None:
+    if not new:
+        return
+    now, last = site.now(), last_position(site)
+    # sqlite3 binds exact ints and strings several times as fast as it binds bools, enums and None.
+    site.db.executemany(
+        """INSERT OR IGNORE INTO events (door, log, kind, time, clock_trusted, number, holder, issued, reason,
+           distance, detail, code, arrived, alarm, unacknowledged, rowid)
+           VALUES (?, ?, ?, ?, ?5, ?, nullif(?, ''), nullif(?, ''), nullif(?, ''), nullif(?, ''), nullif(?, ''),
+           nullif(?, ''), CASE WHEN NOT ?5 THEN ? END, nullif(?14, ''), ?14 != '', ?)""",
+        ((*_row(door, log, event, now), position) for position, event in enumerate(new, last + 1)),
+    )
+    site.db.execute("UPDATE site SET last_event = ?", [last + len(new)])
 
 
 def received(site: Site, door: str) -> dict[str, int]:
@@ -127,6 +141,7 @@ def batches_older(site: Site, horizon: float, size: int) -> Iterator[tuple[int, 
 def delete_older(site: Site, horizon: float, batch: tuple[int, int]) -> int:
     """Delete a batch's events from before `horizon`, and return how many. Open alarms stay."""
     site.db.execute("INSERT OR IGNORE INTO purges VALUES (?)", [horizon])
+    site.db.execute("DELETE FROM presence WHERE time < ?", [horizon])
     query = f"DELETE FROM events WHERE rowid BETWEEN ? AND ? AND {_PURGEABLE}"
     return site.db.execute(query, [*batch, horizon]).rowcount
 
@@ -152,7 +167,7 @@ def _row(door: str, log: str, event: Event, now: int) -> tuple[object, ...]:
         event.detail or "",
         str(event.code or ""),
         now,
-        int(event.kind in alarms.KINDS),
+        alarms.raised_by(event.kind, event.reason),
     )
 
 
@@ -185,6 +200,6 @@ def _test_of_kind(selection: Selection) -> str:
 
 
 def _entry(row: tuple[Any, ...]) -> Entry:
-    time, position, trusted, door, kind, identifier, name, reason, detail, code, holder = row
+    time, position, trusted, door, kind, identifier, name, reason, detail, code, holder, alarm = row
     code = code or (detail and legacy.event_code(kind, detail))  # Release 0.1.0 stored no codes.
-    return Entry(time, bool(trusted), door, kind, identifier, name, reason, detail, code or "", position, holder)
+    return Entry(time, bool(trusted), door, kind, identifier, name, reason, detail, code or "", position, holder, alarm)

@@ -5,6 +5,18 @@ import msgspec
 from badgegate_office.registry.site import Site
 
 
+class HomeAssistant(msgspec.Struct, frozen=True):
+    """The user's own broker, and what may pass through it."""
+
+    host: str
+    port: int = 1883
+    user: str = ""
+    password: str = ""
+    tls: bool = False
+    names: bool = False
+    unlock: bool = False
+
+
 class Preferences(msgspec.Struct, frozen=True, omit_defaults=True):
     event_days: int | None = None
     visitor_days: int | None = None
@@ -14,6 +26,7 @@ class Preferences(msgspec.Struct, frozen=True, omit_defaults=True):
     last_backup: int = 0
     backup_failure: str = ""
     """Why the last automatic backup failed, if it did."""
+    home_assistant: HomeAssistant | None = None
     address: str = ""
     """Where the console was last served."""
 

@@ -61,5 +61,8 @@ def mark_restored(registry: Path) -> None:
         site.db.execute("UPDATE operators SET password = NULL, stamp = ?", [secrets.token_hex(16)])
         site.db.execute("DELETE FROM invitations")
         site.db.execute("DELETE FROM tokens")
+        # Likewise, nothing is sent anywhere until an administrator has said that it should be.
+        site.db.execute("UPDATE destinations SET position = NULL")
+        site.db.execute("UPDATE preferences SET json = json_remove(CAST(json AS TEXT), '$.home_assistant')")
         update(site, unaware=True)
         mark_forked(site)

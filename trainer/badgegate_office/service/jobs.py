@@ -4,6 +4,7 @@ import itertools
 import logging
 import queue
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -33,6 +34,7 @@ class Job:
     role: Role
     """The least role that may see the job and fetch its files."""
     work: Callable[["Job"], Outcome]
+    started: float = field(default_factory=time.time)
     stage: str = "Waiting for another job"
     done: int = 0
     total: int = 0

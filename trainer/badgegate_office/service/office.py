@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable
+from functools import partial
 
 from badgegate_host.terminal import EXPECTED_ERRORS, explain
 from badgegate_office.operations import upkeep
@@ -11,11 +12,16 @@ from badgegate_office.operations.events import take_local_reports
 from badgegate_office.registry.doors import all_doors
 from badgegate_office.registry.site import Site
 from badgegate_office.service import uploads
+from badgegate_office.service.broker import run_broker
+from badgegate_office.service.home_assistant import Bridge
 from badgegate_office.service.jobs import Jobs
+from badgegate_office.service.link import Link
+from badgegate_office.service.outbox import Outbox
 
 AUTHOR = "the service"
 CHORE_SECONDS = 3600
-_POLL_SECONDS = 0.5
+RECONNECT_SECONDS, WATCH_SECONDS = 1.0, 5.0
+_POLL_SECONDS, _OUTBOX_SECONDS = 0.5, 0.25
 _PARTING_SECONDS = 5
 
 log = logging.getLogger(__name__)
@@ -25,11 +31,18 @@ class Office:
     def __init__(self, site: Site) -> None:
         self.site, self.jobs, self.stopping = site, Jobs(), threading.Event()
         self._own, self._threads = site.acting_as(AUTHOR), list[threading.Thread]()
+        self.link, self.home_assistant = Link(self.stopping), Bridge(self.stopping)
         self._local_logs: object = None
 
     def start(self) -> None:
         self.spawn(self.jobs.run)
         self.repeat(self._take_local_reports, _POLL_SECONDS)
+        self.repeat(partial(run_broker, stopping=self.stopping), _POLL_SECONDS)
+        self.repeat(self.link.keep, RECONNECT_SECONDS)
+        self.repeat(self.link.notice_silence, WATCH_SECONDS)
+        self.repeat(self.home_assistant.keep, WATCH_SECONDS)
+        self.repeat(Outbox("alerts").send, _OUTBOX_SECONDS)
+        self.repeat(Outbox("webhook").send, _OUTBOX_SECONDS)
         for chore in (self._back_up, upkeep.purge_by_retention, uploads.delete_old):
             self.repeat(chore, CHORE_SECONDS)
 

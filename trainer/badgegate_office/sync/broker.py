@@ -1,5 +1,6 @@
 """The files that follow from the site's broker: Mosquitto's own, and each door's certificate and [mqtt] table."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from badgegate_host import files
@@ -7,7 +8,7 @@ from badgegate_host.config import MqttConfig
 from badgegate_host.folder import DoorFolder
 from badgegate_host.logins import Login
 from badgegate_host.terminal import EXPECTED_ERRORS
-from badgegate_office.registry.doors import Broker, all_doors, broker_of
+from badgegate_office.registry.doors import Broker, Door, all_doors, broker_of
 from badgegate_office.registry.site import Site
 from badgegate_office.sync import mosquitto
 
@@ -18,6 +19,10 @@ def address_of(broker: Broker) -> MqttConfig:
 
 def site_login(broker: Broker) -> Login:
     return Login(mosquitto.SITE_USER, broker.password)
+
+
+def logins(broker: Broker, doors: Iterable[Door]) -> list[Login]:
+    return [site_login(broker), *(Login.of_door(door.key, broker.certificate) for door in doors)]
 
 
 def folder_of(site: Site) -> Path:
@@ -50,13 +55,12 @@ def write_files(site: Site) -> Broker | None:
         for door in doors:
             (folder := site.door_folder(door.name)).path.mkdir(0o700, parents=True, exist_ok=True)
             files.write_if_changed(folder.certificate_file, broker.certificate.encode())
-        logins = [site_login(broker), *(Login.of_door(door.key, broker.certificate) for door in doors)]
         former = {path.name: _read(path) for path in editable_files(site)}
         texts = {
-            "badgegate.conf": mosquitto.configuration(address_of(broker), broker.files_at),
+            "badgegate.conf": mosquitto.configuration(broker),
             "broker.crt": broker.certificate,
             "broker.key": broker.key,
-            "passwords": mosquitto.passwords(logins, former.get("passwords", "")),
+            "passwords": mosquitto.passwords(logins(broker, doors), former.get("passwords", "")),
             "access": mosquitto.access(former.get("access", "")),
         }
         (own := folder_of(site)).mkdir(0o700, exist_ok=True)
@@ -64,7 +68,7 @@ def write_files(site: Site) -> Broker | None:
             files.write_if_changed(own / name, text.encode(errors="surrogateescape"), private=True)
             for name, text in texts.items()
         ]
-        return broker if any(changes) else None
+        return broker if any(changes) and not broker.built_in else None
 
 
 def _read(path: Path) -> str:

@@ -98,6 +98,14 @@ def finish_removal(site: Site, door: Door) -> None:
     shutil.rmtree(site.door_folder(door.name).path, ignore_errors=True)
 
 
+def finish_removals(site: Site) -> list[str]:
+    """Forget the removed doors that have confirmed their last bundle, and return their names."""
+    done = [door for door in all_doors(site) if door.removal and not door.behind]
+    for door in done:
+        finish_removal(site, door)
+    return [door.name for door in done]
+
+
 def _take_files(reader: ReportReader, paths: Sequence[Path]) -> list[tuple[Path, str]]:
     skipped = []
     for path in paths:
@@ -143,9 +151,6 @@ def _reach_broker(site: Site, sync: Sync, reader: ReportReader, thorough: bool, 
 
 
 def _finish(site: Site, sync: Sync) -> None:
-    for door in all_doors(site):
-        if door.removal and not door.behind:
-            finish_removal(site, door)
-            sync.removed.append(door.name)
+    sync.removed = finish_removals(site)
     if sync.removed or sync.learnt:
         sync.new_logins = write_files(site)

@@ -1,4 +1,4 @@
-"""One exchange over MQTT: doors that are behind get their bundles, and what doors answer is stored.
+"""Exchanges over MQTT: doors that are behind get their bundles, and what doors answer is stored.
 
 Nothing here can undo a change, which is in the registry beforehand. Only progress prolongs the wait.
 """
@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 from paho.mqtt.client import MQTTMessageInfo
 
@@ -48,6 +48,10 @@ class _DoorLink:
     pages: int = 0
     asked_for: tuple[int, ...] = ()
     """The ids of the unknown bundles that the door has been asked to send."""
+    challenge: bytes = b""
+    """That of its latest answer."""
+    sent: int | None = None
+    """The position of the latest change in the bundle that was sent."""
     bundle: MQTTMessageInfo | None = None
     request: MQTTMessageInfo | None = None
 
@@ -69,11 +73,11 @@ def exchange(
 
     With `ask_all` each must answer too, and if `thorough` also give its cut-offs and every event.
     """
-    health: Health = dict.fromkeys(door.name for door in doors)
-    links = {topic(user_of(door.key), "report"): _DoorLink(door) for door in doors}
+    health: Health = {}
     try:
-        with closing(_connect(broker, list(links))) as connection:
-            _Round(site, connection, links, reader, health, thorough, ask_all).run()
+        with closing(Conversation(site, broker, doors, thorough, ask_all, reader)) as conversation:
+            health = conversation.health
+            conversation.settle()
     except LinkError as error:
         return health, str(error)
     return health, None
@@ -99,24 +103,49 @@ def _connect(broker: Broker, topics: list[str]) -> Connection:
     return made
 
 
-@dataclass
-class _Round:
-    _site: Site
-    _connection: Connection
-    _links: dict[str, _DoorLink]
-    _reader: ReportReader
-    _health: Health
-    _thorough: bool
-    _ask_all: bool
-    _nonce: bytes = field(default_factory=lambda: secrets.token_bytes(16))
-    _largest: int = 0
+class Conversation:
+    """A connection to the broker, over which bundles and requests go to some doors, and their reports are stored."""
 
-    def run(self) -> None:
-        links = self._links.values()
-        for link in links:
-            self._send_bundle(link)
-        for link in links:
+    def __init__(
+        self,
+        site: Site,
+        broker: Broker,
+        doors: Sequence[Door],
+        thorough: bool = False,
+        ask_all: bool = False,
+        reader: ReportReader | None = None,
+    ) -> None:
+        self._site, self._reader, self._thorough, self._ask_all = site, reader or ReportReader(site), thorough, ask_all
+        self._nonce, self._largest = b"", 0
+        self.health: Health = dict.fromkeys(door.name for door in doors)
+        self.links = {topic(user_of(door.key), "report"): _DoorLink(door) for door in doors}
+        self.connection = _connect(broker, list(self.links))
+
+    def close(self) -> None:
+        self.connection.close()
+
+    def call_all(self) -> None:
+        """Ask every door for a new answer. One that answered the last call without its bundle is sent that again."""
+        self._nonce = secrets.token_bytes(16)
+        for link in self.links.values():
+            link.sent, link.challenge = None if link.challenge else link.sent, b""
+        self.send_new_bundles()
+        for link in self.links.values():
             self._send_request(link)
+
+    def send_new_bundles(self) -> None:
+        self._reload()
+        for link in self.links.values():
+            self._send_bundle(link)
+
+    def listen(self) -> None:
+        """Store and acknowledge what comes within a moment."""
+        self._take(self._gather())
+
+    def settle(self) -> None:
+        """Call the doors, and listen until each has done its part or they make no more progress."""
+        links = self.links.values()
+        self.call_all()
         best, deadline = -1, 0.0
         while not all(map(self._settled, links)):
             if (progress := sum(map(self._progress, links))) > best:
@@ -128,7 +157,7 @@ class _Round:
                 best, deadline = progress, time.monotonic() + PATIENCE_SECONDS + sending
             elif time.monotonic() > deadline:
                 break
-            self._take(self._gather())
+            self.listen()
         if not all(link.delivered for link in links):
             raise LinkError("the broker has not taken every bundle")
 
@@ -144,11 +173,11 @@ class _Round:
     def _gather(self) -> list[tuple[_DoorLink, Report]]:
         arrived, until = dict[str, bytes](), time.monotonic() + _GATHER_SECONDS
         while (left := until - time.monotonic()) > 0:
-            arrived |= self._connection.poll(left)
+            arrived |= self.connection.poll(left)
         opened = []
         for name, data in arrived.items():
             with suppress(BadgegateError):
-                opened.append((self._links[name], open_report(data, self._links[name].door.key)))
+                opened.append((self.links[name], open_report(data, self.links[name].door.key)))
         return opened
 
     def _take(self, arrived: list[tuple[_DoorLink, Report]]) -> None:
@@ -158,12 +187,16 @@ class _Round:
             _ = self._site.vault  # Learning from a bundle needs the passphrase, which is asked for outside the lock.
         with self._site.transaction():
             to_ask = [link for link, report in arrived if self._store(link, report)]
-            doors = {door.key.door: door for door in all_doors(self._site, removed=True)}
-        for link in self._links.values():
-            link.door = doors.get(link.door.key.door, link.door)
+            self._reload()
         for link in to_ask:  # Only now that the events are on the disk are they acknowledged.
-            self._send_bundle(link)
+            if not link.bundle:
+                self._send_bundle(link)
             self._send_request(link)
+
+    def _reload(self) -> None:
+        doors = {door.key.door: door for door in all_doors(self._site, removed=True)}
+        for link in self.links.values():
+            link.door = doors.get(link.door.key.door, link.door)
 
     def _store(self, link: _DoorLink, report: Report) -> bool:
         """Store a report, and return whether the door has something new to be told."""
@@ -172,17 +205,19 @@ class _Round:
         before = received(site, name).get(report.log, 0)
         self._reader.take(name, report, live is not None)
         advanced, door = received(site, name).get(report.log, 0) > before, look_up(site, name) or link.door
-        if not live:
-            return advanced
+        if not live:  # The service or another command may have put its own request in place of this one.
+            return advanced or (self._ask_all and (first or link.more))
+        link.challenge = live.challenge
         link.answered, link.more, link.pages = True, live.more, link.pages + (advanced and live.more)
-        self._health[name] = faults_of(report, site.clock(), live=True)
+        self.health[name] = faults_of(report, site.clock(), live=True)
         unasked = door.unknown not in ((), link.asked_for)
         return advanced or unasked or (first and (self._thorough or (door.behind and not link.bundle)))
 
     def _send_bundle(self, link: _DoorLink) -> None:
-        if link.door.behind and link.door.digest and not link.bundle:
+        if link.door.behind and link.door.digest and link.sent != link.door.changed:
+            link.sent = link.door.changed
             data = self._site.door_folder(link.door.name).bundle_file.read_bytes()
-            link.bundle = self._connection.publish(topic(user_of(link.door.key), "bundle"), data, tracked=True)
+            link.bundle = self.connection.publish(topic(user_of(link.door.key), "bundle"), data, tracked=True)
             self._largest = max(self._largest, len(data))
 
     def _send_request(self, link: _DoorLink) -> None:
@@ -190,4 +225,4 @@ class _Round:
         wants_cutoffs = bool(door.unknown) or (self._thorough and not link.answered)
         request = SyncRequest(self._nonce, received(self._site, door.name), wants_cutoffs, door.unknown)
         sealed = seal_sync_request(request, door.key)
-        link.request = self._connection.publish(topic(user_of(door.key), "call"), sealed, tracked=True)
+        link.request = self.connection.publish(topic(user_of(door.key), "call"), sealed, tracked=True)

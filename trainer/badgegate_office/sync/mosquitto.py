@@ -6,8 +6,8 @@ from base64 import b64encode
 from collections.abc import Iterable
 
 from badgegate import limits
-from badgegate_host.config import MqttConfig
 from badgegate_host.logins import Login, topic
+from badgegate_office.registry.doors import Broker
 
 SITE_USER = "site"
 """No door's login lacks a hyphen."""
@@ -26,15 +26,18 @@ topic read {topic("+", "report")}
 pattern read {topic("%u", "bundle")}
 pattern read {topic("%u", "call")}
 pattern write {topic("%u", "report")}
+
+user {SITE_USER}
+topic write {topic("+", "order")}
+pattern read {topic("%u", "order")}
 """
 
 
-def configuration(address: MqttConfig, folder: str) -> str:
-    """A broker that is named by a loopback address listens on no other."""
-    interface = address.host if address.host in ("localhost", "127.0.0.1", "::1") else ""
+def configuration(broker: Broker) -> str:
+    folder = broker.files_at
     lines = [
         "# Made by `badgegate mqtt`, for /etc/mosquitto/conf.d.",
-        f"listener {address.port} {interface}".rstrip(),
+        f"listener {broker.port} {broker.interface or ''}".rstrip(),
         f"certfile {folder}/broker.crt",
         f"keyfile {folder}/broker.key",
         "tls_version tlsv1.3",
@@ -59,9 +62,8 @@ def access(former: str = "") -> str:
 
     A rule belongs to the `user` line above it, so no line is ever moved. No rule of the site's names a door.
     """
-    if all(f"\n{block.strip()}\n" in f"\n{former}\n" for block in ACCESS.split("\n\n")):
-        return former
-    return f"{former.rstrip()}\n\n{ACCESS}".lstrip()
+    lacking = [block.strip() for block in ACCESS.split("\n\n") if f"\n{block.strip()}\n" not in f"\n{former}\n"]
+    return "\n\n".join([former.rstrip(), *lacking]).lstrip() + "\n" if lacking else former
 
 
 def _hashed(login: Login) -> str:

@@ -15,7 +15,7 @@ from badgegate.formats.reports import FIRST_RELEASE, Report, open_report
 from badgegate_door.storage.report import log_report
 from badgegate_host import files
 from badgegate_host.folder import BUNDLE_SUFFIX, REPORT_SUFFIX
-from badgegate_office.registry import doors, events, history, keys, state, statuses
+from badgegate_office.registry import doors, events, history, keys, presence, state, statuses
 from badgegate_office.registry.doors import Door, all_doors, find_door
 from badgegate_office.registry.site import Site
 from badgegate_office.sync.merge import merge
@@ -85,7 +85,9 @@ class ReportReader:
 
     def _store_records(self, door: Door, report: Report) -> None:
         site = self._site
+        position = events.last_position(site)
         events.add(site, door.name, report.log, report.events)
+        presence.follow(site, door.name, position)
         statuses.finish_handovers(site, report.events)
         # Nothing is acknowledged past a hole, such as a restored backup leaves: the door is to send that part again.
         if report.events and report.after <= (through := events.received(site, door.name).get(report.log, 0)):

@@ -19,9 +19,10 @@ from litestar.response import ServerSentEvent
 
 from badgegate.errors import ErrorCode, SiteError
 from badgegate_office.issuing.request import Request as CardRequest
-from badgegate_office.operations import cards, overview, people, policy
+from badgegate_office.operations import cards, overview, people, policy, remote
 from badgegate_office.operations import events as records
 from badgegate_office.operations.printing import card_picture
+from badgegate_office.operations.roll_call import roll_call
 from badgegate_office.registry import audit, events, holders
 from badgegate_office.registry.holders import Holder
 from badgegate_office.registry.operators import Role
@@ -33,10 +34,12 @@ from badgegate_office.web.schemas import (
     Doors,
     DoorState,
     Groups,
+    Hold,
     Leaving,
     NewCard,
     NewVisitor,
     Person,
+    RollCall,
     Status,
 )
 
@@ -118,8 +121,9 @@ def issue_card(site: OwnSite, data: JSONBody[NewCard]) -> Changed:
 
 
 @post("/visitors", **_for(Role.RECEPTION, request_max_body_size=MOST_BYTES))
-def issue_visitor(site: OwnSite, data: JSONBody[NewVisitor]) -> Changed:
-    """Issue a visitor's card, which by default ends at midnight."""
+def issue_visitor(request: AnyRequest, site: OwnSite, data: JSONBody[NewVisitor]) -> Changed:
+    """Issue a visitor's card, which by default ends at midnight. One for over two weeks needs the role office."""
+    security.require(request.state.operator, security.role_for_visit(site.today(), data.until))
     with _photo_file(data.photo) as photo:
         issued = cards.issue_visitor(site, data.name, photo, last_day=data.until, host=data.host)
     return Changed.of(site, issued.holder, issued.delivery)
@@ -184,6 +188,32 @@ def end_lockdown(site: OwnSite) -> Doors:
     return Doors.of(policy.set_lockdown(site, False).delivery)
 
 
+@post("/doors/{name:str}/unlock", **_for(Role.RECEPTION, status_code=204))
+def unlock(site: OwnSite, name: FromPath[str]) -> None:
+    """Unlock a door for a moment. The reply comes once the door has done so."""
+    remote.unlock(site, name)
+
+
+@post("/doors/{name:str}/hold", **_for(Role.OFFICE, status_code=204))
+def hold_open(site: OwnSite, name: FromPath[str], data: JSONBody[Hold]) -> None:
+    """Keep a door unlocked until a time today, in the site's time zone."""
+    if data.until.tzinfo:
+        raise SiteError("give the time at the site, without an offset")
+    remote.hold_open(site, name, data.until)
+
+
+@post("/doors/{name:str}/lock", **_for(Role.RECEPTION, status_code=204))
+def lock(site: OwnSite, name: FromPath[str]) -> None:
+    """Lock a door now, which ends a hold."""
+    remote.lock(site, name)
+
+
+@get("/inside", **_for(Role.VIEWER))
+def inside(site: OwnSite) -> RollCall:
+    """Return who is inside, and the time up to which each entry's and exit's record is known."""
+    return RollCall.of(roll_call(site))
+
+
 @get("/events", **_for(Role.VIEWER))
 def list_events(site: OwnSite, after: Count = 0, limit: Limit = 500) -> list[events.Entry]:
     """Return the events that were stored after the one at this position, in the order in which they were stored."""
@@ -212,6 +242,7 @@ router = Router(
     "/api",
     route_handlers=[
         *(status, search_people, show_person, issue_card, issue_visitor, card, reissue, revoke, set_leaving),
+        *(unlock, hold_open, lock, inside),
         *(suspend, resume, set_groups, start_lockdown, end_lockdown, list_events, stream_events, list_changes),
     ],
     dependencies={"site": Provide(_site, sync_to_thread=False)},

@@ -1,11 +1,11 @@
 """What the API takes and gives."""
 
-from datetime import date
+from datetime import date, time
 from typing import Self
 
 from msgspec import Struct
 
-from badgegate_office.operations import overview, people
+from badgegate_office.operations import overview, people, roll_call
 from badgegate_office.registry.alarms import Alarm
 from badgegate_office.registry.holders import Holder, State
 from badgegate_office.registry.site import Site
@@ -69,6 +69,33 @@ class Status(Struct):
     lockdown: bool
     doors: list[DoorState]
     alarms: list[Alarm]
+
+
+class Inside(Struct):
+    number: int
+    id: str
+    name: str
+    visitor: bool
+    door: str
+    since: float
+
+
+class RollCall(Struct):
+    inside: list[Inside]
+    recorded_until: dict[str, float | None]
+
+    @classmethod
+    def of(cls, roll: roll_call.RollCall) -> Self:
+        inside = [
+            Inside(who.number, who.id, who.name, who.visitor, each.door, each.since)
+            for each in roll.inside
+            for who in [each.holder]
+        ]
+        return cls(inside, {door.name: door.logged for door in roll.doors})
+
+
+class Hold(Struct, forbid_unknown_fields=True):
+    until: time
 
 
 class NewCard(Struct, forbid_unknown_fields=True):

@@ -1,5 +1,6 @@
 """Who is asking, and whether they may. Every route names the least role that may use it, which is enforced here."""
 
+from datetime import date
 from typing import Any
 
 from litestar.connection import ASGIConnection
@@ -14,6 +15,7 @@ from badgegate_office.web.console import Console
 
 Connection = ASGIConnection[Any, Any, Any, Any]
 
+RECEPTION_DAYS = 14
 API = "/api/"
 HEADERS = {
     "Content-Security-Policy": (
@@ -59,3 +61,8 @@ def require(operator: Operator | None, role: Role) -> None:
 def role_to_issue(holder: Holder) -> Role:
     """Return the least role that may make or end this holder's card. Its picture is a key, so that needs the same."""
     return Role.RECEPTION if holder.visitor else Role.OFFICE
+
+
+def role_for_visit(today: date, last_day: date | None) -> Role:
+    """Return the least role that may issue a visitor's card that lasts until this day."""
+    return Role.OFFICE if last_day and (last_day - today).days > RECEPTION_DAYS else Role.RECEPTION

@@ -98,7 +98,9 @@ class Visit:
             raise FieldError(name, f"give {expected}" if expected else str(error)) from error
 
     def day(self, name: str) -> date | None:
-        return self.parsed(name, date.fromisoformat, "a date, such as 2030-05-17")
+        if day := self.parsed(name, date.fromisoformat, "a date, such as 2030-05-17"):
+            self.parsed(name, lambda _: self.site.midnight(day))  # This refuses a year that is out of range.
+        return day
 
     def number(self, name: str, least: int = 0, most: int = 10**6) -> int | None:
         value = self.parsed(name, int, "a whole number")

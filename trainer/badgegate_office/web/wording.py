@@ -8,7 +8,7 @@ from badgegate.errors import ErrorCode
 from badgegate.formats.events import Kind
 from badgegate.reasons import hint_for
 from badgegate_host.terminal import explain
-from badgegate_office.registry import alarms
+from badgegate_office.config.policy_file import Strike
 from badgegate_office.registry.events import Entry
 from badgegate_office.registry.site import UPLOADS
 from badgegate_office.sync.delivery import Delivery
@@ -26,6 +26,7 @@ _REMEDIES = {
     ErrorCode.NEEDS_FACE_DETECTOR: "Drag the frame over the face, or fetch the better face detector under Settings.",
     ErrorCode.DOUBTFUL_CLOCK: "Set the clock, or confirm it on the Today page.",
     ErrorCode.DOOR_IN_POLICY: "Take it out of the rules under Access first.",
+    ErrorCode.NOT_REMOTE: "Link it under Doors, and allow it under Access.",
     ErrorCode.JUST_RESTORED: "Update another door first.",
     ErrorCode.CARD_UNRECORDED: "Replace or revoke the card on the person's page.",
 }
@@ -41,6 +42,17 @@ _EVENTS = {
     Kind.EXIT_REQUEST: "Exit button",
     Kind.UNLOCK: "Unlocked",
     Kind.LOCK: "Locked",
+}
+_SETTINGS = {
+    "pin": "Asking for a PIN",
+    "pin_free_hours": "The time without a PIN",
+    "unlocked_hours": "The time unlocked",
+    "remote": "Unlocking from afar",
+    "lockdown_groups": "Who may pass during a lockdown",
+    "screen_groups": "Who may show a phone",
+    "strike": "The longer time to open doors",
+    "holidays": "The list of holidays",
+    "groups": "The list of groups",
 }
 _NAMED_DOORS = 6
 
@@ -70,15 +82,13 @@ def of_kind(kind: str) -> str:
     return _EVENTS[Kind(kind)] if kind in _EVENTS else kind.replace("-", " ").capitalize()
 
 
-def tone_of(kind: str) -> str:
-    """Return how the pages colour an event of this kind."""
-    if kind in (Kind.GRANTED, Kind.VERIFIED):
-        return "good"
-    return "bad" if kind in alarms.KINDS or kind in (Kind.FAULT, Kind.LOCKDOWN) else "warning" * (kind == Kind.REFUSED)
-
-
-def of_alarm(alarm: alarms.Alarm) -> str:
-    return f"{of_kind(alarm.kind)} at {alarm.door}{f', {alarm.count:,} times' if alarm.count > 1 else ''}"
+def tone_of(entry: Entry) -> str:
+    """Return how the pages colour an event."""
+    if entry.alarm or entry.kind in (Kind.FAULT, Kind.LOCKDOWN):
+        return "bad"
+    if entry.kind in (Kind.REFUSED, Kind.ORDER_REFUSED):
+        return "warning"
+    return "good" if entry.kind in (Kind.GRANTED, Kind.VERIFIED, Kind.REMOTE_UNLOCK, Kind.REMOTE_HOLD) else ""
 
 
 def of_cause(entry: Entry) -> str:
@@ -97,6 +107,19 @@ def of_day(day: date) -> str:
 
 def of_hours(hours: Sequence[str] | None) -> str:
     return "at all hours" if hours is None else "; ".join(hours) or "never"
+
+
+def of_setting(name: str) -> str:
+    door, _, key = name.rpartition(" ")
+    return _SETTINGS.get(key, key.replace("_", " ").capitalize()) + f" at {door}" * bool(door)
+
+
+def of_value(value: object) -> str:
+    if isinstance(value, bool):
+        return "on" if value else "off"
+    if isinstance(value, Strike):
+        return f"{value.seconds:g} s for {' and '.join(value.groups)}"
+    return (", ".join(map(of_value, value)) if isinstance(value, tuple) else str(value or "")) or "none"
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

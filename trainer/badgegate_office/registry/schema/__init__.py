@@ -1,6 +1,6 @@
 """The registry's tables, as one migration after another. Times are Unix seconds."""
 
-from badgegate_office.registry.schema import access, colour, console, enrolment, records, released
+from badgegate_office.registry.schema import access, colour, console, enrolment, live, records, released
 
 SCHEMA = [
     released.STATEMENTS,
@@ -8,4 +8,5 @@ SCHEMA = [
     colour.STATEMENTS,
     enrolment.STATEMENTS,
     console.STATEMENTS,
+    live.STATEMENTS,
 ]

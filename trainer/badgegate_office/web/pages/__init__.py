@@ -3,12 +3,14 @@
 from badgegate_office.web.pages import (
     access,
     accounts,
+    alerts,
     checking,
     design,
     doors,
     enrolling,
     files,
     imports,
+    inside,
     people,
     printing,
     records,
@@ -17,6 +19,8 @@ from badgegate_office.web.pages import (
 )
 
 _PARTS = (
+    alerts,
+    inside,
     access,
     accounts,
     checking,

@@ -39,6 +39,7 @@ def rules(visit: Visit, review: PolicyFile | None = None) -> Reply:
         time_zones=time_zones(),
         file_edits=policy_edits.unapplied_edits(site),
         effects=access.effects_of(site, review) if review else None,
+        others=access.other_changes(site, review) if review else None,
         edits=policy_edits.edits_for(site, review) if review else None,
     )
 
@@ -92,6 +93,7 @@ def _applied(applied: PolicyFile, doors: list[str]) -> Draft:
 
     return {
         "timezone": applied.timezone,
+        "travel_seconds": applied.travel_seconds,
         "holidays": ", ".join(map(str, applied.holidays)),
         **{key: names(getattr(applied, key)) for key in ("groups", "lockdown_groups", "screen_groups")},
         "allow": [
@@ -107,6 +109,9 @@ def _applied(applied: PolicyFile, doors: list[str]) -> Draft:
             {
                 "name": name,
                 "pin": own.pin,
+                "remote": own.remote,
+                "direction": own.direction,
+                "place": own.place,
                 **{key: "; ".join(getattr(own, key)) for key in ("pin_free_hours", "unlocked_hours")},
             }
             for name in doors
@@ -137,6 +142,7 @@ def _typed(visit: Visit) -> Draft:
     new = filter(None, map(group_name, group_list(visit.text("new_groups")) or []))
     return {
         "timezone": visit.text("timezone"),
+        "travel_seconds": visit.text("travel_seconds") or visit.site.policy.travel_seconds,
         "holidays": visit.text("holidays"),
         "groups": list(dict.fromkeys([*visit.chosen("groups"), *new])),
         **{key: visit.chosen(key) for key in ("lockdown_groups", "screen_groups")},
@@ -145,7 +151,9 @@ def _typed(visit: Visit) -> Draft:
         "door": [
             {
                 "name": name,
-                "pin": bool(visit.text(f"door-{n}-pin")),
+                **{key: bool(visit.text(f"door-{n}-{key}")) for key in ("pin", "remote")},
+                "direction": visit.text(f"door-{n}-direction") or None,
+                "place": visit.text(f"door-{n}-place"),
                 **{key: visit.text(f"door-{n}-{key}") for key in ("pin_free_hours", "unlocked_hours")},
             }
             for n, name in enumerate(visit.chosen("door"))
@@ -163,7 +171,7 @@ def _checked(draft: Draft) -> PolicyFile:
         allow.append(rule | {"hours": rule["hours"] and _schedules(f"rules-{n}-hours", rule["hours"])})
     for n, door in enumerate(draft["door"]):
         hours = {key: _schedules(f"door-{n}-{key}", door[key]) for key in ("pin_free_hours", "unlocked_hours")}
-        if door["pin"] or hours["unlocked_hours"]:
+        if hours["unlocked_hours"] or any(door[key] for key in ("pin", "remote", "direction", "place")):
             doors.append(door | hours | ({} if door["pin"] else {"pin_free_hours": []}))
     try:
         holidays = [date.fromisoformat(each) for each in draft["holidays"].replace(",", " ").split()]

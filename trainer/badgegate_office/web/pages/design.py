@@ -5,7 +5,7 @@ from dataclasses import replace
 import msgspec
 from litestar import Response
 
-from badgegate.errors import PhotoError
+from badgegate.errors import PhotoError, SiteError
 from badgegate_host.config_errors import describe
 from badgegate_office.config.names import group_name
 from badgegate_office.config.settings import Settings
@@ -42,6 +42,9 @@ def save(visit: Visit) -> Reply:
         design.save_design(visit.site, _settings(visit), visit.uploaded("logo"), visit.text("version"))
     except PhotoError as error:
         raise FieldError("logo", str(error)) from error
+    except SiteError:
+        visit.form["version"] = design.design_version(visit.site)
+        raise
     return visit.done(
         "/settings", "The design is saved. It shows on cards that are printed from now on, and ends none."
     )

@@ -5,14 +5,15 @@ import shutil
 import tempfile
 import zipfile
 from collections.abc import Mapping
+from datetime import time
 from pathlib import Path
 
 from litestar import Response
 
 from badgegate_office.config.names import door_name
-from badgegate_office.operations import doors, overview
+from badgegate_office.operations import doors, links, overview, remote
 from badgegate_office.operations.events import take_reports
-from badgegate_office.registry.doors import find_door
+from badgegate_office.registry.doors import broker_of, find_door
 from badgegate_office.registry.operators import Role
 from badgegate_office.web import wording
 from badgegate_office.web.routes import Routes
@@ -23,7 +24,7 @@ routes = Routes()
 
 @routes.get("/doors", Role.VIEWER)
 def all_doors(visit: Visit) -> Reply:
-    return visit.page("doors", doors=overview.door_states(visit.site))
+    return visit.page("doors", doors=overview.door_states(visit.site), broker=broker_of(visit.site))
 
 
 @routes.get("/doors/at/{name:str}", Role.VIEWER)
@@ -60,6 +61,35 @@ def remove_door(visit: Visit) -> Reply:
     removed = doors.remove_door(visit.site, visit.request.path_params["name"])
     pending = " Update it once more, so that it admits no one." * removed.pending
     return visit.done("/doors", f"The door {removed.name} has been removed.{pending}")
+
+
+@routes.post("/doors/at/{name:str}/unlock", Role.RECEPTION, one_door)
+def unlock(visit: Visit) -> Reply:
+    remote.unlock(visit.site, name := visit.request.path_params["name"])
+    return visit.go_back(f"The door {name} has unlocked.")
+
+
+@routes.post("/doors/at/{name:str}/hold", Role.OFFICE, one_door)
+def hold_open(visit: Visit) -> Reply:
+    if not (until := visit.parsed("until", time.fromisoformat, "a time, such as 17:30")):
+        raise FieldError("until", "give a time")
+    remote.hold_open(visit.site, name := visit.request.path_params["name"], until)
+    return visit.done(f"/doors/at/{name}", f"The door is open until {until:%H:%M}.")
+
+
+@routes.post("/doors/at/{name:str}/lock", Role.RECEPTION, one_door)
+def lock(visit: Visit) -> Reply:
+    remote.lock(visit.site, name := visit.request.path_params["name"])
+    return visit.done(f"/doors/at/{name}", "The door is locked.")
+
+
+@routes.post("/doors/link", Role.ADMINISTRATOR, all_doors)
+def link(visit: Visit) -> Reply:
+    if visit.text("off"):
+        links.unlink_broker(visit.site)
+    else:
+        links.link_broker(visit.site, visit.required("host", "a name or an address"))
+    return visit.done("/doors", "Now download each door's folder again, and run the installer there.")
 
 
 @routes.post("/doors/bundles", Role.OFFICE, all_doors)

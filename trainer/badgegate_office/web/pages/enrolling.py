@@ -15,7 +15,8 @@ from badgegate_office.operations import cards, design
 from badgegate_office.registry import directory, holders
 from badgegate_office.registry.cards import stored_jpeg
 from badgegate_office.registry.operators import Role
-from badgegate_office.web.pages.people import groups_in, own_groups
+from badgegate_office.web import security
+from badgegate_office.web.pages.people import groups_in, holder_as_shown, own_groups, version_of
 from badgegate_office.web.routes import Routes
 from badgegate_office.web.visit import FieldError, Reply, Visit
 from badgegate_trainer.photos.frame import Frame
@@ -43,15 +44,14 @@ def add_person(visit: Visit) -> Reply:
 
 @routes.get("/people/{number:int}/edit", Role.OFFICE)
 def edit_person(visit: Visit) -> Reply:
-    return visit.page("enrol", holder=visit.holder(), groups=[])
+    return visit.page("enrol", holder=(holder := visit.holder()), seen=version_of(holder), groups=[])
 
 
 @routes.post("/people/{number:int}/edit", Role.OFFICE, edit_person)
 def change_card(visit: Visit) -> Reply:
-    holder = visit.holder()
+    holder = holder_as_shown(visit)
     visit.required("name", "a name")
-    if not holder.in_use(visit.site.now()) or visit.text("issued") != str(holder.card and holder.card.issued):
-        raise FieldError("", "this card has been changed or ended meanwhile; open the person's page again")
+    cards.working_holders(visit.site, [holder.id])
     request = replace(
         _request(visit), id=holder.id, visitor=holder.visitor, first_day=visit.day("starts") or visit.site.today()
     )
@@ -68,6 +68,10 @@ def add_visitor(visit: Visit) -> Reply:
     name, request = visit.required("name", "the visitor's name"), _request(visit)
     if request.photo is None:
         raise FieldError("photo", "take or choose a photo")
+    if not visit.may(security.role_for_visit(visit.site.today(), request.last_day or request.first_day)):
+        raise FieldError(
+            "expires", f"only the office may give a card that ends over {security.RECEPTION_DAYS} days from now"
+        )
     issued = cards.issue_visitor(
         visit.site, name, request.photo, request.frame, request.last_day, None, request.host, request.first_day
     )

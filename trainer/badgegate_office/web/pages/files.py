@@ -9,6 +9,7 @@ from litestar.exceptions import NotFoundException
 from litestar.response import File
 
 from badgegate_host import files
+from badgegate_office.registry import audit
 from badgegate_office.registry.operators import Role
 from badgegate_office.service import uploads
 from badgegate_office.service.jobs import Job
@@ -37,7 +38,9 @@ def all_jobs(visit: Visit) -> Reply:
 
 @routes.get("/jobs/{number:int}", Role.RECEPTION)
 def job(visit: Visit) -> Reply:
-    return visit.page("job", job=_job(visit))
+    if (found := _job(visit)).outcome and found.outcome.details and audit.erased_since(visit.site, found.started):
+        found.outcome.details.clear()
+    return visit.page("job", job=found)
 
 
 @routes.get("/jobs/{number:int}/{file:int}", Role.RECEPTION)

@@ -1,5 +1,6 @@
 """Importing a spreadsheet: its files, its columns, its changes, and the rows that need fixing."""
 
+import hashlib
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -33,6 +34,8 @@ class Draft(msgspec.Struct):
     """What an operator has said about an uploaded spreadsheet. It is kept beside the files."""
 
     chosen: dict[str, str] = {}
+    source: str = ""
+    """Which spreadsheet the cells and the failures are of."""
     cells: dict[int, dict[int, str]] = {}
     """The cells that have been fixed, by row and by column."""
     failures: dict[int, str] = {}
@@ -65,7 +68,14 @@ def review(visit: Visit) -> Reply:
     chosen = remembered_columns(site) | draft.chosen
     found = columns.columns_of(sheet.header, list(sheet.rows.values()), chosen)
     fields = {at: field for field, places in found.items() for at in places}
-    page = {"sheet": sheet, "fields": fields, "choices": list(Field), "batch": visit.request.path_params["batch"]}
+    page = {
+        "sheet": sheet,
+        "fields": fields,
+        "choices": list(Field),
+        "batch": visit.request.path_params["batch"],
+        "source": draft.source,
+        "seen": _version(folder, draft),
+    }
     try:
         roster = _roster(site, folder, sheet, draft)
     except BadgegateError as error:
@@ -91,13 +101,18 @@ def review(visit: Visit) -> Reply:
 def amend(visit: Visit) -> Reply:
     folder = _folder(visit)
     sheet = _sheet(visit.site, folder, draft := Draft.read(folder))
-    before = msgspec.json.encode(draft)
-    _take_columns(visit, sheet, draft)
-    _take_cells(visit, sheet, draft)
+    if visit.text("sheet") == draft.source:
+        _take_columns(visit, sheet, draft)
+        _take_cells(visit, sheet, draft)
+    for name in [each for each in visit.form if each.startswith(("cell-", "column-"))]:
+        del visit.form[name]  # The draft has them now, or else they were typed for another spreadsheet.
     draft.write(folder)
-    # What is applied must be what was shown, so any last edit is shown first.
-    if not visit.text("apply") or msgspec.json.encode(draft) != before:
-        return visit.done(visit.request.url.path)
+    if not visit.text("apply"):
+        return review(visit)
+    if visit.text("seen") != _version(folder, draft):
+        raise FieldError(
+            "", "nothing has been applied yet, since the files or the cells have changed; look again, and apply"
+        )
     address, overrule, complete = (
         visit.request.url.path,
         bool(visit.text("overrule")),
@@ -134,13 +149,23 @@ def _folder(visit: Visit) -> Path:
     return folder
 
 
+def _version(folder: Path, draft: Draft) -> str:
+    """Return a text that changes with the files and with the edits, since what is applied must be what was shown."""
+    uploaded = sorted((str(each), each.stat().st_mtime_ns) for each in folder.glob("*/*"))
+    return hashlib.sha256(ascii((uploaded, draft.chosen, draft.cells)).encode()).hexdigest()
+
+
 def _sheet(site: Site, folder: Path, draft: Draft) -> Sheet:
     """Return the spreadsheet as it has been fixed. One without a column for photos is given one."""
     found = [path for path in folder.glob("*/*") if path.suffix.lower() in _SPREADSHEETS and path.name[0] != "~"]
     if not found:
         raise FieldError("", "there is no spreadsheet among the files; add a .csv or .xlsx file")
     chosen = remembered_columns(site) | draft.chosen
-    sheet = read_sheet(path := max(found, key=lambda each: each.stat().st_mtime_ns), None, chosen)
+    sheet = read_sheet(
+        path := max(found, key=lambda each: (each.suffix.lower() != ".txt", each.stat().st_mtime_ns)), None, chosen
+    )
+    if draft.source != (source := str(path.stat().st_mtime_ns)):
+        draft.source, draft.cells, draft.failures = source, {}, {}
     width, has_photos = len(sheet.header), Field.PHOTO in columns.columns_of(sheet.header, (), chosen)
     added = [] if has_photos or "photo" in map(columns.heading, sheet.header) else ["Photo"]
     rows = {}

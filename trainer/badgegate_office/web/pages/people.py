@@ -33,6 +33,18 @@ def holder_to_issue(visit: Visit) -> Holder:
     return holder
 
 
+def version_of(holder: Holder) -> str:
+    """Return a text that changes whenever the holder's card is replaced, or their access is narrowed."""
+    return f"{holder.card.issued if holder.card else 0}-{holder.restricted_at}"
+
+
+def holder_as_shown(visit: Visit) -> Holder:
+    """Return the holder in the address, unless the form is so old that it could undo what someone else has done."""
+    if visit.text("seen") != version_of(holder := visit.holder()):
+        raise FieldError("", "someone else has changed this card meanwhile; look at it again, and then decide")
+    return holder
+
+
 @routes.get("/people", Role.VIEWER)
 def search(visit: Visit) -> Reply:
     page = visit.number("page", 1) or 1
@@ -47,7 +59,14 @@ def person(visit: Visit) -> Reply:
     holder = visit.holder()
     entries = events.latest(visit.site, events.Selection(holder=holder.number), _EVENTS_SHOWN)
     details, may_issue = people.show_person(visit.site, holder.id), visit.may(security.role_to_issue(holder))
-    return visit.page("person", details=details, entries=entries, groups=own_groups(visit), may_issue=may_issue)
+    return visit.page(
+        "person",
+        details=details,
+        entries=entries,
+        groups=own_groups(visit),
+        may_issue=may_issue,
+        seen=version_of(holder),
+    )
 
 
 @routes.get("/people/{number:int}/portrait.jpg", Role.VIEWER)
@@ -70,10 +89,14 @@ def revoke(visit: Visit) -> Reply:
 @routes.post("/people/{number:int}/leaving", Role.OFFICE, person)
 def set_leaving(visit: Visit) -> Reply:
     if visit.text("cancel"):
-        return _changed(visit, people.cancel_leaving(visit.site, visit.holder().id), "The leaving date is withdrawn.")
+        return _changed(
+            visit, people.cancel_leaving(visit.site, holder_as_shown(visit).id), "The leaving date is withdrawn."
+        )
     if not (day := visit.day("on")) or day <= visit.site.today():
         raise FieldError("on", "give a day after today, or revoke the card now")
-    return _changed(visit, people.revoke(visit.site, visit.holder().id, day), f"The card stops working on {day}.")
+    return _changed(
+        visit, people.revoke(visit.site, holder_as_shown(visit).id, day), f"The card stops working on {day}."
+    )
 
 
 @routes.post("/people/{number:int}/suspend", Role.OFFICE, person)
@@ -83,7 +106,7 @@ def suspend(visit: Visit) -> Reply:
 
 @routes.post("/people/{number:int}/resume", Role.OFFICE, person)
 def resume(visit: Visit) -> Reply:
-    return _changed(visit, people.resume(visit.site, visit.holder().id), "The suspension has ended.")
+    return _changed(visit, people.resume(visit.site, holder_as_shown(visit).id), "The suspension has ended.")
 
 
 @routes.post("/people/{number:int}/groups", Role.OFFICE, person)
@@ -107,7 +130,7 @@ def set_pin(visit: Visit) -> Reply:
 @routes.post("/people/{number:int}/reissue", Role.OFFICE, person)
 def reissue(visit: Visit) -> Reply:
     issued = cards.reissue(
-        visit.site, visit.holder().id, last_day=visit.day("expires"), returning=bool(visit.text("returning"))
+        visit.site, holder_as_shown(visit).id, last_day=visit.day("expires"), returning=bool(visit.text("returning"))
     )
     message = "A new card is ready to print, and the old one is revoked."
     return visit.done(f"/people/{issued.holder.number}", message, issued.delivery)

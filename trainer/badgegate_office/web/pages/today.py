@@ -23,7 +23,9 @@ def today(visit: Visit) -> Reply:
     site = visit.site
     position, entries = events.last_position(site), events.latest(site, events.Selection(), _EVENTS_SHOWN)
     found = {"view": overview.overview(site), "entries": entries, "position": position, "most": overview.MOST}
-    return visit.page("today", **found, demo=visit.console.demonstration)
+    return visit.page(
+        "today", **found, demo=visit.console.demonstration, link_failure=visit.console.office.link.failure
+    )
 
 
 @get("/changes", opt={"role": Role.VIEWER}, include_in_schema=False)

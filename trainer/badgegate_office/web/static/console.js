@@ -6,3 +6,4 @@ import "./photo.js";
 import "./preview.js";
 import "./week.js";
 import "./check.js";
+import "./roll.js";

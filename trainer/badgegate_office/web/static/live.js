@@ -36,6 +36,7 @@ function follow() {
     if (document.hidden) return;
     source = Object.assign(new EventSource("/changes"), { onmessage: refresh, onopen: refresh });
   }
+  document.addEventListener("stale", refresh);
   document.addEventListener("visibilitychange", listen);
   setInterval(() => document.hidden || refresh(), QUIET_MILLISECONDS);
   listen();

@@ -1,0 +1,174 @@
+"""Showing the doors in Home Assistant, by MQTT discovery on the user's own broker."""
+
+import json
+import logging
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+
+from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.enums import CallbackAPIVersion
+
+from badgegate.errors import BadgegateError
+from badgegate.formats.events import Kind
+from badgegate_office.operations import remote
+from badgegate_office.registry import alarms, events, preferences, state
+from badgegate_office.registry.doors import Door, Removal, all_doors
+from badgegate_office.registry.events import Entry
+from badgegate_office.registry.preferences import HomeAssistant
+from badgegate_office.registry.site import Site
+from badgegate_office.service.link import SILENT_SECONDS
+
+AUTHOR = "Home Assistant"
+_POLL_SECONDS, _REFRESH_SECONDS, _RECENT_SECONDS = 0.1, 2, 60
+_EVENTS_RECALLED = 200
+_SENSORS = {
+    "online": ("Link", "connectivity"),
+    "open": ("Contact", "door"),
+    "unlocked": ("Lock", "lock"),
+    "alarm": ("Alarm", "problem"),
+}
+_STATES: dict[str, dict[str, bool]] = {
+    Kind.UNLOCK: {"unlocked": True},
+    Kind.LOCK: {"unlocked": False},
+    Kind.STARTED: {"unlocked": False},
+    Kind.DOOR_OPENED: {"open": True},
+    Kind.DOOR_CLOSED: {"open": False},
+}
+
+
+class Bridge:
+    def __init__(self, stopping: threading.Event) -> None:
+        self._stopping = stopping
+        self.condition = "Not connected"
+
+    def keep(self, site: Site) -> None:
+        """Stay connected until the settings change, or the connection fails."""
+        if not (settings := preferences.read(site).home_assistant):
+            return
+        session = _Session(site.acting_as(AUTHOR), settings)
+        try:
+            session.connect()
+            while not self._stopping.is_set() and preferences.read(site).home_assistant == settings:
+                session.serve(_REFRESH_SECONDS, self._stopping)
+                self.condition = "Connected" if session.client.is_connected() else "Not connected"
+        except (OSError, ValueError) as error:
+            self.condition = f"Not connected: {error}"
+        else:
+            self.condition = "Not connected"
+        finally:
+            session.close()
+
+
+class _Session:
+    def __init__(self, site: Site, settings: HomeAssistant) -> None:
+        self._site, self._settings, self._base = site, settings, f"badgegate-{state.root_key(site)[:4].hex()}"
+        self._position, self._sent = events.last_position(site), dict[str, str]()
+        self._states = dict[str, dict[str, bool]]()
+        self._refusal, self.client = "", Client(CallbackAPIVersion.VERSION2, reconnect_on_failure=False)
+
+    def connect(self) -> None:
+        client, settings = self.client, self._settings
+        if settings.user:
+            client.username_pw_set(settings.user, settings.password)
+        if settings.tls:
+            client.tls_set()
+        client.will_set(f"{self._base}/service", "offline", retain=True)
+        client.on_message = lambda _client, _data, message: self._pressed(message)
+        client.on_connect = lambda _client, _data, _flags, code, _more: setattr(
+            self, "_refusal", str(code) * code.is_failure
+        )
+        client.connect(settings.host, settings.port)
+        if settings.unlock:
+            client.subscribe(f"{self._base}/+/unlock")
+        self._retain(f"{self._base}/service", "online")
+
+    def serve(self, seconds: float, stopping: threading.Event) -> None:
+        self._publish_doors()
+        until = time.monotonic() + seconds
+        while time.monotonic() < until and not stopping.is_set():
+            if self.client.loop(_POLL_SECONDS):
+                raise ConnectionError(self._refusal or "the connection was lost")
+            if entries := events.stored_after(self._site, self._position):
+                self._position = entries[-1].position
+                self._publish_events(entries)
+                self._publish_doors()
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._retain(f"{self._base}/service", "offline")
+            self.client.disconnect()
+
+    def _pressed(self, message: MQTTMessage) -> None:
+        """A retained message would open the door at every start."""
+        if self._settings.unlock and not message.retain and message.payload == b"PRESS":
+            # On a thread, since presses that waited behind a silent door would open others long after they were made.
+            threading.Thread(target=self._unlock, args=[message.topic.split("/")[-2]], daemon=True).start()
+
+    def _unlock(self, door: str) -> None:
+        try:
+            with self._site:
+                remote.unlock(self._site, door)
+        except BadgegateError as error:
+            logging.getLogger(__name__).warning("Home Assistant could not unlock a door: %s.", error)
+
+    def _publish_events(self, entries: list[Entry]) -> None:
+        """Old events, as from a stick, would set off automations long after the fact."""
+        for each in entries:
+            self._states.get(each.door, {}).update(_STATES.get(each.kind, {}))
+            recent = not each.clock_trusted or self._site.clock() - each.time < _RECENT_SECONDS
+            if recent and each.door and each.kind in list(Kind):
+                told = {"event_type": each.kind, "reason": each.reason, "alarm": each.alarm}
+                told |= {"id": each.id, "name": each.name} if self._settings.names else {}
+                self.client.publish(f"{self._base}/{each.door}/event", json.dumps(told))
+
+    def _publish_doors(self) -> None:
+        site, policy = self._site, self._site.policy
+        alarmed = {each.door for each in alarms.open_alarms(site)}
+        for door in all_doors(site, removed=True):
+            gone, has_button = door.removal == Removal.DONE, self._settings.unlock and policy.rules_of(door.name).remote
+            for component, key, entity in self._entities(door):
+                wanted = not gone and (component != "button" or has_button)
+                self._retain(
+                    f"homeassistant/{component}/{self._base}/{door.name}-{key}/config", json.dumps(entity) * wanted
+                )
+            online = bool(door.heard and site.clock() - door.heard < SILENT_SECONDS)
+            now = self._state_of(door.name) | {"online": online, "alarm": door.name in alarmed}
+            words = {key: {True: "ON", False: "OFF", None: "None"}[now.get(key)] for key in _SENSORS}
+            self._retain(f"{self._base}/{door.name}/state", json.dumps(words) * (not gone))
+
+    def _state_of(self, door: str) -> dict[str, bool]:
+        if door not in self._states:
+            self._states[door] = {}
+            for each in reversed(events.latest(self._site, events.Selection(door, routine=True), _EVENTS_RECALLED)):
+                self._states[door] |= _STATES.get(each.kind, {})
+        return self._states[door]
+
+    def _entities(self, door: Door) -> Iterator[tuple[str, str, dict[str, object]]]:
+        own, identity = f"{self._base}/{door.name}", f"{self._base}-{door.name}"
+
+        def entity(key: str, name: str, **more: object) -> dict[str, object]:
+            device = {"identifiers": [identity], "name": door.name, "manufacturer": "Badgegate", "model": "Door"}
+            return {
+                "name": name,
+                "unique_id": f"{identity}-{key}",
+                "device": device,
+                "availability_topic": f"{self._base}/service",
+                **more,
+            }
+
+        for key, (name, kind) in _SENSORS.items():
+            template = f"{{{{ value_json.{key} }}}}"
+            yield (
+                "binary_sensor",
+                key,
+                entity(key, name, device_class=kind, state_topic=f"{own}/state", value_template=template),
+            )
+        yield "event", "event", entity("event", "Event", state_topic=f"{own}/event", event_types=list(Kind))
+        yield "button", "unlock", entity("unlock", "Unlock", command_topic=f"{own}/unlock")
+
+    def _retain(self, topic: str, payload: str) -> None:
+        if self._sent.get(topic) != payload:
+            self._sent[topic] = payload
+            self.client.publish(topic, payload, retain=True)
