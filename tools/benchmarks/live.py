@@ -86,7 +86,10 @@ def _rig(source: Path, count: int, mosquitto: bool = False) -> Iterator[Rig]:
         try:
             yield rig
         finally:
+            for host in multiprocessing.active_children():
+                host.kill()
             rig.service.kill()
+            rig.service.wait()
             rig.broker.kill()
 
 
