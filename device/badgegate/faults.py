@@ -89,6 +89,7 @@ class DoorFault(WordedCode):
     HELD_OPEN = "held-open", "held open"
     TAMPER = "tamper", "case open"
     LOCKDOWN_SWITCH = "lockdown-switch", "lockdown switch on"
+    REMOTE_HOLD = "remote-hold", "kept unlocked by a remote order"
     CLOCK_UNTRUSTED = "clock-untrusted", "clock not trusted"
     CLOCK_DIFFERS = "clock-differs", "clock differs from this computer's"
     CAMERA = "camera", "camera failing"

@@ -5,6 +5,7 @@ import hmac
 import json
 import shutil
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
@@ -13,19 +14,21 @@ from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 
 from badgegate.formats.events import Event, Kind
+from badgegate.formats.orders import Deed
 from badgegate_door.links import mqtt
 from badgegate_host.folder import DoorFolder
-from badgegate_office.operations import links, notifying, people
+from badgegate_office.operations import links, notifying, people, remote
 from badgegate_office.operations.backup import restore_backup, write_backup
 from badgegate_office.registry import alarms, destinations, events, preferences
-from badgegate_office.registry.doors import find_door
+from badgegate_office.registry.doors import broker_of, find_door
 from badgegate_office.registry.holders import find
 from badgegate_office.registry.preferences import HomeAssistant
 from badgegate_office.registry.site import Site
 from badgegate_office.service import link, office, outbox
 from badgegate_office.service.outbox import Outbox
+from badgegate_office.sync.orders import send_order
 from running import running, until
-from served import PASSWORD, program, serving
+from served import PASSWORD, joined, program, serving
 from system.local_broker import PROGRAM, BuiltInBroker, OpenBroker
 
 
@@ -87,6 +90,19 @@ def test_a_revocation_made_while_the_service_was_down_goes_out_by_itself(site, d
         assert live.heard("remote-unlock").detail == "by token: A program as reception"
 
 
+def test_orders_that_are_given_together_are_each_obeyed_and_a_hold_is_shown(site, door):
+    with running(door) as live, serving(site.path) as listening, ThreadPoolExecutor(3) as pool:
+        until(lambda: find_door(site, "main").heard)
+        list(pool.map(lambda order: order(site, "main"), [remote.unlock, remote.lock, remote.unlock]))
+        assert sorted(each.kind for each in live.events if "remote" in each.kind) == [
+            "remote-lock",
+            *["remote-unlock"] * 2,
+        ]
+        send_order(site, broker_of(site), find_door(site, "main"), Deed.HOLD, site.clock() + 600)
+        until(lambda: "remote-hold" in find_door(site, "main").faults)
+        assert "is being held open" in joined(listening.console, "viewer").get("/").text
+
+
 def test_a_door_that_falls_silent_raises_one_alarm(site, door, monkeypatch):
     with serving(site.path) as listening:
         with running(door):
@@ -114,11 +130,13 @@ def test_alarms_are_retried_outlast_a_restart_and_do_not_flood(site, receiver):
 
 def test_a_webhook_gets_each_event_once_under_a_signature(site, receiver):
     happen(site, Kind.STARTED)
+    notifying.add_destination(site, "webhook", f"http://user:€@{receiver.address}")
     secret, box = notifying.add_destination(site, "webhook", f"http://{receiver.address}"), Outbox("webhook")
     for receiver.status in (200, 302, 200, 200):
         happen(site, Kind.GRANTED)
         box.send(site)
     assert [each["position"] for _, body in receiver.taken for each in json.loads(body)["data"]] == [2, 3, 4, 5]
+    assert destinations.all_destinations(site)[0].failure
     headers, body = receiver.taken[0]
     signed = f"{headers['webhook-id']}.{headers['webhook-timestamp']}.".encode() + body
     assert base64.b64decode(headers["webhook-signature"][3:]) == hmac.digest(

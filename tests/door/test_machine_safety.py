@@ -155,7 +155,9 @@ class Door(RuleBasedStateMachine):
 
     @rule(deed=st.sampled_from(Deed), seconds=st.sampled_from([30, 3600]), left=st.sampled_from([4, 4, 0]))
     def order(self, deed, seconds, left):
-        self.bench.send(Ordered(RemoteOrder(KEY.door, b"challenge", deed, "Amara", seconds), self.bench.steady + left))
+        self.bench.send(
+            Ordered(RemoteOrder(KEY.door, b"challenge", b"id", deed, "Amara", seconds), self.bench.steady + left)
+        )
 
     @rule()
     def leave(self):

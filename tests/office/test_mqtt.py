@@ -383,7 +383,7 @@ def test_a_broker_that_replays_delays_or_forges_an_order_opens_nothing(site, lia
         ).answer.challenge
 
     def order(challenge, root=None):
-        return seal_order(RemoteOrder(key.door, challenge, Deed.UNLOCK, "Eve"), key, root or site.vault.root)
+        return seal_order(RemoteOrder(key.door, challenge, b"id", Deed.UNLOCK, "Eve"), key, root or site.vault.root)
 
     with running(door) as live:
         apply(REMOTE)

@@ -27,8 +27,10 @@ def report(site, apply):
     apply("".join(f'[[door]]\nname = "{name}"\n{rules}\n' for name, rules in DOORS.items()))
     numbers, ann, now = {name: itertools.count(1) for name in DOORS}, find(site, "ann"), site.clock()
 
-    def report(door, *ago, kind=Kind.GRANTED, reason="ok"):
-        made = [Event(kind, now - each, True, next(numbers[door]), ann.number, ann.card.issued, reason) for each in ago]
+    def report(door, *ago, kind=Kind.GRANTED, reason="ok", trusted=True):
+        made = [
+            Event(kind, now - each, trusted, next(numbers[door]), ann.number, ann.card.issued, reason) for each in ago
+        ]
         ReportReader(site).take(door, Report(time=now, clock_trusted=True, log="log", events=tuple(made)))
 
     return report
@@ -76,3 +78,19 @@ def test_forgeries_and_wrong_pins_raise_alarms_and_other_refusals_do_not(site, r
     assert [str(each) for each in open_alarms(site)] == ["forged card at gym, 2 times", "wrong pins at gym"]
     command("acknowledge", site.path)
     assert not alarms(site)
+
+
+def test_in_doubt_a_person_is_inside(site, report):
+    report("main", 600)
+    report("out", 86400, trusted=False)
+    assert inside(site) == ["ann"]
+    report("out", 40)
+    report("main", 70)  # Its clock is a minute slow.
+    assert inside(site) == ["ann"]
+
+
+@pytest.mark.parametrize("exits", [(), (2000,)])
+def test_coming_in_twice_is_judged_once_the_exits_have_caught_up(site, report, exits):
+    report("main", 4000, 1000)
+    report("out", *exits)
+    assert alarms(site) == [("main", "possible-copy")] * (not exits) and inside(site) == ["ann"]

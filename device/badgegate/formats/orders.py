@@ -25,6 +25,8 @@ class RemoteOrder(Struct, frozen=True, forbid_unknown_fields=True):
     door: DoorId
     challenge: bytes
     """This is from a report of the door's, which accepts it once, and only for a few seconds."""
+    id: Annotated[bytes, Meta(max_length=8)]
+    """This tells it from any other order that repeats the same challenge."""
     deed: Deed
     operator: Annotated[str, Meta(max_length=200)]
     seconds: Annotated[float, Meta(ge=0, le=LONGEST_HOLD_SECONDS)] = 0
@@ -33,7 +35,7 @@ class RemoteOrder(Struct, frozen=True, forbid_unknown_fields=True):
     @property
     def code(self) -> str:
         """The code of the event that says what came of this order."""
-        return f"order-{self.challenge[:6].hex()}"
+        return f"order-{self.id.hex()}"
 
 
 def seal_order(order: RemoteOrder, key: DoorKey, root: bytes) -> bytes:

@@ -22,7 +22,11 @@ class Lock:
         self.alarms: set[Kind] = set()
 
     def is_released(self, now: float) -> bool:
-        return now < self._released_until or self._hours is not None or self._ordered_until is not None
+        return now < self._released_until or self._hours is not None or self.is_held
+
+    @property
+    def is_held(self) -> bool:
+        return self._ordered_until is not None
 
     def is_pulsing(self, now: float) -> bool:
         return now < self._released_until

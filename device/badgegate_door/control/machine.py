@@ -74,6 +74,7 @@ class Machine:
             DoorFault.HELD_OPEN: Kind.HELD_OPEN in self._lock.alarms,
             DoorFault.TAMPER: "tamper" in self._active,
             DoorFault.LOCKDOWN_SWITCH: "lockdown" in self._active,
+            DoorFault.REMOTE_HOLD: self._lock.is_held,
             DoorFault.CLOCK_UNTRUSTED: not self._clock_trusted(),
         }
 

@@ -84,7 +84,7 @@ def send_events(site: Site, destination: Destination, entries: Sequence[Entry]) 
             destination.address, body, headers=headers, timeout=_TIMEOUT_SECONDS, allow_redirects=False, stream=True
         ) as reply:
             status = reply.status_code
-    except requests.RequestException as error:
+    except (requests.RequestException, ValueError) as error:
         raise LinkError(f"{shown(destination.address)} cannot be reached ({type(error).__name__})") from error
     if status not in range(200, 300):
         raise LinkError(f"{shown(destination.address)} answered with the status {status}")

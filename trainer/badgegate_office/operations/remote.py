@@ -1,5 +1,6 @@
 """Working a door's lock from the office."""
 
+import threading
 from datetime import time
 
 from badgegate.errors import ErrorCode, SiteError
@@ -10,6 +11,9 @@ from badgegate_office.registry.doors import broker_of, find_door
 from badgegate_office.registry.site import Site
 from badgegate_office.sync.broker import is_linked
 from badgegate_office.sync.orders import send_order
+
+_TURNS: dict[bytes, threading.Lock] = {}
+_TURN_SECONDS = 3
 
 
 def unlock(site: Site, door: str) -> None:
@@ -42,5 +46,12 @@ def _order(site: Site, name: str, deed: Deed, until: float | None) -> None:
     _ = site.vault
     with site.transaction():
         audit.record(site, f"order-{deed}", door.name + (f", until {site.local(until):%H:%M}" if until else ""))
-    if (answer := send_order(site, broker, door, deed, until)).kind == Kind.ORDER_REFUSED:
+    # A door takes one order for each challenge, so those that are given together must take turns.
+    if not (turn := _TURNS.setdefault(door.key.door, threading.Lock())).acquire(timeout=_TURN_SECONDS):
+        raise SiteError(f"another order is on its way to {door.name}, so nothing was done; try again")
+    try:
+        answer = send_order(site, broker, door, deed, until)
+    finally:
+        turn.release()
+    if answer.kind == Kind.ORDER_REFUSED:
         raise SiteError(f"{door.name} refused the order ({answer.detail})")

@@ -142,6 +142,7 @@ def delete_older(site: Site, horizon: float, batch: tuple[int, int]) -> int:
     """Delete a batch's events from before `horizon`, and return how many. Open alarms stay."""
     site.db.execute("INSERT OR IGNORE INTO purges VALUES (?)", [horizon])
     site.db.execute("DELETE FROM presence WHERE time < ?", [horizon])
+    site.db.execute("DELETE FROM reentries WHERE second < ?", [horizon])
     query = f"DELETE FROM events WHERE rowid BETWEEN ? AND ? AND {_PURGEABLE}"
     return site.db.execute(query, [*batch, horizon]).rowcount
 

@@ -1,5 +1,6 @@
 """Who is inside, and which cards seem to be in two places at once."""
 
+import math
 from dataclasses import dataclass
 
 from badgegate.formats.events import Kind
@@ -16,7 +17,7 @@ SECOND_TRY_SECONDS = 120
 """A card that is shown again so soon has probably not gone through yet."""
 ONE_STAY_SECONDS = 12 * 3600
 """After this long, someone has more likely left without showing their card."""
-_REPORTING_SECONDS = 60
+_FRESH_SECONDS, _DRIFT_SECONDS = 60, 120
 _PASSED = f"('{Kind.GRANTED}', '{Kind.VERIFIED}')"
 
 
@@ -28,19 +29,27 @@ class Inside:
     counted: bool
 
 
-def follow(site: Site, door: str, after: int) -> None:
-    """Take account of a door's events that lie after a position, in the transaction that stored them."""
-    if after == events.last_position(site):
+def follow(site: Site, door: str, after: int, said_now: float | None = None) -> None:
+    """Take account of a door's events that lie after a position, in the transaction that stored them.
+
+    `said_now` is the time by the door's own clock, if its report has only just been made.
+    """
+    if after != events.last_position(site):
+        policy = site.policy
+        if direction := policy.rules_of(door).direction:
+            _move(site, door, after, direction == "entry", said_now)
+        _flag(site, door, _too_fast(site, policy, door, after))
+
+
+def judge_reentries(site: Site) -> None:
+    """Raise an alarm for each card that came in twice, once no exit can have seen it leave in between."""
+    if not site.value("SELECT 1 FROM reentries"):
         return
     policy = site.policy
-    suspects = _too_fast(site, policy, door, after)
-    if direction := policy.rules_of(door).direction:
-        suspects |= _move(site, policy, door, after, direction == "entry")
-    if suspects:
-        query = "SELECT holder FROM events INDEXED BY open_alarms WHERE unacknowledged AND door = ? AND alarm = ?"
-        flagged = {holder for (holder,) in site.db.execute(query, [door, str(Kind.POSSIBLE_COPY)])}
-        for holder in suspects.keys() - flagged:
-            events.raise_alarm(site, door, Kind.POSSIBLE_COPY, suspects[holder], holder)
+    exits = [each.logged or 0 for each in all_doors(site) if policy.rules_of(each.name).direction == "exit"]
+    query = "DELETE FROM reentries WHERE second <= ? RETURNING door, holder"
+    for door, holder in site.db.execute(query, [min(exits, default=math.inf)]).fetchall():
+        _flag(site, door, {holder: "the card came in twice without leaving"} if exits else {})
 
 
 def inside(site: Site) -> list[Inside]:
@@ -65,28 +74,31 @@ def mark_all_out(site: Site) -> None:
     site.db.execute("UPDATE presence SET inside = 0, counted = 0, time = ? WHERE inside", [site.clock()])
 
 
-def _move(site: Site, policy: PolicyFile, door: str, after: int, entering: bool) -> dict[int, str]:
-    """Record the passages, and return those who came in twice. A report may be older than what is known already."""
-    exits = [each.logged or 0 for each in all_doors(site) if policy.rules_of(each.name).direction == "exit"]
-    known_until, suspects = min(exits, default=0) + _REPORTING_SECONDS, {}
-    query = f"""SELECT holder, min(coalesce(arrived, time), ?), clock_trusted FROM events NOT INDEXED
+def _flag(site: Site, door: str, suspects: dict[int, str]) -> None:
+    query = "SELECT holder FROM events INDEXED BY open_alarms WHERE unacknowledged AND door = ? AND alarm = ?"
+    flagged = {holder for (holder,) in site.db.execute(query, [door, str(Kind.POSSIBLE_COPY)])} if suspects else set()
+    for holder in suspects.keys() - flagged:
+        events.raise_alarm(site, door, Kind.POSSIBLE_COPY, suspects[holder], holder)
+
+
+def _move(site: Site, door: str, after: int, entering: bool, said_now: float | None) -> None:
+    """Record the passages. A report may be older than what is known already, and in doubt a person is inside."""
+    now = site.clock()
+    query = f"""SELECT holder, time, clock_trusted FROM events NOT INDEXED
         WHERE rowid > ? AND kind IN {_PASSED} AND holder IS NOT NULL ORDER BY rowid"""
-    for holder, time, trusted in site.db.execute(query, [site.clock(), after]).fetchall():
-        last, was_inside = site.db.execute(
-            "SELECT time, inside FROM presence WHERE holder = ?", [holder]
-        ).fetchone() or (0, 0)
-        if time < last:
-            continue
-        if (
-            entering
-            and was_inside
-            and trusted
-            and time < known_until
-            and SECOND_TRY_SECONDS < time - last < ONE_STAY_SECONDS
-        ):
-            suspects[holder] = "the card came in twice without leaving"
-        site.db.execute("REPLACE INTO presence VALUES (?, ?, ?, ?, 0)", [holder, door, time, entering])
-    return suspects
+    for holder, said, trusted in site.db.execute(query, [after]).fetchall():
+        time, fresh = min(said, now) if trusted else now, said_now is not None and said_now - said < _FRESH_SECONDS
+        known = site.db.execute("SELECT time, inside FROM presence WHERE holder = ?", [holder]).fetchone()
+        last, was_inside = known or (0, False)
+        if not entering:
+            site.db.execute(
+                "DELETE FROM reentries WHERE holder = ? AND (NOT ? OR ? BETWEEN first - ?4 AND second + ?4)",
+                [holder, trusted, time, _DRIFT_SECONDS],
+            )
+        elif was_inside and trusted and SECOND_TRY_SECONDS < time - last < ONE_STAY_SECONDS:
+            site.db.execute("INSERT OR IGNORE INTO reentries VALUES (?, ?, ?, ?)", [holder, door, last, time])
+        if time >= last - _DRIFT_SECONDS if entering else time >= last and (trusted or fresh):
+            site.db.execute("REPLACE INTO presence VALUES (?, ?, ?, ?, 0)", [holder, door, max(time, last), entering])
 
 
 def _too_fast(site: Site, policy: PolicyFile, door: str, after: int) -> dict[int, str]:

@@ -115,9 +115,12 @@ class _Session:
 
     def _publish_events(self, entries: list[Entry]) -> None:
         """Old events, as from a stick, would set off automations long after the fact."""
+        heard = {door.name: door.heard or 0 for door in all_doors(self._site)}
         for each in entries:
             self._states.get(each.door, {}).update(_STATES.get(each.kind, {}))
-            recent = not each.clock_trusted or self._site.clock() - each.time < _RECENT_SECONDS
+            recent = (
+                self._site.clock() - (each.time if each.clock_trusted else heard.get(each.door, 0)) < _RECENT_SECONDS
+            )
             if recent and each.door and each.kind in list(Kind):
                 told = {"event_type": each.kind, "reason": each.reason, "alarm": each.alarm}
                 told |= {"id": each.id, "name": each.name} if self._settings.names else {}

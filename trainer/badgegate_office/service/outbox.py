@@ -47,10 +47,12 @@ class Outbox:
                     notifying.send_events(site, each, entries)
                     destinations.advance(site, each.number, entries[-1].position)
                 pace.failures = 0
-            except LinkError as error:
+            except Exception as error:  # noqa: BLE001 - whatever one destination does, the others must be served
                 pace.due = time.monotonic() + min(RETRY_SECONDS * 2 ** min(pace.failures, 20), _LONGEST_RETRY_SECONDS)
                 pace.failures += 1
-                destinations.set_failure(site, each.number, str(error))
+                destinations.set_failure(
+                    site, each.number, str(error) if isinstance(error, LinkError) else type(error).__name__
+                )
 
 
 def _send_alarms(site: Site, destination: Destination, position: int, pace: _Pace) -> None:

@@ -1,5 +1,6 @@
 """Taking an order to a linked door, and waiting to hear what came of it."""
 
+import secrets
 import time
 from contextlib import closing
 
@@ -27,7 +28,7 @@ def send_order(site: Site, broker: Broker, door: Door, deed: Deed, until: float 
         if link.door.behind and deed is not Deed.LOCK:
             raise LinkError(f"{door.name} has not confirmed its latest bundle, so nothing was done")
         seconds = max(until - site.clock(), 0) if until else 0
-        order = RemoteOrder(door.key.door, link.challenge, deed, site.author, seconds)
+        order = RemoteOrder(door.key.door, link.challenge, secrets.token_bytes(8), deed, site.author, seconds)
         conversation.connection.send(topic(user_of(door.key), "order"), seal_order(order, door.key, root))
         deadline = time.monotonic() + exchange.PATIENCE_SECONDS
         while time.monotonic() < deadline:

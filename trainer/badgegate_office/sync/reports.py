@@ -65,8 +65,9 @@ class ReportReader:
         finally:  # Even if its bundle cannot be read, the door is then known to hold one that is not ours.
             with site.transaction():
                 if door := doors.look_up(site, name):
-                    self._store_records(door, report)
+                    self._store_records(door, report, bool(live))
                     self._store_reach(door, report, live)
+                    presence.judge_reentries(site)
                     self._store_holdings(find_door(site, name), report, live)
                     keys.switch(site)
 
@@ -83,11 +84,11 @@ class ReportReader:
                 merge(self._site, door, bundle)
                 self.learnt = True
 
-    def _store_records(self, door: Door, report: Report) -> None:
+    def _store_records(self, door: Door, report: Report, live: bool = False) -> None:
         site = self._site
         position = events.last_position(site)
         events.add(site, door.name, report.log, report.events)
-        presence.follow(site, door.name, position)
+        presence.follow(site, door.name, position, report.time if live else None)
         statuses.finish_handovers(site, report.events)
         # Nothing is acknowledged past a hole, such as a restored backup leaves: the door is to send that part again.
         if report.events and report.after <= (through := events.received(site, door.name).get(report.log, 0)):

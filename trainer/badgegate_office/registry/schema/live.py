@@ -10,6 +10,9 @@ STATEMENTS = [
     # Each holder's last passage through an entry or an exit. `counted` is their tick in a roll call.
     """CREATE TABLE presence (holder INTEGER PRIMARY KEY, door TEXT NOT NULL, time REAL NOT NULL,
        inside INTEGER NOT NULL, counted INTEGER NOT NULL DEFAULT 0)""",
+    # Two entries with no exit between them, which raise an alarm once every exit has reported that far.
+    """CREATE TABLE reentries (holder INTEGER PRIMARY KEY, door TEXT NOT NULL, first REAL NOT NULL,
+       second REAL NOT NULL)""",
     # Every event up to `position` has been dealt with. While that is NULL, nothing is sent.
     """CREATE TABLE destinations (number INTEGER PRIMARY KEY AUTOINCREMENT, kind TEXT NOT NULL, address TEXT NOT NULL,
        secret TEXT NOT NULL, position INTEGER, failure TEXT NOT NULL DEFAULT '')""",
