@@ -2,16 +2,22 @@
 
 import base64
 import html
+import io
 import json
 import re
 import time
+import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 from badgegate.formats.events import Event, Kind
+from badgegate.vision.images import decode_colour
+from badgegate_door.storage.usb import exchange
+from badgegate_host.folder import DoorFolder
 from badgegate_office.operations import people, upkeep
 from badgegate_office.registry import alarms, events, preferences
+from badgegate_office.registry.doors import find_door
 from badgegate_office.registry.holders import find, look_up
 from badgegate_office.registry.operators import Role
 from badgegate_office.service.jobs import Outcome
@@ -216,3 +222,48 @@ def test_reception_gives_no_card_that_lasts_for_years(console, portrait):
     visitor = {"name": "Vi Guest", "photo": base64.b64encode(to_jpeg(portrait(3))).decode(), "until": "2099-01-01"}
     assert program(console, "reception").post("/api/visitors", json=visitor).status_code == 403
     assert joined(console, "reception").post("/preview", data={"starts": "9999-12-31"}).status_code == 400
+
+
+def test_a_new_door_is_installed_and_updated_by_stick(admin, site, ann, tmp_path):
+    def unpacked(address, name):
+        zipfile.ZipFile(io.BytesIO(admin.post(address).content)).extractall(tmp_path / name)
+        return tmp_path / name
+
+    admin.send_form("/doors", name="gate")
+    door = DoorFolder(unpacked("/doors/at/gate/folder", "wall") / "gate")
+    admin.send_form(f"{ann}/revoke")
+    exchange(door, stick := unpacked("/doors/bundles", "stick"))
+    assert door.bundle().holders[find(site, "ann").number].cutoff and find_door(site, "gate").behind
+    admin.post(
+        "/uploads", params={"batch": "c" * 16, "name": "gate.report"}, content=(stick / "gate.report").read_bytes()
+    )
+    assert "Read 1 report" in admin.send_form("/doors/reports", batch="c" * 16).text
+    assert not find_door(site, "gate").behind
+
+
+def test_a_design_with_a_logo_is_saved_and_ends_no_card(admin, site, ann, portrait, reason):
+    before = admin.get(f"{ann}/card.png").content
+    admin.post("/uploads", params={"batch": "d" * 16, "name": "logo.jpg"}, content=to_jpeg(portrait(5)))
+    form = {"organisation": "Hill School", "colour": "#205020", "layout": "landscape", "portraits": "colour"}
+    form |= {
+        "batch": "d" * 16,
+        "logo": "logo.jpg",
+        "group": "staff",
+        "own-0": "1",
+        "colour-0": "#802020",
+        "label-0": "Staff",
+    }
+    assert admin.post("/settings/preview", data=form).content.startswith(b"\x89PNG")
+    page = admin.send_form("/settings", **form, version="of someone else's time")
+    assert site.settings.organisation == "Example School" and 'value="Hill School"' in page.text
+    admin.send_form("/settings", **form, version=hidden(page, "version"))
+    assert site.logo.is_file() and site.settings.group[0].label == "Staff"
+    after = admin.get(f"{ann}/card.png").content
+    assert after != before and reason(decode_colour(after)) == reason(decode_colour(before)) == "ok"
+
+
+def test_a_changed_card_takes_over_from_the_old_one(admin, site, ann, card, reason):
+    old, seen = card("ann"), hidden(admin.get(f"{ann}/edit"), "seen")
+    page = admin.send_form(f"{ann}/edit", seen=seen, name="Ann Married", role="Head")
+    assert "The old one works until" in page.text and reason(old) == reason(card("ann")) == "ok"
+    assert people.show_person(site, "ann").person.groups == ["staff"]

@@ -26,6 +26,7 @@ from badgegate_office.registry.preferences import HomeAssistant
 from badgegate_office.registry.site import Site
 from badgegate_office.service import link, office, outbox
 from badgegate_office.service.outbox import Outbox
+from badgegate_office.sync.delivery import synchronise
 from badgegate_office.sync.orders import send_order
 from running import running, until
 from served import PASSWORD, joined, program, serving
@@ -101,6 +102,12 @@ def test_orders_that_are_given_together_are_each_obeyed_and_a_hold_is_shown(site
         send_order(site, broker_of(site), find_door(site, "main"), Deed.HOLD, site.clock() + 600)
         until(lambda: "remote-hold" in find_door(site, "main").faults)
         assert "is being held open" in joined(listening.console, "viewer").get("/").text
+
+
+def test_several_callers_at_once_each_get_their_answer(site, door):
+    with running(door), serving(site.path), ThreadPoolExecutor(3) as pool:
+        until(lambda: find_door(site, "main").heard)
+        assert all(each.health["main"] is not None for each in pool.map(synchronise, [site] * 12))
 
 
 def test_a_door_that_falls_silent_raises_one_alarm(site, door, monkeypatch):

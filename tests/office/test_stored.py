@@ -15,15 +15,18 @@ from badgegate import Verifier, decode_grey, decode_picture
 from badgegate.access import AccessRules
 from badgegate.caveats import caveat_of
 from badgegate.formats.captures import Capture, open_capture, seal_capture
-from badgegate.formats.reports import open_report
+from badgegate.formats.orders import open_order
+from badgegate.formats.reports import open_report, open_sync_request
 from badgegate_door.storage import event_log, state
 from badgegate_door.storage.install import install
 from badgegate_door.storage.usb import exchange
 from badgegate_host.folder import DoorFolder
 from badgegate_office.issuing.captures import read_grains
 from badgegate_office.issuing.request import renewal
+from badgegate_office.operations import operators
 from badgegate_office.operations.backup import restore_backup
 from badgegate_office.operations.cards import issue
+from badgegate_office.operations.roll_call import roll_call
 from badgegate_office.operations.sites import confirm_clock
 from badgegate_office.registry import policies
 from badgegate_office.registry.events import Selection, entries
@@ -35,9 +38,16 @@ MONDAY_EVENING = datetime(2030, 5, 13, 19, tzinfo=UTC).timestamp()
 MONDAY_NOON = MONDAY_EVENING - 8 * 3600
 
 
-@pytest.fixture(params=sorted((Path(__file__).parents[1] / "stored").iterdir()), ids=lambda path: path.name)
+STORED = Path(__file__).parents[1] / "stored"
+
+
+@pytest.fixture(params=sorted(path.name for path in STORED.iterdir()))
 def stored(request, tmp_path):
-    return shutil.copytree(request.param, tmp_path / "stored")
+    return shutil.copytree(STORED / request.param, tmp_path / "stored")
+
+
+def only(release):
+    return pytest.mark.parametrize("stored", [release], indirect=True)
 
 
 def verdict(door, card, now=MONDAY_EVENING, decode=decode_picture):
@@ -53,6 +63,7 @@ def test_old_cards_get_the_same_answers_from_an_old_door(stored):
 
 
 @pytest.mark.parametrize("decode", [decode_grey, decode_picture])
+@only("0.1.0")
 def test_old_cards_verify_in_grey_and_in_colour(stored, decode):
     door = DoorFolder(stored / "door")
     for name in "ann", "cy":
@@ -60,6 +71,7 @@ def test_old_cards_verify_in_grey_and_in_colour(stored, decode):
         assert found.granted and not found.in_colour and not caveat_of(found, Verifier(door.bundle()))
 
 
+@only("0.1.0")
 def test_old_captures_still_train_and_one_of_another_photo_is_left_out(stored):
     door, (old,) = DoorFolder(stored / "door"), (stored / "captures").iterdir()
     for number in range(9):
@@ -73,6 +85,7 @@ def test_old_captures_still_train_and_one_of_another_photo_is_left_out(stored):
     assert found.left_out == {"the photo is not the one that the card was issued with": 1}
 
 
+@only("0.1.0")
 def test_the_changelogs_steps_replace_the_cards_of_the_first_model(stored, command, quick_training, monkeypatch):
     site, door, stick = stored / "site", DoorFolder(stored / "door"), stored / "stick"
     monkeypatch.setattr(time, "time", lambda: MONDAY_NOON)
@@ -130,6 +143,7 @@ def test_an_old_site_still_serves_its_door(stored, source):
         assert [verdict(door, card).reason for card in cards] == ["ok", "revoked", "ok"]
 
 
+@only("0.1.0")
 def test_a_migration_that_is_killed_at_any_step_is_finished_later(stored, tmp_path, monkeypatch):
     copies, connect = [], sqlite3.connect
 
@@ -154,6 +168,7 @@ def test_a_migration_that_is_killed_at_any_step_is_finished_later(stored, tmp_pa
 
 
 @pytest.mark.parametrize("edit", ['[[allow]]\ngroups = ["cleaners"]', "[[alow]]"], ids=["wider", "typo"])
+@only("0.1.0")
 def test_an_edit_that_an_old_site_never_applied_is_not_published(stored, command, edit):
     shutil.copytree(stored / "door", stored / "site/doors/main", dirs_exist_ok=True)
     with (stored / "site/policy.toml").open("a") as file:
@@ -166,9 +181,21 @@ def test_an_edit_that_an_old_site_never_applied_is_not_published(stored, command
     assert "cleaners: mon 18:00-02:00" in command("add-door", stored / "site", "main", "--replace")
 
 
+@only("0.1.0")
 def test_an_old_door_is_named_until_it_is_upgraded(stored, command):
     assert "needs Badgegate upgraded" in command("status", stored / "site")
     command("export", stored / "site", stored / "stick")
     exchange(DoorFolder(stored / "door"), stored / "stick")
     command("log", stored / "site", stored / "stick")
     assert "up to date" in command("status", stored / "site")
+
+
+@only("0.2.0")
+def test_a_first_day_an_order_and_the_consoles_records_are_read(stored):
+    door, cy = DoorFolder(stored / "door"), stored / "cards/cy.png"
+    assert verdict(door, cy).in_colour and verdict(door, cy, MONDAY_EVENING - 7 * 86400).reason == "not-started"
+    assert open_order((stored / "main.order").read_bytes(), door.key()).operator == "Amara"
+    assert open_sync_request((stored / "main.call").read_bytes(), door.key()).received == {"log": 5}
+    with Site.open(stored / "site") as site:
+        assert operators.sign_in(site, "Amara", "three blind mice").role == "administrator"
+        assert [each.holder.id for each in roll_call(site).inside] == ["ann"]

@@ -171,14 +171,18 @@ class Conversation:
         return link.delivered + link.answered + link.finished + bool(link.asked_for) + pages
 
     def _gather(self) -> list[tuple[_DoorLink, Report]]:
-        arrived, until = dict[str, bytes](), time.monotonic() + _GATHER_SECONDS
+        """Return each door's latest report, and its latest answer, which one to someone else must not hide."""
+        latest, until = dict[tuple[str, bool], tuple[_DoorLink, Report]](), time.monotonic() + _GATHER_SECONDS
         while (left := until - time.monotonic()) > 0:
-            arrived |= self.connection.poll(left)
-        opened = []
-        for name, data in arrived.items():
-            with suppress(BadgegateError):
-                opened.append((self.links[name], open_report(data, self.links[name].door.key)))
-        return opened
+            for name, data in self.connection.poll(left).items():
+                with suppress(BadgegateError):
+                    report = open_report(data, self.links[name].door.key)
+                    latest.pop(key := (name, self._is_answer(report)), None)
+                    latest[key] = self.links[name], report
+        return list(latest.values())
+
+    def _is_answer(self, report: Report) -> bool:
+        return bool(report.answer and report.answer.nonce == self._nonce)
 
     def _take(self, arrived: list[tuple[_DoorLink, Report]]) -> None:
         if not arrived:
@@ -201,7 +205,7 @@ class Conversation:
     def _store(self, link: _DoorLink, report: Report) -> bool:
         """Store a report, and return whether the door has something new to be told."""
         site, name, first = self._site, link.door.name, not link.answered
-        live = report.answer if report.answer and report.answer.nonce == self._nonce else None
+        live = report.answer if self._is_answer(report) else None
         before = received(site, name).get(report.log, 0)
         self._reader.take(name, report, live is not None)
         advanced, door = received(site, name).get(report.log, 0) > before, look_up(site, name) or link.door
