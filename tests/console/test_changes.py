@@ -267,3 +267,19 @@ def test_a_changed_card_takes_over_from_the_old_one(admin, site, ann, card, reas
     page = admin.send_form(f"{ann}/edit", seen=seen, name="Ann Married", role="Head")
     assert "The old one works until" in page.text and reason(old) == reason(card("ann")) == "ok"
     assert people.show_person(site, "ann").person.groups == ["staff"]
+
+
+def test_a_better_photo_replaces_one_that_was_refused(admin, site, portrait):
+    def upload(name, content):
+        admin.post("/uploads", params={"batch": "e" * 16, "name": name}, content=content)
+
+    upload("export/staff.csv", "id,name\ncy,Cy New")
+    upload("export/photos/cy.png", to_jpeg(portrait(3) * 0))
+    page = admin.send_form("/import", batch="e" * 16)
+    admin.send_form(page.url.path, apply="1", seen=hidden(page, "seen"))
+    until(lambda: "Fix 1 row" in admin.get("/jobs/1").text)
+    upload("CY.jpg", to_jpeg(portrait(3)))
+    page = admin.send_form(page.url.path)
+    assert "to fix" not in page.text
+    admin.send_form(page.url.path, apply="1", seen=hidden(page, "seen"))
+    until(lambda: "Issued 1 card" in admin.get("/jobs/2").text)

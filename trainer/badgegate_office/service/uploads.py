@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from badgegate.errors import SiteError
-from badgegate_office.config.names import safe_file_name
+from badgegate_office.config.names import folded, safe_file_name
 from badgegate_office.registry.site import UPLOADS, Site
 
 MOST_BYTES = 100 * 2**20
@@ -35,6 +35,16 @@ def make_room(path: Path) -> None:
     if shutil.disk_usage(path.parent).free < _SPARE_BYTES:
         raise SiteError("the disk is nearly full, so no more files can be taken")
     path.parents[1].touch()
+
+
+def replace_older(folder: Path, since_ns: int) -> bool:
+    """Let each file that came after a time replace earlier ones of its name, and return whether any has come."""
+    times = {path: path.stat().st_mtime_ns for path in folder.glob("*/*")}
+    new = {folded(path.stem) for path, moment in times.items() if moment > since_ns}
+    for path, moment in times.items():
+        if moment <= since_ns and folded(path.stem) in new:
+            path.unlink(missing_ok=True)
+    return bool(new)
 
 
 def delete_old(site: Site) -> None:

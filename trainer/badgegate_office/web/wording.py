@@ -23,7 +23,7 @@ BUNDLES = {
 }
 _REMEDIES = {
     ErrorCode.NEEDS_PASSPHRASE: "Type it on this page, and try again.",
-    ErrorCode.NEEDS_FACE_DETECTOR: "Drag the frame over the face, or fetch the better face detector under Settings.",
+    ErrorCode.NEEDS_FACE_DETECTOR: "Adding one person lets you drag a frame, and Settings has a better detector.",
     ErrorCode.DOUBTFUL_CLOCK: "Set the clock, or confirm it on the Today page.",
     ErrorCode.DOOR_IN_POLICY: "Take it out of the rules under Access first.",
     ErrorCode.NOT_REMOTE: "Link it under Doors, and allow it under Access.",

@@ -20,6 +20,7 @@ from badgegate_office.roster.columns import Field
 from badgegate_office.roster.photos import Finder
 from badgegate_office.roster.reading import Roster
 from badgegate_office.roster.sheet import Sheet, read_sheet
+from badgegate_office.service import uploads
 from badgegate_office.service.jobs import Job, Outcome
 from badgegate_office.web import wording
 from badgegate_office.web.routes import Routes
@@ -41,13 +42,17 @@ class Draft(msgspec.Struct):
     failures: dict[int, str] = {}
     """Why each row's card could not be made, the last time that it was tried."""
 
+    @staticmethod
+    def path(folder: Path) -> Path:
+        return folder / "draft.json"
+
     @classmethod
     def read(cls, folder: Path) -> "Draft":
-        path = folder / "draft.json"
+        path = cls.path(folder)
         return msgspec.json.decode(path.read_bytes(), type=cls) if path.exists() else cls()
 
     def write(self, folder: Path) -> None:
-        files.write_durably(folder / "draft.json", msgspec.json.encode(self), private=True)
+        files.write_durably(self.path(folder), msgspec.json.encode(self), private=True)
 
 
 @routes.get("/import", Role.OFFICE)
@@ -57,7 +62,8 @@ def start(visit: Visit) -> Reply:
 
 @routes.post("/import", Role.OFFICE, start)
 def take_files(visit: Visit) -> Reply:
-    _sheet(visit.site, visit.upload_folder(visit.batch), Draft())
+    _sheet(visit.site, folder := visit.upload_folder(visit.batch), draft := Draft.read(folder))
+    draft.write(folder)
     return visit.done(f"/import/{visit.batch}")
 
 
@@ -100,7 +106,10 @@ def review(visit: Visit) -> Reply:
 @routes.post("/import/{batch:str}", Role.OFFICE, review)
 def amend(visit: Visit) -> Reply:
     folder = _folder(visit)
-    sheet = _sheet(visit.site, folder, draft := Draft.read(folder))
+    draft = Draft.read(folder)
+    if uploads.replace_older(folder, draft.path(folder).stat().st_mtime_ns):
+        draft.failures = {}
+    sheet = _sheet(visit.site, folder, draft)
     if visit.text("sheet") == draft.source:
         _take_columns(visit, sheet, draft)
         _take_cells(visit, sheet, draft)
@@ -144,7 +153,7 @@ def amend(visit: Visit) -> Reply:
 
 
 def _folder(visit: Visit) -> Path:
-    if not (folder := visit.upload_folder(visit.request.path_params["batch"])).is_dir():
+    if not Draft.path(folder := visit.upload_folder(visit.request.path_params["batch"])).exists():
         raise NotFoundException("This import is finished, or its files were deleted after a day.")
     return folder
 
