@@ -16,8 +16,8 @@ from badgegate.vision.pixels import LINEAR, to_grey
 
 LEAST_GAIN = 0.15
 """The least share of a code's contrast that must come from the lamp."""
-_GAIN_FROM_GLARE = 0.3
-"""A camera's tone curve is not known exactly, so glare can seem to add up to this much."""
+_GAIN_FROM_GLARE = 0.55
+"""Glare is uneven, and a camera's tone curve is not known exactly, so glare can seem to add up to this much."""
 MOST_GLARE = 0.55
 """How much of the lamp's light on white may show on black too. On a screen all of it does."""
 LEAST_FIT = 0.92
