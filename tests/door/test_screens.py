@@ -162,3 +162,8 @@ def test_the_doctor_leaves_the_check_off_if_it_would_refuse_paper(door, card, wi
     wired(Held(card("ann"), 999, lighting, video))
     assert problem in command("lamp", fit_lamp(door, False).path, "--mock-pins", "--yes", program=doctor, status=1)
     assert door.config().screen_check is None
+
+
+@pytest.mark.parametrize("seed", [328, 768])
+def test_glare_that_is_uneven_in_time_or_place_does_not_pass_for_paper(seed):
+    assert present(seed, (0.35, 0.97), seed % 3 > 0, "A still picture")[0] is False

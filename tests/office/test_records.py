@@ -180,7 +180,7 @@ def test_a_closed_pipe_ends_the_log_quietly(site, options):
 def test_an_alarm_stays_until_it_is_acknowledged_and_does_not_come_back(site, command):
     kinds = {1: Kind.FORCED_OPEN, 2: Kind.DOOR_CLOSED, 4: Kind.FORCED_OPEN, 5: Kind.TAMPER_ENDED}
     report = [Event(kind, number, True, number) for number, kind in kinds.items()]
-    events.add(site, "main", "a", [*report, Event(Kind.REFUSED, 6, True, 6, reason="photo-mismatch")])
+    events.add(site, "main", "a", [*report, Event(Kind.REFUSED, 6, True, 6, reason="expired")])
     events.add(site, "gate", "b", [Event(Kind.TAMPER, 7, False, 1)])
     tamper = Alarm("gate", "tamper", 7, False, 1)
     assert open_alarms(site) == [tamper, Alarm("main", "forced-open", 4, True, 2)]

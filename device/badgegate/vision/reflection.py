@@ -93,6 +93,8 @@ def _fitted(white: Floats, black: Floats, lamp: Sequence[bool], delay: float, po
         from_lamp / max(weights[0] + from_lamp, 1e-3),
         black_weights[2] / max(from_lamp + black_weights[2], 1e-9),
     )
+    # Under a rolling shutter, black may follow the lamp at another moment than the contrast does.
+    glare = max(glare, black.std() / max(white.std(), 1e-9))
     fit = 1 - left.var() / max(from_lamp**2 * lit.var(), 1e-18)
     if abs(weights[3]) > from_lamp / 2:
         fit = 0
