@@ -8,6 +8,7 @@ import click
 
 from badgegate_office.cli.remedies import describe
 from badgegate_office.config.names import printable
+from badgegate_office.config.spreadsheet import shown_time
 from badgegate_office.registry.site import Site
 
 if TYPE_CHECKING:
@@ -78,7 +79,7 @@ def fail_on(problems: Sequence["Problem"]) -> None:
 
 def describe_alarm(site: Site, alarm: "Alarm") -> str:
     repeats = f" {alarm.count:,} times, last" if alarm.count > 1 else ""
-    when = f"{site.local(alarm.time):%Y-%m-%d %H:%M:%S}{'' if alarm.clock_trusted else '?'}"
+    when = shown_time(alarm.time, site.zone, alarm.clock_trusted)
     return f"{alarm.kind} at {alarm.door or 'the office'}{repeats} on {when}"
 
 

@@ -21,10 +21,8 @@ from badgegate_office.registry.holders import Holder, card_files
 from badgegate_office.registry.site import Site
 from badgegate_trainer.cards.render import CardFiles
 from badgegate_trainer.cards.signer import CardSigner, draw
-from badgegate_trainer.photos.framing import PRINT_SIZE
-from badgegate_trainer.photos.portrait import tone_for_print
+from badgegate_trainer.cards.specimen import specimen_portrait
 from badgegate_trainer.simulate.forgeries import face_swap
-from badgegate_trainer.simulate.portraits import draw_portrait
 
 _YEAR = timedelta(365)
 _HEAD = ((128, 160), (66, 92))
@@ -34,7 +32,7 @@ _HEAD = ((128, 160), (66, 92))
 def make_cards(site: Site, portrait: Colour | None) -> dict[str, CardFiles]:
     """By title. The first is the only one that should open a door."""
     rng = np.random.default_rng(7)
-    drawn = [cv2.resize(tone_for_print(draw_portrait(rng)), PRINT_SIZE) for _ in range(4)]
+    drawn = [specimen_portrait(rng) for _ in range(4)]
     site.clock = lambda: time.time() - 2 * _YEAR.total_seconds()
     confirm_clock(site)
     expired = issue(site, Request("3", "Robin Former", drawn[2], role="Trainee", last_day=site.today() + _YEAR)).holder

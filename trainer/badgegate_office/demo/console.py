@@ -10,7 +10,6 @@ from datetime import timedelta
 from itertools import islice
 from pathlib import Path
 
-import cv2
 import numpy as np
 from msgspec.structs import replace
 
@@ -33,11 +32,10 @@ from badgegate_office.registry.operators import Role
 from badgegate_office.registry.site import POLICY, Site
 from badgegate_office.service.office import Office
 from badgegate_trainer import progress
-from badgegate_trainer.photos.framing import PRINT_SIZE
-from badgegate_trainer.photos.portrait import portrait_from, tone_for_print
+from badgegate_trainer.cards.specimen import specimen_portrait
+from badgegate_trainer.photos.portrait import portrait_from
 from badgegate_trainer.simulate.capture import frames
 from badgegate_trainer.simulate.conditions import NORMAL
-from badgegate_trainer.simulate.portraits import draw_portrait
 
 _OPERATOR, _SECOND_DOOR = "Demo", "laboratory"
 _FRAMES, _DAYS, _UNPRINTED = 18, 7, 3
@@ -131,7 +129,7 @@ def _run_door(office: Office, name: str, camera: _Camera) -> None:
 def _faces(seed: int) -> Iterator[Colour]:
     rng = np.random.default_rng(seed)
     while True:
-        yield cv2.resize(tone_for_print(draw_portrait(rng)), PRINT_SIZE)
+        yield specimen_portrait(rng)
 
 
 def _add_people(site: Site) -> None:

@@ -19,7 +19,7 @@ from badgegate_office.config.names import group_name
 from badgegate_office.config.policy_file import PolicyFile
 from badgegate_office.config.schedule import parse_schedule
 from badgegate_office.registry import cards, directory, groups, holders
-from badgegate_office.registry.doors import all_doors, find_door
+from badgegate_office.registry.doors import all_doors, find_door, names_in_service
 from badgegate_office.registry.holders import Holder
 from badgegate_office.registry.site import Site
 
@@ -63,7 +63,7 @@ class Checked:
 def effects_of(site: Site, policy: PolicyFile) -> list[Effect]:
     """Return whose hours would change at which doors, if `policy` were applied."""
     present, bits, found = site.policy, groups.group_bits(site), []
-    names = [door.name for door in all_doors(site) if not door.removal]
+    names = names_in_service(site)
     for mask, people in ({bits["everyone"]: 0, bits["visitors"]: 0} | directory.count_by_groups(site)).items():
         own, doors = {name for name, bit in bits.items() if bit & mask}, defaultdict(list)
         for name in names:

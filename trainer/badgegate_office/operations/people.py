@@ -57,15 +57,13 @@ class Revocations:
 
 
 def list_people(site: Site) -> list[Person]:
-    now, bits = site.now(), groups.group_bits(site)
-    return [Person(each, each.state(now), groups.names_in(each.groups, bits)) for each in holders.all_holders(site)]
+    return _described(site, holders.all_holders(site))
 
 
 def search_people(site: Site, text: str, group: str | None, skip: int, most: int) -> list[Person]:
     """Return, in the order of their names, those whose name, id or role has every word of `text`."""
-    now, bits = site.now(), groups.group_bits(site)
-    found = directory.search(site, text, bits.get(group_name(group), 0) if group else None, skip, most)
-    return [Person(each, each.state(now), groups.names_in(each.groups, bits)) for each in found]
+    mask = groups.group_bits(site).get(group_name(group), 0) if group else None
+    return _described(site, directory.search(site, text, mask, skip, most))
 
 
 def only_match(site: Site, text: str) -> Holder:
@@ -80,7 +78,12 @@ def only_match(site: Site, text: str) -> Holder:
 
 
 def describe(site: Site, holder: Holder) -> Person:
-    return Person(holder, holder.state(site.now()), groups.names_in(holder.groups, groups.group_bits(site)))
+    return _described(site, [holder])[0]
+
+
+def _described(site: Site, chosen: Iterable[Holder]) -> list[Person]:
+    now, bits = site.now(), groups.group_bits(site)
+    return [Person(each, each.state(now), groups.names_in(each.groups, bits)) for each in chosen]
 
 
 def show_person(site: Site, identifier: str) -> Details:

@@ -11,7 +11,7 @@ from badgegate_office.config.policy_file import PolicyFile
 from badgegate_office.operations import policy_edits
 from badgegate_office.registry import audit, differences, doors, groups, history, policies, state
 from badgegate_office.registry.differences import Difference
-from badgegate_office.registry.doors import all_doors
+from badgegate_office.registry.doors import all_doors, names_in_service
 from badgegate_office.registry.site import POLICY, Site, parse_policy
 from badgegate_office.sync.bundles import publishing
 from badgegate_office.sync.delivery import Delivery, deliver
@@ -69,7 +69,7 @@ def save_policy(site: Site, wanted: PolicyFile, version: str) -> PolicyChange:
 def _store_policy(site: Site, text: str) -> None:
     policy = parse_policy(text)
     groups.mask_of(site, policy.groups)
-    policy.check([door.name for door in all_doors(site) if not door.removal], groups.group_bits(site))
+    policy.check(names_in_service(site), groups.group_bits(site))
     before = policies.in_force(site)
     if not before:  # The doors had been keeping the policies that they had under release 0.1.0.
         _drop_inherited_policies(site)
@@ -139,7 +139,7 @@ def _drop_inherited_policies(site: Site) -> None:
 
 
 def _policy_change(site: Site) -> PolicyChange:
-    delivery, names = deliver(site, ask_all=True), [door.name for door in all_doors(site) if not door.removal]
+    delivery, names = deliver(site, ask_all=True), names_in_service(site)
     found = disputes(site)
     return PolicyChange(
         site.policy, bool(policies.in_force(site)), names, bool(found.policies or found.doors_with_own_policy), delivery

@@ -36,11 +36,10 @@ from badgegate_trainer.cards import sheets
 from badgegate_trainer.cards.contact import Entry, contact_sheet, printable, thumbnail
 from badgegate_trainer.cards.render import render_back
 from badgegate_trainer.cards.signer import draw
-from badgegate_trainer.photos.framing import PRINT_SIZE
-from badgegate_trainer.photos.portrait import as_printed, to_jpeg, tone_for_print
+from badgegate_trainer.cards.specimen import specimen_portrait
+from badgegate_trainer.photos.portrait import as_printed, to_jpeg
 from badgegate_trainer.progress import Progress, silent
 from badgegate_trainer.simulate.forgeries import face_swap
-from badgegate_trainer.simulate.portraits import draw_portrait
 
 T = TypeVar("T")
 
@@ -230,7 +229,7 @@ def _portrait(site: Site, holder: Holder) -> Colour:
 
 
 def _drawn(seed: int) -> Colour:
-    return cv2.resize(tone_for_print(draw_portrait(np.random.default_rng(seed))), PRINT_SIZE)
+    return specimen_portrait(np.random.default_rng(seed))
 
 
 def _batches(items: Iterator[T], skip: int = 0) -> Iterator[list[T]]:

@@ -61,7 +61,7 @@ def backup_is_due(site: Site) -> bool:
 
 def back_up(site: Site) -> Path:
     """Write a backup to the chosen folder, and only then delete this site's oldest there. A failure is recorded."""
-    own, prefix = preferences.read(site), f"badgegate-{state.root_key(site)[:4].hex()}-"
+    own, prefix = preferences.read(site), f"badgegate-{state.short_id(site)}-"
     if not own.backup_folder:
         raise SiteError("no folder has been chosen for backups", ErrorCode.NO_SUCH_FOLDER)
     target = Path(own.backup_folder, f"{prefix}{site.local(site.now()):%Y-%m-%d-%H%M%S}-{secrets.token_hex(2)}.backup")

@@ -88,6 +88,11 @@ def all_doors(site: Site, removed: bool = False) -> list[Door]:
     return _select(site, "? OR removal != ?", removed, Removal.DONE)
 
 
+def names_in_service(site: Site) -> list[str]:
+    """Return the names of the doors that are not being removed."""
+    return [door.name for door in all_doors(site) if not door.removal]
+
+
 def look_up(site: Site, name: str) -> Door | None:
     """Return the door of this name, in any letter case."""
     return next(iter(_select(site, "name = ? AND removal != ?", name, Removal.DONE)), None)

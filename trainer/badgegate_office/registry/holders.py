@@ -142,6 +142,11 @@ def by_number(site: Site, number: int) -> Holder | None:
     return _holder(row) if row else None
 
 
+def by_typed_number(site: Site, number: int) -> Holder | None:
+    """Return the holder of a number that may be of any size, as one in an address may."""
+    return by_number(site, number) if 0 < number < 2**32 else None
+
+
 def find(site: Site, identifier: str) -> Holder:
     if identifier.isprintable() and (holder := look_up(site, identifier)):
         return holder

@@ -44,6 +44,11 @@ def root_key(site: Site) -> bytes:
     return read(site).root
 
 
+def short_id(site: Site) -> str:
+    """Return a few characters that tell this site's backups and topics from another's."""
+    return root_key(site)[:4].hex()
+
+
 def update(site: Site, **columns: object) -> None:
     site.db.execute(f"UPDATE site SET {', '.join(f'{name} = ?' for name in columns)}", list(columns.values()))
 

@@ -63,7 +63,7 @@ class Bridge:
 
 class _Session:
     def __init__(self, site: Site, settings: HomeAssistant) -> None:
-        self._site, self._settings, self._base = site, settings, f"badgegate-{state.root_key(site)[:4].hex()}"
+        self._site, self._settings, self._base = site, settings, f"badgegate-{state.short_id(site)}"
         self._position, self._sent = events.last_position(site), dict[str, str]()
         self._states = dict[str, dict[str, bool]]()
         self._refusal, self.client = "", Client(CallbackAPIVersion.VERSION2, reconnect_on_failure=False)

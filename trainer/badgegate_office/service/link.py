@@ -7,9 +7,9 @@ from contextlib import closing, suppress
 from badgegate.errors import LinkError, SiteError
 from badgegate.formats.events import Kind
 from badgegate_office.registry import alarms, events, state
-from badgegate_office.registry.doors import Door, all_doors, broker_of
+from badgegate_office.registry.doors import all_doors, broker_of
 from badgegate_office.registry.site import Site
-from badgegate_office.sync.broker import is_linked
+from badgegate_office.sync.broker import linked_doors
 from badgegate_office.sync.bundles import publish
 from badgegate_office.sync.delivery import finish_removals
 from badgegate_office.sync.exchange import Conversation
@@ -28,7 +28,7 @@ class Link:
 
     def keep(self, site: Site) -> None:
         """Stay connected until the broker or the doors change, or the connection fails."""
-        broker, doors = broker_of(site), _linked(site)
+        broker, doors = broker_of(site), linked_doors(site)
         if not (broker and doors):
             self.failure = ""
             return
@@ -36,7 +36,7 @@ class Link:
             with closing(Conversation(site, broker, doors, thorough=True, ask_all=True)) as conversation:
                 self.failure, undone, beat = "", None, time.monotonic()
                 conversation.call_all()
-                while broker_of(site) == broker and [each.key for each in _linked(site)] == [
+                while broker_of(site) == broker and [each.key for each in linked_doors(site)] == [
                     each.key for each in doors
                 ]:
                     if not self._listen(conversation):
@@ -52,7 +52,7 @@ class Link:
         """Raise one alarm for each door that has stopped answering. One that never has is not yet installed."""
         if time.monotonic() - self._started < SILENT_SECONDS or not broker_of(site):
             return
-        for door in _linked(site):
+        for door in linked_doors(site):
             if (
                 door.heard
                 and site.clock() - door.heard > SILENT_SECONDS
@@ -65,10 +65,6 @@ class Link:
         while time.monotonic() < until and not self._stopping.is_set():
             conversation.listen()
         return not self._stopping.is_set()
-
-
-def _linked(site: Site) -> list[Door]:
-    return [door for door in all_doors(site) if is_linked(site.door_folder(door.name))]
 
 
 def _tend(site: Site, conversation: Conversation, undone_before: object) -> object:

@@ -42,6 +42,10 @@ def is_linked(folder: DoorFolder) -> bool:
         return True
 
 
+def linked_doors(site: Site) -> list[Door]:
+    return [door for door in all_doors(site) if is_linked(site.door_folder(door.name))]
+
+
 def point_at(folder: DoorFolder, broker: Broker | None) -> None:
     folder.edit_config("mqtt", {"host": broker.host, "port": broker.port} if broker else None)
 

@@ -11,7 +11,7 @@ from badgegate_office.registry import doors, state
 from badgegate_office.registry.doors import Broker, Door, Removal, all_doors, broker_of
 from badgegate_office.registry.holders import Holder
 from badgegate_office.registry.site import Site
-from badgegate_office.sync.broker import is_linked, write_files
+from badgegate_office.sync.broker import linked_doors, write_files
 from badgegate_office.sync.bundles import publish
 from badgegate_office.sync.reports import ReportReader, report_files
 
@@ -128,7 +128,7 @@ def _reach_broker(site: Site, sync: Sync, reader: ReportReader, thorough: bool, 
     if not (broker := broker_of(site)):
         return
     for attempt in range(_ROUNDS):
-        linked = [door for door in all_doors(site) if is_linked(site.door_folder(door.name))]
+        linked = linked_doors(site)
         if state.read(site).unpublished or any(door.digest is None for door in linked):
             write_files(site)
             _publish(site, sync)

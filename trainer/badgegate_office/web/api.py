@@ -71,7 +71,7 @@ def _site(request: AnyRequest) -> Site:
 
 
 def _holder(site: Site, number: int) -> Holder:
-    if not (holder := holders.by_number(site, number) if 0 < number < 2**32 else None):
+    if not (holder := holders.by_typed_number(site, number)):
         raise SiteError(f"no one has the number {number}", ErrorCode.NO_SUCH_HOLDER)
     return holder
 

@@ -75,7 +75,7 @@ class Visit:
     def holder(self) -> Holder:
         """Return the holder whose number is in the address."""
         number = self.request.path_params["number"]
-        if not (holder := holders.by_number(self.site, number) if 0 < number < 2**32 else None):
+        if not (holder := holders.by_typed_number(self.site, number)):
             raise NotFoundException("No one has that number.")
         return holder
 

@@ -12,7 +12,7 @@ from badgegate_office.config.policy_file import PolicyFile, time_zones
 from badgegate_office.config.schedule import parse_schedule
 from badgegate_office.operations import access, people, policy, policy_edits
 from badgegate_office.registry import directory, groups
-from badgegate_office.registry.doors import all_doors
+from badgegate_office.registry.doors import names_in_service
 from badgegate_office.registry.operators import Role
 from badgegate_office.web.routes import Routes
 from badgegate_office.web.visit import FieldError, Reply, Visit
@@ -26,7 +26,7 @@ routes = Routes()
 @routes.get("/access", Role.VIEWER)
 def rules(visit: Visit, review: PolicyFile | None = None) -> Reply:
     site, editing = visit.site, "rules" in visit.form
-    draft = _typed(visit) if editing else _applied(site.policy, _doors(visit))
+    draft = _typed(visit) if editing else _applied(site.policy, names_in_service(site))
     bits, members = groups.group_bits(site), directory.count_by_groups(site)
     names = dict.fromkeys([*bits, *site.policy.all_groups, *draft["groups"]])
     return visit.page(
@@ -35,7 +35,7 @@ def rules(visit: Visit, review: PolicyFile | None = None) -> Reply:
         version=visit.text("version") if editing and not review else policy_edits.version_of(site),
         overtaken=editing and visit.text("version") != policy_edits.version_of(site),
         groups={name: sum(people for mask, people in members.items() if mask & bits.get(name, 0)) for name in names},
-        doors=_doors(visit),
+        doors=names_in_service(site),
         time_zones=time_zones(),
         file_edits=policy_edits.unapplied_edits(site),
         effects=access.effects_of(site, review) if review else None,
@@ -80,11 +80,7 @@ def ask(visit: Visit) -> Reply:
         if holder := visit.parsed("who", lambda text: people.only_match(site, text)):
             site.midnight(moment.date())  # This refuses a year that is out of range.
             answer = access.may_pass(site, holder.id, visit.text("door"), moment.replace(tzinfo=site.zone).timestamp())
-    return visit.page("ask", holder=holder, answer=answer, doors=_doors(visit))
-
-
-def _doors(visit: Visit) -> list[str]:
-    return [door.name for door in all_doors(visit.site) if not door.removal]
+    return visit.page("ask", holder=holder, answer=answer, doors=names_in_service(site))
 
 
 def _applied(applied: PolicyFile, doors: list[str]) -> Draft:

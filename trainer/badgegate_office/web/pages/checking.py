@@ -8,7 +8,7 @@ from litestar.concurrency import sync_to_thread
 from badgegate.reasons import Reason
 from badgegate.vision.images import decode_picture
 from badgegate_office.operations.access import check_card
-from badgegate_office.registry.doors import all_doors
+from badgegate_office.registry.doors import names_in_service
 from badgegate_office.registry.operators import Role
 from badgegate_office.registry.site import Site
 from badgegate_office.web import security, wording
@@ -22,7 +22,7 @@ routes = Routes()
 
 @routes.get("/check", Role.RECEPTION)
 def checkpoint(visit: Visit) -> Reply:
-    return visit.page("check", doors=[door.name for door in all_doors(visit.site) if not door.removal])
+    return visit.page("check", doors=names_in_service(visit.site))
 
 
 @post(
