@@ -20,7 +20,8 @@ from badgegate_host.folder import DoorFolder
 from badgegate_office.operations import links, notifying, people, remote
 from badgegate_office.operations.backup import restore_backup, write_backup
 from badgegate_office.registry import alarms, destinations, events, preferences
-from badgegate_office.registry.doors import broker_of, find_door
+from badgegate_office.registry.broker import broker_of
+from badgegate_office.registry.doors import find_door
 from badgegate_office.registry.holders import find
 from badgegate_office.registry.preferences import HomeAssistant
 from badgegate_office.registry.site import Site

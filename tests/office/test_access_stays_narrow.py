@@ -11,6 +11,7 @@ import pytest
 
 from badgegate.errors import BundleError, ErrorCode, SiteError
 from badgegate.formats.events import Event, Kind
+from badgegate.vision.images import decode_colour
 from badgegate_door.cli import main as door_command
 from badgegate_door.runtime.situation import verifier_and_situation
 from badgegate_door.storage.event_log import LogWriter
@@ -18,7 +19,7 @@ from badgegate_door.storage.usb import exchange
 from badgegate_host import files
 from badgegate_office.issuing.request import Request
 from badgegate_office.operations import cards, doors, keys, people, policy, sites
-from badgegate_office.operations.events import read_events
+from badgegate_office.operations.records import read_events
 from badgegate_office.operations.status import site_status
 from badgegate_office.registry import groups
 from badgegate_office.registry.holders import card_files, find
@@ -294,3 +295,33 @@ def test_status_shows_a_clock_that_is_wrong_or_missing_at_a_door_on_sticks(site,
     exchange(door, tmp_path / "stick", clock_trusted=False)
     read_events(site, [tmp_path / "stick"])
     assert site_status(site).doors[0].door.faults == ("clock-untrusted",)
+
+
+def test_a_restored_sites_new_group_does_not_pass_for_the_one_that_had_its_bit(
+    site, portrait, apply, walk, answer, backup
+):
+    restore = backup()
+    apply(ONLY("laboratory"), whole=True)
+    assert walk(site) == "current"
+    with restore() as restored:
+        for number in range(28):  # Only the laboratory's bit is left.
+            free = ~sum(groups.group_bits(restored).values()) & ~groups.group_bits(site)["laboratory"]
+            groups.add(restored, f"group {number}", free & -free, 0)
+        issued = cards.issue(with_clock(restored, 30), Request("cy", "Cy Intern", portrait(3), groups=["interns"]))
+        assert groups.group_bits(restored)["interns"] == groups.group_bits(site)["laboratory"]
+    assert answer(decode_colour(issued.files[0].read_bytes())) == "wrong-door"
+
+
+def test_a_restored_sites_new_group_counts_by_bundle_and_then_on_cards(site, portrait, walk, answer, backup):
+    def issue(name, seed):
+        issued = cards.issue(restored, Request(name, name, portrait(seed), groups=["interns"]))
+        return decode_colour(issued.files[0].read_bytes()), issued.delivery and issued.delivery.waiting
+
+    with backup()() as restored:
+        (restored.path / "policy.toml").write_text(ONLY("interns"))
+        policy.apply_policy(restored)
+        first, waiting = issue("cy", 3)
+        assert waiting == ["main"] and people.show_person(restored, "cy").person.groups == ["interns"]
+        assert (walk(restored), answer(first)) == ("current", "ok")
+        second, waiting = issue("di", 4)
+        assert (waiting, answer(second)) == (None, "ok")

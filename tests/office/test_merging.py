@@ -8,7 +8,7 @@ from badgegate_door.storage.report import full_report
 from badgegate_door.storage.usb import exchange
 from badgegate_office.operations import people
 from badgegate_office.operations.doors import export_bundles
-from badgegate_office.operations.events import read_events
+from badgegate_office.operations.records import read_events
 from badgegate_office.operations.status import BundleState, site_status
 from badgegate_office.registry.holders import find
 from badgegate_office.registry.site import Site

@@ -35,7 +35,7 @@ from badgegate_door.storage.event_log import LogWriter, read_log
 from badgegate_host.folder import DoorFolder
 from badgegate_host.logins import Login, topic, user_of
 from badgegate_host.mqtt import Connection
-from badgegate_office.registry.doors import broker_of
+from badgegate_office.registry.broker import broker_of
 from badgegate_office.registry.site import Site
 from badgegate_office.service import broker as built_in
 from badgegate_office.sync import exchange

@@ -8,7 +8,7 @@ import pytest
 
 from badgegate.formats.events import Event, Kind
 from badgegate.formats.reports import LiveStatus, Report
-from badgegate_office.registry.doors import broker_of
+from badgegate_office.registry.broker import broker_of
 from badgegate_office.registry.events import received
 from badgegate_office.sync import mosquitto
 from badgegate_office.sync.reports import ReportReader

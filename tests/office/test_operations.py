@@ -9,7 +9,7 @@ import pytest
 
 import badgegate_office
 from badgegate.errors import ErrorCode, SiteError
-from badgegate_office.issuing.issuer import render
+from badgegate_office.issuing.rendering import render
 from badgegate_office.issuing.request import Request
 from badgegate_office.operations import cards, doors, people, printing, sites
 from badgegate_office.registry.site import Site

@@ -11,7 +11,7 @@ from badgegate.vision.geometry import CARD_MM, DOTS_PER_MM
 from badgegate.vision.images import decode_colour
 from badgegate_office.config.settings import GroupLook
 from badgegate_office.issuing.card_files import card_text_for, design_checksum, particulars_of
-from badgegate_office.operations import printing
+from badgegate_office.operations import print_files, test_sheet
 from badgegate_office.operations.cards import issue_visitor
 from badgegate_office.registry.holders import all_holders, card_files, find
 from badgegate_trainer.cards.sheets import PAPERS
@@ -77,7 +77,7 @@ def test_new_prints_each_card_once_and_overwrites_nothing(site, command, printed
 
 
 def test_a_long_run_is_split(printed, monkeypatch, tmp_path):
-    monkeypatch.setattr(printing, "CARDS_PER_FILE", 1)
+    monkeypatch.setattr(print_files, "CARDS_PER_FILE", 1)
     assert printed("print", "--out", tmp_path / "all.pdf") == [str(tmp_path / "all.pdf"), str(tmp_path / "all-2.pdf")]
 
 
@@ -104,7 +104,7 @@ def test_the_test_sheet_has_a_card_that_opens_and_one_that_does_not(site, comman
 
 
 def test_the_test_sheet_alters_no_real_face(printed, monkeypatch):
-    monkeypatch.delattr(printing, "face_swap")
+    monkeypatch.delattr(test_sheet, "face_swap")
     words = text(*printed("print", "--test"))
     assert words.count("Ann Example") == 1 and words.count("Must be refused") == 2
 
@@ -167,7 +167,7 @@ def test_a_card_printer_gets_each_back_after_its_front(printed):
 
 
 def test_only_the_first_file_of_a_long_run_starts_late(printed, monkeypatch):
-    monkeypatch.setattr(printing, "CARDS_PER_FILE", 10)
+    monkeypatch.setattr(print_files, "CARDS_PER_FILE", 10)
     assert ["Bob" in text(path) for path in printed("print", "--start", 10)] == [False, True]
 
 

@@ -8,8 +8,8 @@ from badgegate.formats.events import Event, Kind
 from badgegate_office.operations import people
 from badgegate_office.operations import purge as purging
 from badgegate_office.operations.cards import issue_visitor, reissue
-from badgegate_office.operations.events import acknowledge
 from badgegate_office.operations.purge import Purged, plan_purge, purge
+from badgegate_office.operations.records import acknowledge
 from badgegate_office.registry import audit, cards, events, holders, spans
 from badgegate_office.registry.alarms import open_alarms
 from badgegate_office.sync.bundles import stale_doors

@@ -18,8 +18,8 @@ from click.testing import CliRunner
 from badgegate.formats.events import Event, Kind
 from badgegate_office.cli import main
 from badgegate_office.operations import people
-from badgegate_office.operations.events import acknowledge
 from badgegate_office.operations.periods import Moment
+from badgegate_office.operations.records import acknowledge
 from badgegate_office.registry import doors, events, paging, spans
 from badgegate_office.registry.alarms import Alarm, open_alarms
 from badgegate_office.registry.events import Selection, entries

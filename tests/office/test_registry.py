@@ -8,7 +8,9 @@ import pytest
 from badgegate.errors import SiteError
 from badgegate_host import files
 from badgegate_office.issuing.card_files import is_written, write_card_files
-from badgegate_office.issuing.issuer import Issuer, render
+from badgegate_office.issuing.planning import Planner
+from badgegate_office.issuing.recording import Recorder
+from badgegate_office.issuing.rendering import render
 from badgegate_office.issuing.request import renewal
 from badgegate_office.operations import people
 from badgegate_office.operations.cards import reissue
@@ -24,8 +26,8 @@ def live_cards(site, holder):
 
 
 def made_for_ann(site):
-    issuer, ann = Issuer(site), find(site, "ann")
-    return issuer, render(issuer.plan(renewal(site, ann), ann))
+    ann = find(site, "ann")
+    return Recorder(site), render(Planner(site).plan(renewal(site, ann), ann))
 
 
 def test_a_kill_at_any_step_of_a_reissue_leaves_one_live_recorded_card(site, tmp_path, monkeypatch):
@@ -55,18 +57,18 @@ def test_a_kill_at_any_step_of_a_reissue_leaves_one_live_recorded_card(site, tmp
 
 @pytest.mark.parametrize("rival", ["revoke", "reissue"])
 def test_of_two_commands_about_one_card_the_later_gives_way(site, command, rival):
-    issuer, made = made_for_ann(site)
+    recorder, made = made_for_ann(site)
     command(rival, site.path, "ann")
     with pytest.raises(SiteError, match="meanwhile"), publishing(site):
-        issuer.record(made, revive=True)
+        recorder.record(made, revive=True)
     assert live_cards(site, find(site, "ann")) == (rival == "reissue")
 
 
 def test_the_files_of_a_card_that_was_forgotten_meanwhile_are_not_written(site, command):
-    issuer, made = made_for_ann(site)
-    issuer.record(made, revive=True)
+    recorder, made = made_for_ann(site)
+    recorder.record(made, revive=True)
     command("forget", site.path, "ann", "--yes")
-    write_card_files(site, made.claims.holder, made.claims.issued, made.files)
+    write_card_files(site, made.plan.claims.holder, made.plan.claims.issued, made.files)
     assert not card_files(site, "ann")[0].exists()
 
 

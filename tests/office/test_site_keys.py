@@ -6,6 +6,8 @@ from badgegate.verifier import Verifier
 from badgegate_door.cli import main as door_command
 from badgegate_door.storage.usb import exchange
 from badgegate_office.cli import prompts
+from badgegate_office.issuing.request import Request
+from badgegate_office.operations import cards, keys, people
 from badgegate_office.registry.holders import card_files, find
 from badgegate_office.registry.site import Site
 
@@ -101,3 +103,13 @@ def test_a_trial_on_the_laptop_confirms_nothing_about_the_wall(site, command):
     command("run", site.door_folder("main").path, "--frames", frames, "--mock-pins", program=door_command)
     assert "Ann Example" in command("log", site.path)
     assert "main still accepts" in command("status", site.path)
+
+
+def test_a_card_that_awaits_its_handover_keeps_its_model(site, quick_training, portrait, card, reason):
+    old = card("ann")
+    people.revoke(site, "bob")
+    keys.train_model(site)
+    keys.switch_keys(site)
+    cards.issue(site, Request("ann", role="Head"))
+    assert (reason(old), reason(card("ann"))) == ("ok", "ok")
+    assert [each.id for each in keys.stopped_by_retiring(site, "model", 1)] == ["ann"]

@@ -9,7 +9,8 @@ from unittest.mock import Mock, patch
 
 from badgegate.formats import credential
 from badgegate.formats.model import Model
-from badgegate_office.issuing.issuer import Plan, RenderedCard
+from badgegate_office.issuing.planning import RenderJob
+from badgegate_office.issuing.rendering import RenderedCard
 from badgegate_trainer.cards.render import CardFiles
 from badgegate_trainer.training.recipe import RECIPE
 from badgegate_trainer.training.trained import Calibration, Trained
@@ -32,7 +33,7 @@ def stand_ins(seed: int) -> dict[str, object]:
         "secrets.randbelow": random.randrange,
         "badgegate.pin.stretch": _stretch,
         "badgegate.verifier.hasher_for": lambda _: SimpleNamespace(check_known_answer=lambda: None),
-        "badgegate_office.issuing.issuer.SiteDuplicates": Mock(),
+        "badgegate_office.issuing.recording.SiteDuplicates": Mock(),
         "badgegate_office.operations.cards.render": _sign_without_drawing,
         "badgegate_office.registry.archive.WORK_FACTOR": 1,
         "badgegate_office.sync.mosquitto._ROUNDS": 1,
@@ -43,19 +44,6 @@ def _stretch(pin: str, holder: int, salt: bytes) -> bytes:
     return hashlib.sha256(salt + holder.to_bytes(4) + pin.encode()).digest()
 
 
-def _sign_without_drawing(plan: Plan) -> RenderedCard:
-    code, files = credential.write_code(plan.claims, plan.signer.private_key), CardFiles(b"png", b"pdf")
-    return RenderedCard(
-        plan.id,
-        plan.before,
-        plan.claims,
-        plan.card_text,
-        None,
-        b"jpeg",
-        [b""],
-        code,
-        files,
-        plan.withdraws_leaving,
-        plan.routine,
-        grey=False,
-    )
+def _sign_without_drawing(job: RenderJob) -> RenderedCard:
+    code = credential.write_code(job.plan.claims, job.signer.private_key)
+    return RenderedCard(job.plan, None, b"jpeg", [b""], code, CardFiles(b"png", b"pdf"))

@@ -7,7 +7,8 @@ from datetime import timedelta
 
 from badgegate_office.operations import backup, keys, sites
 from badgegate_office.operations.status import site_status
-from badgegate_office.registry.doors import all_doors, broker_of
+from badgegate_office.registry.broker import broker_of
+from badgegate_office.registry.doors import all_doors
 from badgegate_office.registry.holders import Holder, all_holders
 from badgegate_office.registry.site import POLICY, Site
 from stress.histories import acts

@@ -16,7 +16,7 @@ from badgegate.formats.doorkey import DoorKey
 from badgegate_door.storage import usb
 from badgegate_host.folder import BUNDLE_SUFFIX, DoorFolder
 from badgegate_office.operations.doors import export_bundles
-from badgegate_office.operations.events import read_events
+from badgegate_office.operations.records import read_events
 from badgegate_office.registry.doors import Door
 from badgegate_office.registry.site import Site
 from badgegate_office.sync.broker import is_linked

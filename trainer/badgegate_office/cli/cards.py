@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import click
 
 from badgegate_office.cli import prompts
-from badgegate_office.cli.output import count, fail_on, first_few, print_delivery, print_new_groups, print_problems
+from badgegate_office.cli.output import fail_on, first_few, print_delivery, print_new_groups, print_problems
 from badgegate_office.cli.prompts import (
     DAY,
     PATH,
@@ -19,6 +19,7 @@ from badgegate_office.cli.prompts import (
     yes_option,
 )
 from badgegate_office.config.names import group_list
+from badgegate_office.formatting import count
 from badgegate_office.registry.site import Site
 from badgegate_trainer import progress
 
@@ -213,15 +214,14 @@ def _print_issued(site: Site, issued: "Issued") -> None:
 
 def _reissue_outdated(site: Site, yes: bool) -> None:
     from badgegate_office.operations import cards
-    from badgegate_office.registry.doors import broker_of
+    from badgegate_office.registry.broker import broker_of
 
     if not (holders := cards.outdated_holders(site)):
         click.echo("Every working card uses the current key and model; `badgegate keys` shows any that are waiting.")
         return
+    warning = "Linked doors will refuse them at once. " if broker_of(site) else ""
     question = f"Revoke {count(len(holders), 'card')}, and make new ones to print?"
-    prompts.confirm(
-        f"{first_few(holders)}\n{'Linked doors will refuse them at once. ' * bool(broker_of(site))}{question}", yes
-    )
+    prompts.confirm(f"{first_few(holders)}\n{warning}{question}", yes)
     reissued = cards.reissue_many(site, holders, progress.bar)
     click.echo(f"Issued {count(reissued.count, 'card')}. Next: badgegate print {site.path} --new")
     print_problems(reissued.problems)

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from badgegate_office.cli.output import count
 from badgegate_office.cli.prompts import PATH, open_site
+from badgegate_office.formatting import count
 
 
 @click.command()

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 import click
 
 from badgegate_office.cli import prompts
-from badgegate_office.cli.output import count, first_few, print_delivery, print_new_logins, table
+from badgegate_office.cli.listing import table
+from badgegate_office.cli.output import first_few, print_delivery, print_new_logins
 from badgegate_office.cli.prompts import changing_site_argument, site_argument, yes_option
+from badgegate_office.formatting import count
 from badgegate_office.registry.keys import KINDS, KeyVersion, Kind
 from badgegate_office.registry.site import Site
 from badgegate_trainer import progress
@@ -131,7 +133,7 @@ def _remark(version: KeyVersion, weak_models: set[int]) -> str:
         "checks neither tone nor colour": version.kind == "model" and version.number in weak_models,
     }
     found = ", and ".join(flaw for flaw, present in flaws.items() if present)
-    first = "train another, " * (version.state == "current")
+    first = "train another, " if version.state == "current" else ""
     return found and f"{found}: {first}reissue its cards, then retire it"
 
 

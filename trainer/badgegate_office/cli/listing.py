@@ -9,17 +9,16 @@ from itertools import chain, islice
 
 import click
 
-from badgegate_office.config.names import printable
-from badgegate_office.config.spreadsheet import csv_chunks
+from badgegate_office.formatting import csv_chunks, printable
 
 _ROWS_AT_ONCE = 500
 _WIDEST_COLUMN = 40
 """A longer cell is printed whole, but does not push the other rows apart."""
 
 
-def stream_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print plain columns, which are as wide as the rows so far have needed."""
-    widths, remaining = [0] * len(header), chain([header], rows)
+    widths, remaining = [0] * len(header), (list(map(str, row)) for row in chain([header], rows))
     while page := list(islice(remaining, _ROWS_AT_ONCE)):
         needed = (min(max(map(len, column)), _WIDEST_COLUMN) for column in zip(*page, strict=True))
         widths = [max(pair) for pair in zip(widths, needed, strict=True)]

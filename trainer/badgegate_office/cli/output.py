@@ -1,20 +1,19 @@
 """What several commands print."""
 
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import click
 
 from badgegate_office.cli.remedies import describe
-from badgegate_office.config.names import printable
-from badgegate_office.config.spreadsheet import shown_time
+from badgegate_office.formatting import printable, shown_time
 from badgegate_office.registry.site import Site
 
 if TYPE_CHECKING:
     from badgegate_office.issuing.card_files import Problem
     from badgegate_office.registry.alarms import Alarm
-    from badgegate_office.registry.doors import Broker
+    from badgegate_office.registry.broker import Broker
     from badgegate_office.sync.delivery import Delivery, Sync
 
 
@@ -81,17 +80,6 @@ def describe_alarm(site: Site, alarm: "Alarm") -> str:
     repeats = f" {alarm.count:,} times, last" if alarm.count > 1 else ""
     when = shown_time(alarm.time, site.zone, alarm.clock_trusted)
     return f"{alarm.kind} at {alarm.door or 'the office'}{repeats} on {when}"
-
-
-def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    """Print plain columns. rich takes seconds over thousands of rows."""
-    cells = [header, *([printable(str(cell)) for cell in row] for row in rows)]
-    line = "  ".join(f"{{:<{max(map(len, column))}}}" for column in zip(*cells, strict=True))
-    click.echo("\n".join(line.format(*row).rstrip() for row in cells))
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def first_few(items: Sequence[object], most: int = 10) -> str:

@@ -5,7 +5,8 @@ from datetime import date
 import click
 
 from badgegate_office.cli import prompts
-from badgegate_office.cli.output import print_delivery, print_new_groups, table
+from badgegate_office.cli.listing import table, write_csv
+from badgegate_office.cli.output import print_delivery, print_new_groups
 from badgegate_office.cli.prompts import DAY, changing_site_argument, csv_option, id_argument, site_argument, yes_option
 from badgegate_office.config.names import group_list
 from badgegate_office.registry.site import Site
@@ -19,7 +20,6 @@ def list_holders(site: Site, as_csv: bool) -> None:
 
     NUMBER is what doors log, and what to enter in an access panel.
     """
-    from badgegate_office.cli.listing import write_csv
     from badgegate_office.operations import people
 
     rows = [
@@ -133,7 +133,7 @@ def pin(site: Site, identifier: str, remove: bool) -> None:
     from badgegate_office.operations import people
 
     holder = people.show_person(site, identifier).person.holder
-    prompts.unlock(site)
+    site.require_keys()
     digits = None if remove else prompts.secret(f"PIN for {holder}", new=True).strip()
     change = people.set_pin(site, identifier, digits)
     click.echo(f"{change.holder} has {'no' if remove else 'a new'} PIN.")

@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from badgegate_office.cli.output import count, fail_on, first_few
+from badgegate_office.cli.output import fail_on, first_few
 from badgegate_office.cli.prompts import PATH, column_option, encoding_option, photos_option, site_argument
+from badgegate_office.formatting import count
 from badgegate_office.registry.site import Site
 from badgegate_trainer import progress
 
 if TYPE_CHECKING:
-    from badgegate_office.operations.printing import Printed
+    from badgegate_office.operations.print_files import Printed
 
 out_option = click.option("--out", type=PATH, help="The PDF to write. The default is a new one in SITE/print.")
 
@@ -48,14 +49,14 @@ def print_cards(
     out: Path | None,
 ) -> None:
     """Make a PDF of the working cards, or of those named."""
-    from badgegate_office.operations import printing
+    from badgegate_office.operations import printing, test_sheet
 
     if test and (new or identifiers):
         raise click.UsageError("--test chooses its own cards; give no ID and no --new.")
     if test and (backs or start != 1):
         raise click.UsageError("--test fills one side of a new sheet; give no --start and no --backs.")
     if test:
-        printed = printing.print_test_sheet(site, paper, out, progress.bar)
+        printed = test_sheet.print_test_sheet(site, paper, out, progress.bar)
     else:
         printed = printing.print_cards(site, identifiers, paper, new, out, progress.bar, start, backs)
     if printed.redrawn:
@@ -94,7 +95,7 @@ def contact_sheet(
 ) -> None:
     """Make a PDF of every portrait and name, to check before printing."""
     from badgegate_office.cli.roster import open_roster
-    from badgegate_office.operations.printing import print_contact_sheet
+    from badgegate_office.operations.contact_sheet import print_contact_sheet
 
     printed = print_contact_sheet(
         site, open_roster(site, roster, encoding, photos, columns) if roster else None, out, progress.bar

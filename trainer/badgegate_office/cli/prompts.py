@@ -29,11 +29,14 @@ def query_clock(site: Site) -> Site:
     """Ask about a clock that is far from the site's last change. With no one to ask, it stays in doubt."""
     from badgegate_office.operations.sites import confirm_clock
 
-    question = f"The clock may be wrong: {site.describe_clock()}. Is {site.today()} today's date?"
-    if site.clock_is_doubtful() and sys.stdin.isatty() and click.confirm(question, err=True):
+    if site.clock_is_doubtful() and sys.stdin.isatty() and click.confirm(clock_question(site), err=True):
         confirm_clock(site)
     warn_of_clock(site)
     return site
+
+
+def clock_question(site: Site) -> str:
+    return f"The clock may be wrong: {site.describe_clock()}. Is {site.today()} today's date?"
 
 
 def warn_of_clock(site: Site) -> None:
@@ -49,11 +52,6 @@ def signing_passphrase() -> str:
     return secret("Passphrase of the signing keys", PASSPHRASE)
 
 
-def unlock(site: Site) -> None:
-    """Ask for the signing keys' passphrase now, so that it comes before a command's other questions."""
-    _ = site.vault
-
-
 DAY = click.types.FuncParamType(_day)
 DAY.name = "YYYY-MM-DD"
 PATH = click.Path(path_type=Path)
@@ -63,7 +61,7 @@ site_argument = click.argument(
 changing_site_argument = click.argument(
     "site", type=PATH, callback=lambda context, _, path: query_clock(context.with_resource(open_site(path)))
 )
-"""For commands that sign something."""
+"""This is for commands that sign something, which first query a doubtful clock."""
 id_argument = click.argument("identifier", metavar="ID")
 encoding_option = click.option(
     "--encoding", help="The encoding of a CSV roster whose names come out garbled, such as cp1250."

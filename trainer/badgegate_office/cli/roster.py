@@ -7,7 +7,8 @@ from pathlib import Path
 
 import click
 
-from badgegate_office.cli.output import count, first_few, print_delivery, print_new_groups, print_problems
+from badgegate_office.cli.output import first_few, print_delivery, print_new_groups, print_problems
+from badgegate_office.formatting import count
 from badgegate_office.issuing.card_files import Problem
 from badgegate_office.operations.people import revoke_many
 from badgegate_office.operations.roster import Report, import_roster, preview_roster, read_roster

@@ -31,7 +31,8 @@ def describe_rules(policy: PolicyFile, door: str) -> str:
         lines.append(f"with a PIN, except {', '.join(own.pin_free_hours)}" if own.pin_free_hours else "with a PIN")
     if own.unlocked_hours:
         lines.append(f"and stays unlocked after the first card in {', '.join(own.unlocked_hours)}")
-    lines += ["and to remote orders"] * own.remote
+    if own.remote:
+        lines.append("and to remote orders")
     lines += [f"unlocking for at least {each.seconds:g} s for {', '.join(each.groups)}" for each in policy.strike]
     return "\n  ".join([f"{door} opens to", *lines])
 
@@ -41,8 +42,11 @@ def _compiled_lines(policy: Policy, bits: dict[str, int]) -> list[str]:
         return ", ".join(name for name, bit in bits.items() if bit & mask) or "a group that the site has lost"
 
     lines = [f"{names(each.groups)}: {_hours(each.hours)}" for each in policy.access if each.hours != ()] or ["no one"]
-    lines += ["with a PIN"] * bool(policy.pin_salt)
-    return lines + [f"in a lockdown: {names(policy.lockdown_groups)}"] * bool(policy.lockdown_groups)
+    if policy.pin_salt:
+        lines.append("with a PIN")
+    if policy.lockdown_groups:
+        lines.append(f"in a lockdown: {names(policy.lockdown_groups)}")
+    return lines
 
 
 def _hours(schedule: Schedule | None) -> str:

@@ -69,7 +69,7 @@ def clock(site: Site, yes: bool) -> None:
     if not site.clock_is_doubtful():
         click.echo(f"The clock is not in doubt: {site.describe_clock()}.")
         return
-    prompts.confirm(f"The clock may be wrong: {site.describe_clock()}. Is {site.today()} today's date?", yes)
+    prompts.confirm(prompts.clock_question(site), yes)
     sites.confirm_clock(site)
     click.echo("The clock is believed from now on.")
 
@@ -84,6 +84,6 @@ def passphrase(site: Site, remove: bool) -> None:
     """
     from badgegate_office.operations import sites
 
-    prompts.unlock(site)
+    site.require_keys()
     sites.set_passphrase(site, None if remove else prompts.secret("New passphrase", prompts.NEW_PASSPHRASE, new=True))
     click.echo("The signing keys have no passphrase." if remove else "The passphrase is set. Nothing can recover it.")

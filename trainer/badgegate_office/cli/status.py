@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 import click
 
 from badgegate.faults import describe_door_fault
-from badgegate_office.cli.output import count, describe_alarm, first_few, print_sync, table
+from badgegate_office.cli.listing import table
+from badgegate_office.cli.output import describe_alarm, first_few, print_sync
 from badgegate_office.cli.prompts import site_argument, warn_of_clock
+from badgegate_office.formatting import count
 from badgegate_office.registry.site import Site
 
 if TYPE_CHECKING:
@@ -125,5 +127,8 @@ def _health(view: "Status", each: "DoorStatus") -> str:
     faults = view.sync.health.get(each.door.name, each.door.faults)
     if faults is None:
         return "NO ANSWER"
-    working = "OK" if each.door.name in view.sync.health else "not linked" * bool(view.sync.health)
-    return ", ".join(map(describe_door_fault, faults)) or working
+    if faults:
+        return ", ".join(map(describe_door_fault, faults))
+    if each.door.name in view.sync.health:
+        return "OK"
+    return "not linked" if view.sync.health else ""

@@ -12,15 +12,8 @@ _DEVICE = re.compile(r"(con|prn|aux|nul|com\w|lpt\w) *(\.|$)", re.IGNORECASE)
 
 
 def tidy(text: str) -> str:
-    """On one line, with accents composed."""
+    """Return the text on one line, with its accents composed."""
     return unicodedata.normalize("NFC", " ".join(text.split()))
-
-
-def printable(text: str) -> str:
-    """Blank out control characters, so that a door's report cannot steer a terminal."""
-    return (
-        text if text.isprintable() else "".join(" " if each < " " or "\x7f" <= each < "\xa0" else each for each in text)
-    )
 
 
 def holder_id(text: str) -> str:
@@ -35,7 +28,7 @@ def holder_id(text: str) -> str:
 
 
 def folded(identifier: str) -> str:
-    """The same for two ids that some file system would take for one."""
+    """Return a form that is the same for any two ids that some file system would take for one."""
     return unicodedata.normalize("NFKC", tidy(identifier)).upper().casefold()
 
 
@@ -53,7 +46,7 @@ def safe_file_name(text: str) -> str:
 
 
 def file_stem(identifier: str) -> str:
-    """Different for different ids, and never a path: all but letters, digits and a few marks is percent-encoded."""
+    """Return a name that differs for different ids, and is never a path. Unsafe characters are percent-encoded."""
     stem = "".join(each if each.isalnum() or each in " -_.@+" else _escaped(each) for each in identifier)
     return _escaped(stem[0]) + stem[1:] if stem[0] in ".-" or _DEVICE.match(stem) else stem
 

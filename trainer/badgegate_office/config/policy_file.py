@@ -11,6 +11,7 @@ from msgspec import Meta, Struct
 
 from badgegate.errors import ConfigError
 from badgegate.policy import LONGEST_STRIKE_SECONDS, Access, Policy, Schedule
+from badgegate_office.config.calendar import DAY_SECONDS
 from badgegate_office.config.names import group_name
 from badgegate_office.config.schedule import parse_schedule
 
@@ -20,7 +21,7 @@ _Some = Annotated[tuple[str, ...], Meta(min_length=1)]
 class Rule(Struct, frozen=True, forbid_unknown_fields=True):
     groups: _Some
     doors: _Some | None = None
-    """None is every door."""
+    """None means every door."""
     hours: _Some | None = None
 
     def __post_init__(self) -> None:
@@ -31,7 +32,7 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Strike(Struct, frozen=True, forbid_unknown_fields=True):
-    """Apart from the rules, so that giving someone longer to open a door never lets them in."""
+    """A longer time to open a door. It is apart from the rules, so that it never lets anyone in."""
 
     groups: _Some
     seconds: Annotated[float, Meta(ge=0.1, le=LONGEST_STRIKE_SECONDS)]
@@ -59,7 +60,7 @@ class PolicyFile(Struct, frozen=True, forbid_unknown_fields=True):
     groups: tuple[str, ...] = ()
     lockdown_groups: tuple[str, ...] = ()
     screen_groups: tuple[str, ...] = ()
-    travel_seconds: Annotated[int, Meta(ge=0, le=24 * 3600)] = 120
+    travel_seconds: Annotated[int, Meta(ge=0, le=DAY_SECONDS)] = 120
     allow: tuple[Rule, ...] = ()
     strike: tuple[Strike, ...] = ()
     door: tuple[DoorRules, ...] = ()
@@ -72,7 +73,7 @@ class PolicyFile(Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError(f"door: expected one [[door]] table for {min(twice)}, not several")
 
     def check(self, doors: Collection[str], groups: Collection[str]) -> None:
-        """A misspelt name would otherwise shut people out, or leave a door without its PIN."""
+        """Refuse an unknown door or group, since a misspelt one would shut people out or leave a door without PINs."""
         _expect(map(group_name, self.lockdown_groups), groups, "lockdown_groups", "group")
         _expect(map(group_name, self.screen_groups), groups, "screen_groups", "group")
         doors = [name.lower() for name in doors]
@@ -131,7 +132,7 @@ class PolicyFile(Struct, frozen=True, forbid_unknown_fields=True):
 
 @cache
 def time_zones() -> list[str]:
-    """ZoneInfo would also take "localtime", and on a Mac "europe/london", which a door would not."""
+    """Return the names that every door knows. ZoneInfo would also take "localtime", and on a Mac "europe/london"."""
     return sorted(resources.files("tzdata").joinpath("zones").read_text("ascii").split())
 
 

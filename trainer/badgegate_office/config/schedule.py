@@ -11,7 +11,7 @@ _DASHES = str.maketrans("\u2013\u2014", "--")
 
 
 def parse_schedule(text: str) -> Schedule:
-    """An end before the start is on the next day. Raises ValueError."""
+    """Return a span for each day that the text names. An end before the start is on the next day. Raises ValueError."""
     if len(text) > 200 or not (parts := _FORM.fullmatch(" ".join(text.lower().translate(_DASHES).split()))):
         raise ValueError(f'expected days and 24-hour times such as "mon-fri 07:30-18:00", not {text[:200]!r}')
     start, end = _minutes(parts[2], parts[3]), _minutes(parts[4], parts[5])

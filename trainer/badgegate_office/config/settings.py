@@ -1,5 +1,6 @@
 """site.toml: how the cards look."""
 
+from pathlib import Path
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
@@ -26,7 +27,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
     organisation: Annotated[str, Meta(max_length=limits.NAME_CHARACTERS)]
     colour: HexColour
     logo: str | None = None
-    """Relative to the site's folder."""
+    """This path starts from the site's folder."""
     layout: Literal["landscape", "upright"] = "landscape"
     portraits: Literal["colour", "grey"] = "colour"
     format: Literal[1] = 1
@@ -40,3 +41,7 @@ class Settings(Struct, frozen=True, forbid_unknown_fields=True):
         names = [group_name(each.name) for each in self.group]
         if twice := [name for name in names if names.count(name) > 1]:
             raise ValueError(f"two [[group]] tables have the name {twice[0]!r}; join them")
+
+    def logo_in(self, folder: Path) -> Path | None:
+        """Return the logo's path, given the site's folder. It may have been typed with Windows' backslashes."""
+        return folder / self.logo.replace("\\", "/") if self.logo else None

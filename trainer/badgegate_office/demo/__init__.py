@@ -57,7 +57,7 @@ def run_demo(out: Path, photo: Path | None, say: Say) -> None:
 
 
 def _save(filmed: list[Colour], folder: Path, stem: str) -> list[Path]:
-    """An empty second follows each card, so that the whole folder also plays as six presentations."""
+    """Save the frames and then an empty second, so that the whole folder also plays as six presentations."""
     folder.mkdir(exist_ok=True)
     recording = [*filmed, *[np.full_like(filmed[0], 128)] * _EMPTY_FRAMES]
     paths = [folder / f"{stem}-{number:02}.jpg" for number in range(len(recording))]
@@ -67,13 +67,13 @@ def _save(filmed: list[Colour], folder: Path, stem: str) -> list[Path]:
 
 
 def _present(folder: DoorFolder, pictures: list[Path], say: Say) -> Event | None:
-    """The door's last decision."""
+    """Play the pictures to a real door, and return its last decision."""
     decisions: list[Event] = []
 
     def hear(event: Event) -> None:
         if event.kind in (Kind.GRANTED, Kind.REFUSED) and event.reason:
             decisions.append(event)
-            why = f", {event.reason}: {event.detail or hint_for(event.reason)}" * (event.kind == Kind.REFUSED)
+            why = f", {event.reason}: {event.detail or hint_for(event.reason)}" if event.kind == Kind.REFUSED else ""
             say(f"  {event.kind}{why}{'' if event.distance is None else f' (distance {event.distance:.2f}, limit 1)'}")
         elif event.kind in (Kind.UNLOCK, Kind.LOCK):
             say(f"  relay {'on' if event.kind == Kind.UNLOCK else 'off'}")

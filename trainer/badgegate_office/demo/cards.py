@@ -30,7 +30,7 @@ _HEAD = ((128, 160), (66, 92))
 
 
 def make_cards(site: Site, portrait: Colour | None) -> dict[str, CardFiles]:
-    """By title. The first is the only one that should open a door."""
+    """Return the cards by title. The first is the only one that should open a door."""
     rng = np.random.default_rng(7)
     drawn = [specimen_portrait(rng) for _ in range(4)]
     site.clock = lambda: time.time() - 2 * _YEAR.total_seconds()

@@ -7,6 +7,7 @@ import socket
 import time
 from collections.abc import Iterator
 from datetime import timedelta
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -66,7 +67,7 @@ direction = "entry"
 
 
 class _Camera:
-    """This sees a plain wall, until it is given frames."""
+    """A camera that sees a plain wall, until it is given frames."""
 
     live, frame_rate = True, 30.0
 
@@ -79,10 +80,10 @@ class _Camera:
         return self._wall if self.frames.empty() else self.frames.get()
 
     def hold_exposure(self, hold: bool) -> None:
-        """Its frames are filmed beforehand."""
+        """Do nothing, since the frames are filmed beforehand."""
 
     def close(self) -> None:
-        """There is nothing to release."""
+        """Do nothing, since there is nothing to release."""
 
 
 class SimulatedDoors:
@@ -95,7 +96,7 @@ class SimulatedDoors:
 
     def start(self, office: Office) -> None:
         for name, camera in self._cameras.items():
-            office.spawn(lambda name=name, camera=camera: _run_door(office, name, camera))  # type: ignore[misc]
+            office.spawn(partial(_run_door, office, name, camera))
 
     def show(self, door: str, card: str) -> None:
         for frame in islice(frames(self._pictures[card], NORMAL, np.random.default_rng()), _FRAMES):

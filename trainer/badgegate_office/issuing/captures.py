@@ -16,6 +16,7 @@ from badgegate.formats.doorkey import DoorKey
 from badgegate.hashing.hasher import Hasher, hasher_for
 from badgegate.vision.crop import Crop
 from badgegate_host import files
+from badgegate_office.formatting import count
 from badgegate_office.registry import keys
 from badgegate_office.registry.cards import stored_jpeg
 from badgegate_office.registry.doors import all_doors
@@ -26,7 +27,7 @@ from badgegate_trainer.training.enrolment import squared_distances
 from badgegate_trainer.training.grain import grain, tint
 
 FEWEST, MOST = 10, 400
-"""Captures. With fewer, one card's scratches would pass for the printer's habit."""
+"""How many captures are used. With fewer, one card's scratches would pass for the printer's habit."""
 _ANOTHER_PHOTO = 1.0
 """The squared distance of a zone of detail from the portrait's. Unrelated pictures lie about 2 apart."""
 
@@ -38,18 +39,19 @@ class Grains:
     """One for each of those captures that is in colour."""
     cards: int
     left_out: Counter[str]
-    """How many captures, for each reason."""
+    """How many captures were left out, for each reason."""
 
     def __str__(self) -> str:
-        return f"Learning from {len(self.grains)} captures of {self.cards} card{'s' * (self.cards != 1)}.{self._lost}"
+        return f"Learning from {len(self.grains)} captures of {count(self.cards, 'card')}.{self.omissions}"
 
     @property
-    def _lost(self) -> str:
-        return "".join(f"\nLeft out {count}: {reason}." for reason, count in self.left_out.most_common())
+    def omissions(self) -> str:
+        """A line for each reason why captures were left out."""
+        return "".join(f"\nLeft out {number}: {reason}." for reason, number in self.left_out.most_common())
 
 
 def read_grains(site: Site, folder: Path) -> Grains:
-    """From the captures at any depth in `folder`. Raises SiteError if too few can be used."""
+    """Return how the captures at any depth in `folder` differ from their portraits. Raises SiteError for too few."""
     doors, hasher = [door.key for door in all_doors(site)], cache(lambda number: _hasher(site, number))
     public_keys = keys.accepted_keys(site)
     by_card, left_out = defaultdict[int, list[tuple[Grey, Floats | None]]](list), Counter[str]()
@@ -69,7 +71,7 @@ def read_grains(site: Site, folder: Path) -> Grains:
     found = Grains(grains, tints, min(len(by_card), MOST), left_out)
     if len(in_turn) < FEWEST:
         raise SiteError(
-            f"{folder} holds {len(in_turn)} captures that can be used, and training needs {FEWEST}.{found._lost}",
+            f"{folder} holds {len(in_turn)} captures that can be used, and training needs {FEWEST}.{found.omissions}",
             ErrorCode.FEW_CAPTURES,
         )
     return found

@@ -5,7 +5,6 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
-from pathlib import Path
 
 import msgspec
 
@@ -85,7 +84,7 @@ def card_text_for(site: Site, who: Particulars, settings: Settings | None = None
         role=who.role,
         expires=who.last_day,
         colour=(look and look.colour) or (VISITOR_COLOUR if visitor else settings.colour),
-        logo=_logo_of(site, settings),
+        logo=settings.logo_in(site.path),
         id=who.id if settings.show_id else "",
         starts=who.first_day,
         visitor=visitor,
@@ -99,14 +98,14 @@ def back_text_for(site: Site, settings: Settings | None = None) -> BackText:
     settings = settings or site.settings
     owner = settings.organisation.strip().removesuffix(".") or "reception"
     if_found = settings.if_found.strip() or f"If found, please return this card to {owner}."
-    return BackText(settings.organisation, if_found, settings.colour, _logo_of(site, settings))
+    return BackText(settings.organisation, if_found, settings.colour, settings.logo_in(site.path))
 
 
 def design_checksum(site: Site) -> int:
     """Return a checksum, never 0, of what site.toml puts on cards. A bad logo raises ConfigError."""
     settings = site.settings
     try:
-        logo = read_logo(path).data if (path := _logo_of(site, settings)) else b""
+        logo = read_logo(path).data if (path := settings.logo_in(site.path)) else b""
     except PhotoError as error:
         raise ConfigError(f"{site.path / SETTINGS}: the logo cannot be used: {error}") from error
     shown = (_DESIGN, settings.organisation, settings.colour, settings.show_id, settings.if_found, settings.group)
@@ -116,10 +115,6 @@ def design_checksum(site: Site) -> int:
 def _look_of(site: Site, settings: Settings, mask: int) -> GroupLook | None:
     bits = group_bits(site) if settings.group else {}
     return next((look for look in settings.group if bits.get(group_name(look.name), 0) & mask), None)
-
-
-def _logo_of(site: Site, settings: Settings) -> Path | None:
-    return site.path / settings.logo.replace("\\", "/") if settings.logo else None
 
 
 def artwork_of(site: Site, holder: Holder) -> Artwork:

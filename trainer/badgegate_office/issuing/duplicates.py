@@ -15,7 +15,7 @@ class SiteDuplicates(DuplicateIndex):
     """The fingerprints of a site's portraits, by holder number."""
 
     def __init__(self, site: Site, without: Collection[int] = ()) -> None:
-        """`without` are about to get new photos. Else two that were mixed up could never be put right."""
+        """Leave out the holders `without`, who will get new photos, so that two mixed-up ones can be put right."""
         super().__init__()
         self._site = site
         for holder, fingerprint in cards.fingerprints(site):
@@ -23,7 +23,7 @@ class SiteDuplicates(DuplicateIndex):
                 self.add(holder, fingerprint)
 
     def check(self, jpeg: bytes, fingerprints: Sequence[bytes], own: int | None) -> None:
-        """Raises PhotoError if a working card of anyone but `own` shows this photo."""
+        """Raise PhotoError if a working card of anyone but `own` shows this photo."""
         for number in self.suspects(fingerprints) - {own}:
             other, theirs = by_number(self._site, number), stored_jpeg(self._site, number)
             working = other and other.in_use(self._site.now())

@@ -21,7 +21,7 @@ VALID_YEARS = 3
 
 @dataclass(frozen=True)
 class Request:
-    """Whatever is None stays as the holder has it."""
+    """A request for one card. Whatever is None stays as the holder has it."""
 
     id: str
     name: str | None = None

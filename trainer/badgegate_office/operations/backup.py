@@ -31,7 +31,7 @@ _SPARE_BYTES = 16 * 2**20
 class _About(Struct, frozen=True, forbid_unknown_fields=True):
     made: int
     root: bytes
-    """Tells one site from another."""
+    """This tells one site from another."""
 
 
 def write_backup(site: Site, target: Path, passphrase: str) -> Path | None:
@@ -123,7 +123,7 @@ def _own_files(site: Site) -> list[Path]:
 
 
 def _move_in(staging: Path, path: Path) -> None:
-    """The registry goes last: until it is there, the folder is no site."""
+    """Move the unpacked files into place. The registry goes last, since until it is there the folder is no site."""
     state.mark_restored(staging / REGISTRY)
     for each in staging.rglob("*"):
         each.chmod(0o700 if each.is_dir() else 0o600)

@@ -15,7 +15,9 @@ from badgegate.vision.geometry import Box
 from badgegate_office.config import names
 from badgegate_office.issuing.card_files import Problem, is_written, redraw_files, write_card_files
 from badgegate_office.issuing.groups import NewGroup, new_groups
-from badgegate_office.issuing.issuer import Issuer, RenderedCard, render
+from badgegate_office.issuing.planning import Planner
+from badgegate_office.issuing.recording import Recorder
+from badgegate_office.issuing.rendering import RenderedCard, render
 from badgegate_office.issuing.request import Request, is_stranger, renewal
 from badgegate_office.registry import holders, keys
 from badgegate_office.registry.groups import group_bits
@@ -146,29 +148,31 @@ def issue_many(
     """
     by_id = {names.folded(each.id): each for each in seen}
     pairs = [(request, by_id.get(names.folded(request.id))) for request in requests]
-    issuer = Issuer(site, {holder.number for request, holder in pairs if holder and request.photo is not None})
+    planner = Planner(site)
+    recorder = Recorder(site, {holder.number for request, holder in pairs if holder and request.photo is not None})
     try:
-        plans = (_attempt(partial(issuer.plan, before=holder), request) for request, holder in pairs)
+        plans = (_attempt(partial(planner.plan, before=holder), request) for request, holder in pairs)
         for request, card in zip(requests, in_parallel(partial(_attempt, render), plans), strict=True):
-            outcome = _attempt(partial(issuer.record, revive=False), card)
+            outcome = _attempt(partial(recorder.record, revive=False), card)
             if isinstance(card, RenderedCard) and outcome is True:
-                write_card_files(site, card.claims.holder, card.claims.issued, card.files)
+                _write_files(site, card)
             yield request, outcome if isinstance(outcome, BadgegateError) else None
     finally:
-        issuer.close()
+        planner.close()
         publish(site)
 
 
 def _issue(site: Site, request: Request, before: Holder | None) -> Issued:
     known = group_bits(site)
-    with closing(Issuer(site)) as issuer:
-        card = render(issuer.plan(request, before))
-        delete_old_files = partial(holders.delete_card_files, site, (before or card).id)
+    with closing(Planner(site)) as planner:
+        card = render(planner.plan(request, before))
+        recorder = Recorder(site)
+        delete_old_files = partial(holders.delete_card_files, site, (before or card.plan).id)
         # The old files go even if the new ones cannot be written, since a copy of a card is that card.
         with publishing(site, once_stored=lambda: delete_old_files() if is_new else None):
-            is_new = issuer.record(card, revive=True)
-    write_card_files(site, card.claims.holder, card.claims.issued, card.files)
-    holder = find(site, card.id)
+            is_new = recorder.record(card, revive=True)
+    _write_files(site, card)
+    holder = find(site, card.plan.id)
     if not is_written(site, holder):
         redraw_files(site, [holder], silent)
     replaced = holders.reload(site, before) if before else None
@@ -181,6 +185,10 @@ def _issue(site: Site, request: Request, before: Holder | None) -> Issued:
         is_new,
         deliver(site, stopped) if replaced or holder.own_groups else None,
     )
+
+
+def _write_files(site: Site, card: RenderedCard) -> None:
+    write_card_files(site, card.plan.claims.holder, card.plan.claims.issued, card.files)
 
 
 def _attempt(step: Callable[[T], R], subject: T | BadgegateError) -> R | BadgegateError:

@@ -11,13 +11,13 @@ import numpy as np
 from badgegate.arrays import Colour
 from badgegate.errors import ErrorCode, SiteError
 from badgegate.policy import EVERYONE, VISITORS
-from badgegate.vision.geometry import LAYOUTS
 from badgegate.vision.qr import qr_modules
 from badgegate_host import files
 from badgegate_host.toml_files import edit_document
 from badgegate_office.config.names import group_name, tidy
 from badgegate_office.config.settings import Settings
 from badgegate_office.issuing.card_files import Particulars, card_text_for
+from badgegate_office.issuing.planning import layout_named
 from badgegate_office.issuing.request import Request, default_last_day
 from badgegate_office.registry import audit
 from badgegate_office.registry.groups import group_bits
@@ -41,7 +41,7 @@ def preview_card(site: Site, request: Request, settings: Settings | None = None)
     who = Particulars(
         identifier, name, role, last_day, first_day, mask | (VISITORS if request.visitor else EVERYONE), host
     )
-    layout = next(each for each in LAYOUTS.values() if each.name == settings.layout)
+    layout = layout_named(settings.layout)
     size = (round(layout.portrait.width), round(layout.portrait.height))
     portrait = as_printed(to_jpeg(cv2.resize(_portrait(site, request), size)), settings.portraits == "grey")
     text = card_text_for(site, who, settings)

@@ -11,7 +11,8 @@ from badgegate_host import files
 from badgegate_host.folder import BUNDLE_SUFFIX, DoorFolder
 from badgegate_office.config.names import door_name
 from badgegate_office.registry import audit, doors, keys, state
-from badgegate_office.registry.doors import Broker, Door, Removal, all_doors, find_door
+from badgegate_office.registry.broker import Broker
+from badgegate_office.registry.doors import Door, Removal, all_doors, find_door
 from badgegate_office.registry.holders import Holder, cards_in_use
 from badgegate_office.registry.site import Site
 from badgegate_office.sync import broker as brokers

@@ -52,7 +52,7 @@ def _download() -> bytes:
 
 
 def _read(source: Path) -> bytes:
-    """In a folder, the file may have its makers' name or the one that it has in another site."""
+    """Return the detector from a file, or from a folder where it has its makers' name or that in another site."""
     paths = [source / NAME, source / FACE_DETECTOR] if source.is_dir() else [source]
     if not (found := [path for path in paths if path.is_file()]):
         raise SiteError(f"{source} is neither {NAME} nor a folder that holds it")

@@ -74,7 +74,7 @@ def train_model(
     from badgegate_trainer.training.train import train
 
     found, recorded = photos_in(photos) if photos else [], read_grains(site, captures) if captures else None
-    _ = site.vault  # The passphrase is asked for before the wait.
+    site.require_keys()
     grains, tints = (recorded.grains, recorded.tints) if recorded else ([], [])
     training = train(cose.new_key(), found, progress=progress, grains=grains, tints=tints)
     if found and len(training.unusable) == len(found):

@@ -15,7 +15,7 @@ from badgegate_host.extras import needing
 from badgegate_host.logins import channel_key
 from badgegate_office.config.settings import DEFAULT_FILES_AT, DEFAULT_PORT
 from badgegate_office.registry import audit, doors, preferences
-from badgegate_office.registry.doors import Broker, broker_of
+from badgegate_office.registry.broker import Broker, broker_of, set_broker
 from badgegate_office.registry.preferences import HomeAssistant
 from badgegate_office.registry.site import Site
 from badgegate_office.sync import broker as brokers
@@ -54,14 +54,14 @@ def link_broker(
     else:
         credentials = *new_certificate(host), secrets.token_hex(32)
     broker = Broker(host, port or (former.port if former else DEFAULT_PORT), files_at, *credentials, built_in)
-    _set_broker(site, broker)
+    _replace_broker(site, broker)
     brokers.write_files(site)
     return broker
 
 
 def unlink_broker(site: Site) -> None:
     """Go back to USB sticks alone. The files that may hold a person's own logins are kept."""
-    if _set_broker(site, None):
+    if _replace_broker(site, None):
         for path in set(brokers.folder_of(site).glob("*")) - set(brokers.editable_files(site)):
             path.unlink()
 
@@ -88,11 +88,11 @@ def panel_settings(site: Site, door: str) -> PanelSettings:
     return PanelSettings(config, channel_key(found.key))
 
 
-def _set_broker(site: Site, broker: Broker | None) -> Broker | None:
+def _replace_broker(site: Site, broker: Broker | None) -> Broker | None:
     """Return the former broker. A first broker gets every door, and a later one gets those that the last had."""
     with site.transaction():
         former = broker_of(site)
-        doors.set_broker(site, broker)
+        set_broker(site, broker)
         audit.record(
             site, "link-broker" if broker else "unlink-broker", f"{broker.host}:{broker.port}" if broker else ""
         )

@@ -12,7 +12,7 @@ import msgspec
 import requests
 
 from badgegate.errors import ErrorCode, LinkError, SiteError
-from badgegate_office.config.spreadsheet import shown_time
+from badgegate_office.formatting import shown_time
 from badgegate_office.registry import audit, destinations, events
 from badgegate_office.registry.alarms import Alarm
 from badgegate_office.registry.destinations import Destination, Kind
@@ -68,10 +68,8 @@ def send_alarms(site: Site, destination: Destination, alarms: Sequence[Alarm]) -
 def send_events(site: Site, destination: Destination, entries: Sequence[Entry]) -> None:
     """Post events, signed as the Standard Webhooks specification says. Raises LinkError."""
     body, now = msgspec.json.encode({"type": "events", "data": entries}), str(site.now())
-    identifier, key = (
-        hashlib.sha256(body).hexdigest()[:32],
-        base64.b64decode(destination.secret.removeprefix(_SECRET_PREFIX)),
-    )
+    identifier = hashlib.sha256(body).hexdigest()[:32]
+    key = base64.b64decode(destination.secret.removeprefix(_SECRET_PREFIX))
     signature = base64.b64encode(hmac.digest(key, f"{identifier}.{now}.".encode() + body, "sha256")).decode()
     headers = {
         "webhook-id": identifier,

@@ -9,6 +9,7 @@ from argon2 import PasswordHasher
 from argon2.exceptions import VerificationError
 
 from badgegate.errors import ErrorCode, SiteError
+from badgegate_office.config.calendar import DAY_SECONDS
 from badgegate_office.config.names import tidy
 from badgegate_office.registry import audit, operators
 from badgegate_office.registry.operators import Operator, Role
@@ -149,7 +150,7 @@ def _administrators(site: Site) -> list[Operator]:
 
 def _new_link(site: Site, name: str) -> str:
     secret = secrets.token_urlsafe(24)
-    operators.add_invitation(site, _digest(secret), name, site.now() + LINK_DAYS * 24 * 3600)
+    operators.add_invitation(site, _digest(secret), name, site.now() + LINK_DAYS * DAY_SECONDS)
     return secret
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from badgegate_office.config.calendar import DAY_SECONDS
 from badgegate_office.operations.keys import weak_models
 from badgegate_office.operations.policy import Disputes, disputes
 from badgegate_office.operations.policy_edits import policy_is_edited
@@ -69,7 +70,7 @@ def overview(site: Site) -> Overview:
         alarms=open_alarms(site),
         doors=door_states(site),
         unprinted=directory.unprinted(site, MOST),
-        ending=directory.ending(site, site.now() + ENDING_DAYS * 24 * 3600, MOST),
+        ending=directory.ending(site, site.now() + ENDING_DAYS * DAY_SECONDS, MOST),
         outdated=directory.users_of(site, numbers["key"], numbers["model"] | weak_models(site), MOST),
         unrecorded=directory.unrecorded(site, MOST),
         differences=differences.unread(site),

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from badgegate.errors import SiteError
+from badgegate_office.config.calendar import DAY_SECONDS
 from badgegate_office.registry import audit, cards, events, holders
 from badgegate_office.registry.holders import Holder
 from badgegate_office.registry.site import PRINTS, Site
@@ -17,7 +18,7 @@ T = TypeVar("T")
 EVENTS_AT_ONCE, VISITORS_AT_ONCE = 5000, 100
 PAUSE_SECONDS = 0.11
 """A writer that waits for SQLite's lock tries every tenth of a second, and would starve without this pause."""
-_MOST_DAYS = 36500
+MOST_DAYS = 36500
 
 
 @dataclass(frozen=True)
@@ -61,9 +62,9 @@ def purge(site: Site, plan: Plan) -> Purged:
 
 
 def _days_before(now: int, days: int) -> int:
-    if not 0 <= days <= _MOST_DAYS:
-        raise SiteError(f"an age of {days} days is out of range: give one from 0 to {_MOST_DAYS}")
-    return now - days * 86400
+    if not 0 <= days <= MOST_DAYS:
+        raise SiteError(f"an age of {days} days is out of range: give one from 0 to {MOST_DAYS}")
+    return now - days * DAY_SECONDS
 
 
 def _past_visitors(site: Site, horizon: int) -> list[Holder]:

@@ -7,7 +7,8 @@ from badgegate.errors import ErrorCode, SiteError
 from badgegate.formats.events import Kind
 from badgegate.formats.orders import LONGEST_HOLD_SECONDS, Deed
 from badgegate_office.registry import audit, state
-from badgegate_office.registry.doors import broker_of, find_door
+from badgegate_office.registry.broker import broker_of
+from badgegate_office.registry.doors import find_door
 from badgegate_office.registry.site import Site
 from badgegate_office.sync.broker import is_linked
 from badgegate_office.sync.orders import send_order
@@ -43,7 +44,7 @@ def _order(site: Site, name: str, deed: Deed, until: float | None) -> None:
         raise SiteError(f"the policy does not let {door.name} be worked from afar", ErrorCode.NOT_REMOTE)
     if deed is not Deed.LOCK and state.read(site).lockdown:
         raise SiteError("a lockdown is in force, so no door is unlocked from afar")
-    _ = site.vault
+    site.require_keys()
     with site.transaction():
         audit.record(site, f"order-{deed}", door.name + (f", until {site.local(until):%H:%M}" if until else ""))
     # A door takes one order for each challenge, so those that are given together must take turns.

@@ -78,7 +78,7 @@ def roster_of(site: Site, sheet: Sheet, finder: Finder, chosen: Mapping[str, str
 
 def preview_roster(site: Site, roster: Roster, overrule: bool = False, progress: Progress = silent) -> Report:
     """Return what `import_roster` would do, and change nothing. New photos are not looked into."""
-    found = compare(site, roster.rows, progress(roster.rows, len(roster.rows), "Reading"), overrule)
+    found = compare(site, roster.rows, overrule, progress)
     missing: _Failures = []
     for change in found.changes:
         if change.card and isinstance(change.card.photo, Path) and not change.said.photo_file:
@@ -92,7 +92,7 @@ def import_roster(site: Site, roster: Roster, overrule: bool = False, progress: 
     """Make the changes that a roster asks for. No one is revoked for being absent from it."""
     site.require_clock()
     known = group_bits(site)
-    found = compare(site, roster.rows, progress(roster.rows, len(roster.rows), "Reading"), overrule)
+    found = compare(site, roster.rows, overrule, progress)
     failures = _change_access(site, roster, found)  # This may take access away, which must not wait for the cards.
     failures += _issue(site, found, progress)
     kept = [each.holder for each in found.changes if each.holder and not (each.card or each.ends)]

@@ -52,7 +52,7 @@ def set_passphrase(site: Site, passphrase: str | None) -> None:
     """Encrypt the signing keys under a passphrase, or with None keep them without one."""
     if passphrase is not None:
         check_new_passphrase(passphrase)
-    _ = site.vault  # The present passphrase is asked for before the lock is taken.
+    site.require_keys()
     with site.transaction():
         site.store_vault(site.vault, passphrase)
         audit.record(site, "set-passphrase" if passphrase else "remove-passphrase")

@@ -6,6 +6,7 @@ from datetime import date, datetime
 from enum import StrEnum
 
 from badgegate.formats.reports import FIRST_RELEASE
+from badgegate_office.config.calendar import DAY_SECONDS
 from badgegate_office.operations.keys import weak_models
 from badgegate_office.operations.policy import Disputes, disputes
 from badgegate_office.operations.policy_edits import policy_is_edited
@@ -17,8 +18,6 @@ from badgegate_office.registry.holders import Card, Holder, State, all_holders
 from badgegate_office.registry.site import Site
 from badgegate_office.sync.bundles import stale_doors
 from badgegate_office.sync.delivery import Sync, synchronise
-
-_DAY = 24 * 3600
 
 
 class Concern(StrEnum):
@@ -92,7 +91,9 @@ def site_status(site: Site, days: int = 30) -> Status:
     in_use = [(each, each.card) for each in holders if each.card and each.in_use(now)]
     ends = [(min(card.expires, holder.leaves or card.expires), holder) for holder, card in in_use]
     soon = [
-        (datetime.fromtimestamp(end - 1, zone).date(), each) for end, each in ends if end <= now + (days + 1) * _DAY
+        (datetime.fromtimestamp(end - 1, zone).date(), each)
+        for end, each in ends
+        if end <= now + (days + 1) * DAY_SECONDS
     ]
     exposed = {each.number for each in keys.versions(site) if each.exposed}
     concerns = {

@@ -6,14 +6,14 @@ from pathlib import Path
 from badgegate.errors import ErrorCode, SiteError
 from badgegate.formats.events import Kind
 from badgegate_host.terminal import EXPECTED_ERRORS, explain
+from badgegate_office.config.calendar import DAY_SECONDS
 from badgegate_office.operations.backup import write_backup
 from badgegate_office.operations.purge import Plan, Purged, plan_purge, purge
 from badgegate_office.registry import audit, events, preferences, state
 from badgegate_office.registry.site import Site
 from badgegate_office.registry.vault import check_new_passphrase
 
-_DAY = 24 * 3600
-_MOST_KEPT = 1000
+MOST_KEPT = 1000
 
 
 def set_retention(site: Site, event_days: int | None, visitor_days: int | None) -> Plan:
@@ -44,8 +44,8 @@ def set_backups(site: Site, folder: str, passphrase: str, kept: int) -> None:
             raise SiteError(f"{folder} is not the full path of a folder on this computer", ErrorCode.NO_SUCH_FOLDER)
         if Path(folder).resolve().is_relative_to(site.path.resolve()):
             raise SiteError("a backup inside the site would be lost with it", ErrorCode.NO_SUCH_FOLDER)
-    if not 1 <= kept <= _MOST_KEPT:
-        raise SiteError(f"keep from 1 to {_MOST_KEPT} backups")
+    if not 1 <= kept <= MOST_KEPT:
+        raise SiteError(f"keep from 1 to {MOST_KEPT} backups")
     with site.transaction():
         passphrase = passphrase if folder else ""
         preferences.update(
@@ -56,7 +56,7 @@ def set_backups(site: Site, folder: str, passphrase: str, kept: int) -> None:
 
 def backup_is_due(site: Site) -> bool:
     own = preferences.read(site)
-    return bool(own.backup_folder) and not 0 <= site.now() - own.last_backup < _DAY
+    return bool(own.backup_folder) and not 0 <= site.now() - own.last_backup < DAY_SECONDS
 
 
 def back_up(site: Site) -> Path:

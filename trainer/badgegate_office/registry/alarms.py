@@ -27,16 +27,16 @@ class Alarm:
     count: int
 
     def __str__(self) -> str:
-        return (
-            self.kind.replace("-", " ")
-            + f" at {self.door}" * bool(self.door)
-            + f", {self.count:,} times" * (self.count > 1)
-        )
+        where = f" at {self.door}" if self.door else ""
+        repeats = f", {self.count:,} times" if self.count > 1 else ""
+        return f"{self.kind.replace('-', ' ')}{where}{repeats}"
 
 
 def raised_by(kind: str, reason: str | None) -> str:
     """Return the kind of alarm that an event raises, which for most is empty."""
-    return str(kind) if kind in KINDS else _OF_REFUSALS.get(reason, "") if kind == Kind.REFUSED else ""
+    if kind == Kind.REFUSED:
+        return _OF_REFUSALS.get(reason, "")
+    return str(kind) if kind in KINDS else ""
 
 
 def open_alarms(site: Site, through: int = 2**62) -> list[Alarm]:

@@ -6,7 +6,7 @@ from datetime import tzinfo
 
 from msgspec import Struct
 
-from badgegate_office.config.spreadsheet import shown_time
+from badgegate_office.formatting import shown_time
 from badgegate_office.registry.paging import Query
 from badgegate_office.registry.site import Site
 

@@ -36,7 +36,7 @@ def mark_written(site: Site, holder: int, issued: int, design: int) -> None:
 
 
 def mark_printed(site: Site, cards: Iterable[tuple[int, int]]) -> None:
-    """Each card is its holder's number and its time of issue."""
+    """Mark cards as printed. Each is named by its holder's number and its time of issue."""
     site.db.executemany("UPDATE cards SET printed = 1 WHERE holder = ? AND issued = ?", cards)
 
 

@@ -1,7 +1,7 @@
-"""The site's doors, and the broker that links them."""
+"""The site's doors, and what each is known to hold."""
 
 import secrets
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass
 from enum import IntEnum
 
 from badgegate.errors import ErrorCode, SiteError
@@ -65,24 +65,6 @@ class Door:
         return self.lacks(holder.restricted_at)
 
 
-@dataclass(frozen=True)
-class Broker:
-    host: str
-    port: int
-    files_at: str
-    """The folder, on the broker's computer, that holds its files."""
-    certificate: str
-    key: str = field(repr=False)
-    password: str = field(repr=False)
-    built_in: bool = False
-    """Whether the service runs it. Otherwise it is Mosquitto."""
-
-    @property
-    def interface(self) -> str | None:
-        """A broker that is named by a loopback address listens on no other."""
-        return self.host if self.host in ("localhost", "127.0.0.1", "::1") else None
-
-
 def all_doors(site: Site, removed: bool = False) -> list[Door]:
     """Return the doors that get bundles, and if `removed` also those that are gone."""
     return _select(site, "? OR removal != ?", removed, Removal.DONE)
@@ -125,8 +107,7 @@ def change(site: Site, name: str, **columns: object) -> None:
 
 
 def update(site: Site, name: str, **columns: object) -> None:
-    assignments = ", ".join(f"{column} = ?" for column in columns)
-    site.db.execute(f"UPDATE doors SET {assignments} WHERE name = ?", [*columns.values(), name])
+    site.assign("doors", columns, "name = ?", name)
 
 
 def reported_config(site: Site, name: str) -> str | None:
@@ -142,17 +123,6 @@ def has_seen_report(site: Site, digest: bytes) -> bool:
 def note_report(site: Site, digest: bytes) -> None:
     row = site.db.execute("REPLACE INTO reports_seen VALUES (?)", [digest]).lastrowid or 0
     site.db.execute("DELETE FROM reports_seen WHERE rowid <= ?", [row - _REPORTS_REMEMBERED])
-
-
-def broker_of(site: Site) -> Broker | None:
-    row = site.db.execute("SELECT host, port, files_at, certificate, key, password, built_in FROM broker").fetchone()
-    return Broker(*row) if row else None
-
-
-def set_broker(site: Site, broker: Broker | None) -> None:
-    site.db.execute("DELETE FROM broker")
-    if broker:
-        site.db.execute("INSERT INTO broker VALUES (?, ?, ?, ?, ?, ?, ?)", astuple(broker))
 
 
 def _select(site: Site, condition: str, *parameters: object) -> list[Door]:

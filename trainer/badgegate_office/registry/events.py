@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from badgegate.formats import legacy
 from badgegate.formats.events import Event, Kind
-from badgegate_office.config.spreadsheet import shown_time
+from badgegate_office.formatting import shown_time
 from badgegate_office.registry import alarms, spans
 from badgegate_office.registry.paging import Query
 from badgegate_office.registry.site import Site

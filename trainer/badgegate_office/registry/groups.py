@@ -1,7 +1,8 @@
 """Groups. Each has one bit of the mask on a card for ever, since printed cards carry it.
 
 A restored or copied site may give a bit to another group than the one that it has on some printed card. So a bit counts
-only on cards issued since its group was made, and a group's name chooses its bit, which makes such a clash rare.
+only on cards issued since its group was made, and a restored site puts a new bit on cards only once every door knows
+what it means. A group's name also chooses its bit, which makes such a clash rare.
 """
 
 import hashlib
@@ -11,6 +12,8 @@ from badgegate import limits
 from badgegate.errors import ErrorCode, SiteError
 from badgegate.policy import EVERYONE, VISITORS
 from badgegate_office.config.names import group_name
+from badgegate_office.registry import history, state
+from badgegate_office.registry.doors import Removal
 from badgegate_office.registry.site import Site
 
 BUILT_IN = EVERYONE | VISITORS
@@ -32,6 +35,12 @@ def all_groups(site: Site) -> dict[str, tuple[int, int]]:
 def counts_from(site: Site, mask: int) -> int:
     """Return the earliest time of issue at which every group in `mask` counts, of those that ever do."""
     return max(since for bit, since in all_groups(site).values() if bit & (mask | EVERYONE) and since != NOT_ON_CARDS)
+
+
+def not_yet_on_cards(site: Site) -> int:
+    """Return the bits that some door may still take for another copy's groups."""
+    query = "SELECT total(bit) FROM groups WHERE stamp > (SELECT max(min(confirmed), 0) FROM doors WHERE removal != ?)"
+    return int(site.value(query, Removal.DONE))
 
 
 def mask_for(site: Site, names: Iterable[str], visitor: bool) -> int:
@@ -59,7 +68,8 @@ def names_in(mask: int, bits: dict[str, int]) -> list[str]:
 
 
 def add(site: Site, name: str, bit: int, since: int) -> None:
-    site.db.execute("INSERT INTO groups VALUES (?, ?, ?)", [bit, name, since])
+    stamp = history.next_position(site) if state.is_recent(site, state.read(site).forked_at) else 0
+    site.db.execute("INSERT INTO groups VALUES (?, ?, ?, ?)", [bit, name, since, stamp])
 
 
 def set_date(site: Site, bit: int, since: int) -> None:

@@ -23,7 +23,7 @@ class State(StrEnum):
     EXPIRED = "expired"
     REVOKED = "revoked"
     RETIRED = "retired"
-    """The card's key or model is."""
+    """The card's key or model has been retired."""
     UNRECORDED = "unrecorded"
     """Doors know of a later card or revocation than this registry does, as happens after a restore."""
 
@@ -71,7 +71,7 @@ class Holder(Struct, frozen=True, gc=False):
     """The time of issue of a card whose predecessors still work, or 0."""
     handover_ends: int
     card: Card | None
-    """The latest. All earlier ones are revoked, except during a handover."""
+    """The latest card. All earlier ones are revoked, except during a handover."""
 
     @property
     def visitor(self) -> bool:
@@ -83,8 +83,11 @@ class Holder(Struct, frozen=True, gc=False):
         handover = (self.successor, self.handover_ends)
         return HolderStatus(self.cutoff, bool(self.suspended), groups, self.leaves, bool(self.exact), 0, *handover)
 
+    def has_left(self, now: float) -> bool:
+        return self.leaves is not None and now >= self.leaves
+
     def state(self, now: float) -> State:
-        if self.revoked or (self.leaves is not None and now >= self.leaves):
+        if self.revoked or self.has_left(now):
             return State.REVOKED
         if self.card is None or self.card.issued < self.cutoff:
             return State.UNRECORDED
@@ -95,7 +98,7 @@ class Holder(Struct, frozen=True, gc=False):
         return State.SUSPENDED if self.suspended else State.LIVE
 
     def in_use(self, now: float) -> bool:
-        """Whether the card works, or will again on `resume`."""
+        """Return whether the card works, or will again on `resume`."""
         return self.state(now) in (State.LIVE, State.SUSPENDED)
 
     def after_every_card(self, now: int) -> int:
@@ -178,8 +181,7 @@ def add(site: Site, number: int, identifier: str) -> None:
 def update(site: Site, number: int, **columns: object) -> None:
     if columns.keys() & {"name", "id", "role"}:
         columns["search"] = None
-    assignments = ", ".join(f"{name} = ?" for name in columns)
-    site.db.execute(f"UPDATE holders SET {assignments} WHERE number = ?", [*columns.values(), number])
+    site.assign("holders", columns, "number = ?", number)
 
 
 def release_id(site: Site, holder: Holder) -> None:

@@ -16,6 +16,10 @@ Kind = Literal["key", "model"]
 KINDS: tuple[Kind, ...] = ("key", "model")
 _TRAINED_FORMAT = 1
 _MOST = 255
+_UNENDED = """FROM holders JOIN cards ON holder = number
+    AND (cards.issued = holders.issued OR (successor AND cards.issued >= cutoff AND handover_ends > ?1))
+    WHERE NOT revoked AND expires > ?1"""
+"""Each holder's latest card, and any earlier one that works until that is handed over. The parameter is the time."""
 
 
 @dataclass(frozen=True)
@@ -56,13 +60,14 @@ def trained(site: Site, number: int) -> Trained:
 
 
 def users(site: Site, kind: Kind, number: int) -> list[Holder]:
-    return [holder for holder, card in cards_in_use(site) if getattr(card, kind) == number]
+    """Return those who have a working card under this key or model, even one that awaits its handover."""
+    using = {holder for (holder,) in site.db.execute(f"SELECT holder {_UNENDED} AND {kind} = ?2", [site.now(), number])}
+    return [holder for holder, _ in cards_in_use(site) if holder.number in using]
 
 
 def models_in_use(site: Site, now: int) -> set[int]:
-    query = """SELECT DISTINCT model FROM holders JOIN cards ON holder = number AND cards.issued = holders.issued
-        WHERE NOT revoked AND expires > ?"""
-    return {model for (model,) in site.db.execute(query, [now])}
+    """Return the models of the cards that have not ended, including those that await a handover."""
+    return {model for (model,) in site.db.execute(f"SELECT DISTINCT model {_UNENDED}", [now])}
 
 
 def was_used(site: Site, kind: Kind, number: int) -> bool:

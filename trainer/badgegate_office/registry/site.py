@@ -5,7 +5,7 @@ import getpass
 import sqlite3
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
 from datetime import date, datetime, timedelta
 from functools import lru_cache
@@ -17,6 +17,7 @@ from badgegate.errors import ErrorCode, SiteError
 from badgegate_host import database, files
 from badgegate_host.folder import DoorFolder
 from badgegate_host.toml_files import parse_toml
+from badgegate_office.config.calendar import DAY_SECONDS, check_year
 from badgegate_office.config.policy_file import PolicyFile
 from badgegate_office.config.settings import Settings
 from badgegate_office.registry.schema import SCHEMA
@@ -24,7 +25,7 @@ from badgegate_office.registry.vault import Keyring, Vault
 
 REGISTRY, SETTINGS, POLICY, DOORS, CARDS, PRINTS = "registry.db", "site.toml", "policy.toml", "doors", "cards", "print"
 FACE_DETECTOR, UPLOADS = "face-detector.onnx", "uploads"
-DOUBTFUL_SECONDS = 180 * 24 * 3600
+DOUBTFUL_SECONDS = 180 * DAY_SECONDS
 """A clock further than this from the site's last change is not believed until a person or a door bears it out."""
 
 
@@ -87,14 +88,19 @@ class Site:
         row = self.db.execute(query, parameters).fetchone()
         return row[0] if row else None
 
+    def assign(self, table: str, columns: Mapping[str, object], condition: str = "1", *parameters: object) -> None:
+        """Set these columns in the rows that meet a condition."""
+        assignments = ", ".join(f"{name} = ?" for name in columns)
+        self.db.execute(f"UPDATE {table} SET {assignments} WHERE {condition}", [*columns.values(), *parameters])
+
     @property
     def settings(self) -> Settings:
-        """site.toml as it is now."""
+        """The contents of site.toml as it is now."""
         return parse_toml(files.read_text(self.path / SETTINGS), Settings, self.path / SETTINGS)
 
     @property
     def logo(self) -> Path | None:
-        return self.path / logo.replace("\\", "/") if (logo := self.settings.logo) else None
+        return self.settings.logo_in(self.path)
 
     @property
     def face_detector(self) -> Path | None:
@@ -119,6 +125,10 @@ class Site:
         """Whether the signing keys wait for their passphrase."""
         sealed, locked = self._sealed_vault()
         return locked and not self.keyring.has_opened(sealed)
+
+    def require_keys(self) -> None:
+        """Ask for the passphrase now, if there is one, and not later while a lock is held or a job is running."""
+        _ = self.vault
 
     def unlock(self, passphrase: str) -> None:
         if self.is_locked:
@@ -175,9 +185,9 @@ class Site:
 
     def midnight(self, day: date, days_later: int = 0) -> int:
         """Return the time at which a day starts at the site."""
-        if not 1971 <= day.year <= 2100:
-            raise SiteError(f"{day} is out of range: give a year up to 2100")
-        return int(datetime.combine(day + timedelta(days_later), datetime.min.time(), self.zone).timestamp())
+        return int(
+            datetime.combine(check_year(day) + timedelta(days_later), datetime.min.time(), self.zone).timestamp()
+        )
 
 
 @lru_cache(maxsize=8)

@@ -5,9 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from badgegate.formats import cose
+from badgegate_office.config.calendar import DAY_SECONDS
 from badgegate_office.registry import history
 from badgegate_office.registry.site import Site
 from badgegate_office.registry.vault import Vault
+
+_WARY_SECONDS = 366 * DAY_SECONDS
+"""How long there may be unrecorded cards and bundles from a fast clock. It is twice what a clock may be wrong by."""
 
 
 @dataclass(frozen=True)
@@ -50,7 +54,12 @@ def short_id(site: Site) -> str:
 
 
 def update(site: Site, **columns: object) -> None:
-    site.db.execute(f"UPDATE site SET {', '.join(f'{name} = ?' for name in columns)}", list(columns.values()))
+    site.assign("site", columns)
+
+
+def is_recent(site: Site, moment: int) -> bool:
+    """Return whether a fork or a revocation at this time is recent enough to be wary of."""
+    return site.now() < moment + _WARY_SECONDS
 
 
 def mark_forked(site: Site) -> None:

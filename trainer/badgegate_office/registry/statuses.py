@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from badgegate.formats.events import Event, Kind
 from badgegate.pin import VERIFIER_BYTES
 from badgegate.policy import HolderStatus, Pin
+from badgegate_office.config.calendar import DAY_SECONDS
 from badgegate_office.registry import history, holders, state
 from badgegate_office.registry.holders import Holder
 from badgegate_office.registry.site import Site
@@ -14,8 +15,6 @@ HANDOVER_DAYS = 14
 NO_HANDOVER = {"successor": 0, "handover_ends": 0}
 _SPREAD = 2**16
 """How far a revocation's cut-off may lie past the holder's cards, so that no unrecorded card happens to match it."""
-_WARY_SECONDS = 366 * 24 * 3600
-"""How long a holder may have an unrecorded card from a fast clock. It is twice what a clock may be wrong by."""
 
 
 def all_statuses(site: Site) -> Iterator[tuple[int, HolderStatus]]:
@@ -85,7 +84,7 @@ def next_issue(site: Site, holder: Holder) -> int:
 
 def replace_card(site: Site, holder: Holder, issued: int, **columns: object) -> None:
     """Revoke the holder's cards before `issued`, and later ones too if the registry may lack a record of some."""
-    exact = site.now() < max(holder.revoked_at, state.read(site).forked_at) + _WARY_SECONDS
+    exact = state.is_recent(site, max(holder.revoked_at, state.read(site).forked_at))
     restrict(site, holder, cutoff=issued, exact=exact, revoked=False, **NO_HANDOVER, **columns)
 
 
@@ -95,7 +94,7 @@ def hand_over(site: Site, holder: Holder, issued: int, expires: int) -> None:
     # Doors that admit only named cards can be told of two, so an earlier handover ends here.
     pending = holder.successor and site.now() < holder.handover_ends and not holder.exact
     cutoff = holder.cutoff if pending else holder.card.issued
-    ends = min(site.now() + HANDOVER_DAYS * 24 * 3600, expires)
+    ends = min(site.now() + HANDOVER_DAYS * DAY_SECONDS, expires)
     restrict(site, holder, cutoff=cutoff, successor=issued, handover_ends=ends, own_groups=True)
 
 

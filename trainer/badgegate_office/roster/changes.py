@@ -68,7 +68,7 @@ class Context:
     today: date
     group_bits: dict[str, int]
     last_day_before: Callable[[int], date]
-    """From a time at which a card stops working to its last day."""
+    """This gives the last day of a card that stops working at some time."""
     overrule: bool
     """Whether a person has said that the roster wins every conflict."""
 
@@ -77,7 +77,11 @@ def for_newcomer(row: Row, wanted: Request, today: date) -> Change:
     last_day = min(wanted.last_day or default_last_day(today, wanted.first_day), row.leaves or date.max)
     starts = f", from {wanted.first_day}" if wanted.first_day and wanted.first_day > today else ""
     said = Said(
-        *(wanted.name, wanted.role, wanted.last_day, wanted.first_day, row.leaves),
+        name=wanted.name,
+        role=wanted.role,
+        last_day=wanted.last_day,
+        first_day=wanted.first_day,
+        leaves=row.leaves,
         capped=last_day if last_day == row.leaves else None,
         groups=_groups(wanted),
         photo_file=photo_file(wanted),
@@ -90,6 +94,8 @@ def for_newcomer(row: Row, wanted: Request, today: date) -> Change:
 
 
 class Comparison:
+    """Works out the change for a row whose holder has a card already."""
+
     def __init__(self, row: Row, holder: Holder, said: Said, context: Context) -> None:
         assert holder.card
         self._holder, self._card, self._before, self._context = holder, holder.card, said, context
@@ -128,7 +134,7 @@ class Comparison:
             self.change.card = Request(
                 holder.id, name, photo, wanted.frame, role, last_day, first_day=starts, visitor=holder.visitor
             )
-            self.change.card_words.append("a new card" + ", and the old one stops now" * (starts > today))
+            self.change.card_words.append("a new card, and the old one stops now" if starts > today else "a new card")
         elif role != holder.role:
             self.change.role, self.change.card_words = role, []
             self.change.other_words.append(f"role spelt {role}")
@@ -154,7 +160,7 @@ class Comparison:
         return office
 
     def _of_groups(self, new: frozenset[str] | None) -> None:
-        """In a conflict the roster still takes away the groups that it has newly dropped, and it gives none."""
+        """Compare the groups. In a conflict the roster still takes away those that it has dropped, and gives none."""
         office, printed = (
             frozenset(names_in(each & ~BUILT_IN, self._context.group_bits))
             for each in (self._holder.groups, self._card.groups)
@@ -202,7 +208,7 @@ class Comparison:
         return self._before.capped == self._card.last_day
 
     def _capped(self, last_day: date) -> date:
-        """A card that was issued to end on a leaving date agrees with any later expiry."""
+        """Return an expiry for comparing. A card that ends on a leaving date agrees with any later one."""
         return min(last_day, self._card.last_day) if self._is_capped else last_day
 
     def _has_new_photo(self, wanted: Request) -> bool:

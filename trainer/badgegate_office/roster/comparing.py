@@ -1,6 +1,6 @@
 """What it takes to bring the cards into line with a roster. Nothing is changed here."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from badgegate.errors import BadgegateError, ErrorCode, SiteError
@@ -12,12 +12,13 @@ from badgegate_office.registry.rosters import Said, all_said
 from badgegate_office.registry.site import Site
 from badgegate_office.roster.changes import Change, Comparison, Context, for_newcomer
 from badgegate_office.roster.reading import Row
+from badgegate_trainer.progress import Progress
 
 
 @dataclass
 class Differences:
     holders: list[Holder]
-    """As they were when compared."""
+    """Every holder, as they were when compared."""
     said: dict[int, Said]
     changes: list[Change] = field(default_factory=list)
     """There is one for each row that could be compared, even if it changes nothing."""
@@ -29,14 +30,14 @@ class Differences:
     """Staff whose card may still open a door, and no row."""
 
 
-def compare(site: Site, rows: Sequence[Row], each_row: Iterable[Row], overrule: bool = False) -> Differences:
-    """`each_row` is `rows` again, through a progress bar, since every new photo has to be read."""
+def compare(site: Site, rows: Sequence[Row], overrule: bool, progress: Progress) -> Differences:
+    """Return how the roster and the registry differ. It takes a while, since every new photo has to be read."""
     found, now = Differences(all_holders(site), all_said(site)), site.now()
     context = Context(site.today(), group_bits(site), lambda moment: site.local(moment - 1).date(), overrule)
     holders, listed = {folded(each.id): each for each in found.holders}, {folded(row.id) for row in rows}
     # A spreadsheet drops leading zeros as it opens a CSV file. That must neither revoke 007 nor bring 007 back as 7.
     unlisted = {_unpadded(key): holder for key, holder in holders.items() if key not in listed}
-    for row in each_row:
+    for row in progress(rows, len(rows), "Reading"):
         holder = holders.get(folded(row.id))
         padded = unlisted.get(_unpadded(folded(row.id))) if row.id and not holder else None
         if padded and not (padded.name and isinstance(row.wanted, Request) and is_stranger(padded, row.wanted)):

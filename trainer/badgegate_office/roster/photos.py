@@ -51,7 +51,7 @@ class Photos:
 
 
 class Finder:
-    """This knows where a roster's photos may be: where its cells say, in a chosen folder, or beside it."""
+    """Looks for a roster's photos where its cells say, in a chosen folder, or beside it."""
 
     def __init__(self, beside: Path | None, chosen: Path | None = None) -> None:
         """Without a folder `beside` the roster, no cell can name a file outside the chosen folder."""

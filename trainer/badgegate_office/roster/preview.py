@@ -16,7 +16,7 @@ from badgegate_trainer.photos.portrait import portrait_from
 
 
 def preview(site: Site, rows: Sequence[Row]) -> Iterator[Entry]:
-    """One for each row."""
+    """Return an entry for each row, framing the photos on every core."""
     return in_parallel(_printable_entry, ((row, _on_card(site, row), site.face_detector) for row in rows))
 
 

@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from badgegate.errors import BadgegateError, ConfigError
+from badgegate_office.config.calendar import LAST_YEAR
 from badgegate_office.config.names import folded, group_list, holder_id, tidy
 from badgegate_office.issuing.request import Request
 from badgegate_office.roster import columns as column_rules
@@ -29,8 +30,6 @@ _WORKING = {"active", "enabled", "current", "employed", "enrolled", "on roll", "
 _OF_CARDS = {"not-started", "expired", "retired", "unrecorded"}
 """In the office's own list, these say something of the card and nothing of the person."""
 _UNIX_ZERO, _LAST_OF_1999 = (date(1969, 12, 31), date(1970, 1, 1)), date(1999, 12, 31)
-_LAST_YEAR = 2100
-"""Many systems write a far later day for no end at all."""
 _DATES = (Field.STARTS, Field.EXPIRES, Field.LEAVES)
 
 _Cells = dict[Field, list[str]]
@@ -39,15 +38,15 @@ _Cells = dict[Field, list[str]]
 @dataclass(frozen=True)
 class Row:
     number: int
-    """As a spreadsheet numbers it."""
+    """The row's number, as a spreadsheet shows it."""
     id: str
-    """Empty if the row may be anyone's."""
+    """This is empty if the row may be anyone's."""
     name: str
     wanted: Request | BadgegateError
     ends: date | None = None
     """The earlier of its last day and its leaving date. This and `disabled` are read even from a faulty row."""
     leaves: date | None = None
-    """None without such a column, and `date.max` for a blank cell."""
+    """This is None without such a column, and `date.max` for a blank cell."""
     disabled: bool | None = None
     doubt: BadgegateError | None = None
     """Why its status is not understood. That stops a first card, but must not hold up any other change."""
@@ -121,7 +120,7 @@ class _RowReader:
         return row(identifier, wanted=wanted, ends=ends, leaves=min(days, default=None), disabled=disabled, doubt=doubt)
 
     def _request(self, identifier: str, cells: _Cells) -> Request:
-        """A column that is absent changes nothing, and nor does a blank photo or date. Any other blank means none."""
+        """Return what a row asks for. An absent column or a blank photo or date changes nothing; other blanks clear."""
         values, name = {field: each[0] for field, each in cells.items()}, _name(cells)
         if values.get(Field.PHOTO) == "#VALUE!":
             raise ConfigError("a picture inside a cell cannot be read; save the photos as files, named by id")
@@ -159,7 +158,8 @@ class _RowReader:
         day = parse_date(tidy(cell), self.order, self.today)
         if day == _LAST_OF_1999 and "1999" not in cell:
             raise ConfigError(f"the date {cell} may mean 1999, or no end at all; write the year in full")
-        return day if 1901 < day.year <= _LAST_YEAR and day not in _UNIX_ZERO else None
+        # Many systems write a very early or a very late day for no end at all.
+        return day if 1901 < day.year <= LAST_YEAR and day not in _UNIX_ZERO else None
 
 
 def _by_field(cells: Sequence[str], columns: Columns) -> _Cells:
@@ -222,7 +222,7 @@ def _identifier(text: str) -> str:
 
 
 def _unique(rows: list[Row]) -> list[Row]:
-    """A row that is simply repeated counts once. Of rows that disagree about an id, none can be believed."""
+    """Drop each row that simply repeats another, and refuse all those that disagree about an id."""
     by_id = defaultdict[str, list[Row]](list)
     for row in rows:
         by_id[folded(row.id)].append(row)

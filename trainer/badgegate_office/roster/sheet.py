@@ -16,7 +16,7 @@ _TITLE_ROWS = 50
 class Sheet:
     header: list[str]
     rows: dict[int, list[str]]
-    """By their numbers in the spreadsheet."""
+    """The rows, by their numbers in the spreadsheet."""
     remark: str = ""
     separator: str | None = None
 
@@ -40,7 +40,7 @@ def read_sheet(path: Path, encoding: str | None, chosen: Mapping[str, str]) -> S
 
 
 def _below(path: Path, table: Table, number: int, top: list[list[str]]) -> Sheet:
-    """`top` are the rows that have been read already, of which the one with this `number` is the header."""
+    """Return the sheet whose header is row `number`. `top` are the rows that have been read already."""
     header = top[number - 1]
     rows = dict(_filled(itertools.chain(top[number:], table.rows), number + 1, header, path))
     return Sheet(header, rows, table.remark, table.separator)

@@ -23,13 +23,13 @@ _MOST_CELLS_IN_LINE = 16_384
 _MOST_CHARACTERS = 4 * MOST_BYTES
 
 UNCALCULATED = "#UNCALCULATED"
-"""In place of a formula that was saved without its result."""
+"""This stands for a formula that was saved without its result."""
 
 _ENCODINGS = [
     *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "gb18030", "big5", "mac_roman"),
     *(f"cp{page}" for page in (*range(1250, 1258), 874, 932, 949)),
 ]
-"""Those in which spreadsheets save CSV."""
+"""The encodings in which spreadsheets save CSV."""
 _ODDS = {"Windows-1252": 1.5, "MacRoman": 1.49}
 """A few accents fit several code pages about equally well, and then Excel's Western ones are the best bet."""
 
@@ -48,7 +48,7 @@ class Table:
 
 
 def tables_in(path: Path, encoding: str | None) -> Iterator[Table]:
-    """Each way to read the file: a workbook's sheets, or text with each separator. Raises ConfigError, FormatError."""
+    """Yield each of a workbook's sheets, or a text split by each separator. Raises ConfigError or FormatError."""
     data = files.read_limited(path, MOST_BYTES)
     if data.startswith(b"PK\x03\x04"):
         yield from _sheets(data, path)
@@ -111,7 +111,7 @@ def _sheets(data: bytes, path: Path) -> Iterator[Table]:
 
 
 def _limited(rows: Iterator[list[str]], path: Path) -> Iterator[list[str]]:
-    """A workbook stores a text once, however many cells show it, so its size says little about theirs."""
+    """Pass rows on until they hold too much text. A small workbook can show one long text in many cells."""
     characters = 0
     for cells in rows:
         if (characters := characters + sum(map(len, cells))) > _MOST_CHARACTERS:
@@ -131,7 +131,7 @@ def _cells(results: Any, formulas: Any, path: Path) -> Iterator[list[str]]:
 
 
 def _shown(cell: Any, formula: bool) -> str:
-    """As the spreadsheet shows it, where that matters: 7 in the format 0000 is the id 0007."""
+    """Return a cell as the spreadsheet shows it, where that matters: 7 in the format 0000 is the id 0007."""
     value = cell.value
     if value is None:
         return UNCALCULATED if formula and cell.data_type == "n" else ""

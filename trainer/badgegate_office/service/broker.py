@@ -13,6 +13,7 @@ import ssl
 import threading
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import lru_cache
 
 from amqtt.adapters import ReaderAdapter, StreamReaderAdapter, StreamWriterAdapter, WriterAdapter
 from amqtt.broker import Broker as Amqtt
@@ -24,8 +25,10 @@ from amqtt.session import Session
 
 from badgegate import limits
 from badgegate.errors import LinkError
+from badgegate.formats.doorkey import DoorKey
 from badgegate_host.logins import FROM_DOOR, TO_DOOR
-from badgegate_office.registry.doors import Broker, all_doors, broker_of
+from badgegate_office.registry.broker import Broker, broker_of
+from badgegate_office.registry.doors import all_doors
 from badgegate_office.registry.site import Site
 from badgegate_office.sync import broker as brokers
 from badgegate_office.sync.mosquitto import SITE_USER
@@ -75,7 +78,12 @@ async def _serve(site: Site, broker: Broker, stopping: threading.Event) -> None:
 
 
 def _passwords(site: Site, broker: Broker) -> dict[str, str]:
-    return {each.user: each.password for each in brokers.logins(broker, all_doors(site))}
+    return _passwords_for(broker, tuple(door.key for door in all_doors(site)))
+
+
+@lru_cache(maxsize=1)
+def _passwords_for(broker: Broker, keys: tuple[DoorKey, ...]) -> dict[str, str]:
+    return {each.user: each.password for each in brokers.logins(broker, keys)}
 
 
 class _Client(StreamReaderAdapter):
@@ -95,6 +103,8 @@ class _Client(StreamReaderAdapter):
 
 
 class _Guarded(Amqtt):
+    """amqtt's broker, in which a client must log in before it counts for anything."""
+
     def __init__(self) -> None:
         super().__init__(BrokerConfig(listeners={"default": ListenerConfig(ListenerType.EXTERNAL)}, plugins={}))
         self._passwords: Mapping[str, str] = {}

@@ -4,31 +4,26 @@ import json
 import logging
 import threading
 import time
-from collections.abc import Iterator
 from contextlib import suppress
 
 from paho.mqtt.client import Client, MQTTMessage
 from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.reasoncodes import ReasonCode
 
 from badgegate.errors import BadgegateError
 from badgegate.formats.events import Kind
 from badgegate_office.operations import remote
 from badgegate_office.registry import alarms, events, preferences, state
-from badgegate_office.registry.doors import Door, Removal, all_doors
+from badgegate_office.registry.doors import Removal, all_doors
 from badgegate_office.registry.events import Entry
 from badgegate_office.registry.preferences import HomeAssistant
 from badgegate_office.registry.site import Site
+from badgegate_office.service.home_assistant_entities import discovery_messages, state_message
 from badgegate_office.service.link import SILENT_SECONDS
 
 AUTHOR = "Home Assistant"
 _POLL_SECONDS, _REFRESH_SECONDS, _RECENT_SECONDS = 0.1, 2, 60
 _EVENTS_RECALLED = 200
-_SENSORS = {
-    "online": ("Link", "connectivity"),
-    "open": ("Contact", "door"),
-    "unlocked": ("Lock", "lock"),
-    "alarm": ("Alarm", "problem"),
-}
 _STATES: dict[str, dict[str, bool]] = {
     Kind.UNLOCK: {"unlocked": True},
     Kind.LOCK: {"unlocked": False},
@@ -39,6 +34,8 @@ _STATES: dict[str, dict[str, bool]] = {
 
 
 class Bridge:
+    """Keeps a connection to the user's broker while the settings ask for one, and says how that is going."""
+
     def __init__(self, stopping: threading.Event) -> None:
         self._stopping = stopping
         self.condition = "Not connected"
@@ -62,10 +59,12 @@ class Bridge:
 
 
 class _Session:
+    """One connection, which remembers what it has published so as to send only changes."""
+
     def __init__(self, site: Site, settings: HomeAssistant) -> None:
         self._site, self._settings, self._base = site, settings, f"badgegate-{state.short_id(site)}"
         self._position, self._sent = events.last_position(site), dict[str, str]()
-        self._states = dict[str, dict[str, bool]]()
+        self._states, self._announced = dict[str, dict[str, bool]](), dict[str, tuple[bool, bool]]()
         self._refusal, self.client = "", Client(CallbackAPIVersion.VERSION2, reconnect_on_failure=False)
 
     def connect(self) -> None:
@@ -76,16 +75,15 @@ class _Session:
             client.tls_set()
         client.will_set(f"{self._base}/service", "offline", retain=True)
         client.on_message = lambda _client, _data, message: self._pressed(message)
-        client.on_connect = lambda _client, _data, _flags, code, _more: setattr(
-            self, "_refusal", str(code) * code.is_failure
-        )
+        client.on_connect = lambda _client, _data, _flags, code, _more: self._answered(code)
         client.connect(settings.host, settings.port)
         if settings.unlock:
             client.subscribe(f"{self._base}/+/unlock")
         self._retain(f"{self._base}/service", "online")
 
     def serve(self, seconds: float, stopping: threading.Event) -> None:
-        self._publish_doors()
+        self._announce_doors()
+        self._publish_states()
         until = time.monotonic() + seconds
         while time.monotonic() < until and not stopping.is_set():
             if self.client.loop(_POLL_SECONDS):
@@ -93,15 +91,18 @@ class _Session:
             if entries := events.stored_after(self._site, self._position):
                 self._position = entries[-1].position
                 self._publish_events(entries)
-                self._publish_doors()
+                self._publish_states()
 
     def close(self) -> None:
         with suppress(OSError):
             self._retain(f"{self._base}/service", "offline")
             self.client.disconnect()
 
+    def _answered(self, code: ReasonCode) -> None:
+        self._refusal = str(code) if code.is_failure else ""
+
     def _pressed(self, message: MQTTMessage) -> None:
-        """A retained message would open the door at every start."""
+        """Obey a press of a button, unless it was retained, which would open the door at every start."""
         if self._settings.unlock and not message.retain and message.payload == b"PRESS":
             # On a thread, since presses that waited behind a silent door would open others long after they were made.
             threading.Thread(target=self._unlock, args=[message.topic.split("/")[-2]], daemon=True).start()
@@ -114,7 +115,7 @@ class _Session:
             logging.getLogger(__name__).warning("Home Assistant could not unlock a door: %s.", error)
 
     def _publish_events(self, entries: list[Entry]) -> None:
-        """Old events, as from a stick, would set off automations long after the fact."""
+        """Publish those events that are recent. Old ones, as from a stick, would set off automations too late."""
         heard = {door.name: door.heard or 0 for door in all_doors(self._site)}
         for each in entries:
             self._states.get(each.door, {}).update(_STATES.get(each.kind, {}))
@@ -126,20 +127,23 @@ class _Session:
                 told |= {"id": each.id, "name": each.name} if self._settings.names else {}
                 self.client.publish(f"{self._base}/{each.door}/event", json.dumps(told))
 
-    def _publish_doors(self) -> None:
-        site, policy = self._site, self._site.policy
-        alarmed = {each.door for each in alarms.open_alarms(site)}
+    def _announce_doors(self) -> None:
+        policy = self._site.policy
+        for door in all_doors(self._site, removed=True):
+            shape = door.removal != Removal.DONE, self._settings.unlock and policy.rules_of(door.name).remote
+            if self._announced.get(door.name) != shape:
+                self._announced[door.name] = shape
+                for topic, payload in discovery_messages(self._base, door.name, *shape):
+                    self._retain(topic, payload)
+
+    def _publish_states(self) -> None:
+        site, alarmed = self._site, {each.door for each in alarms.open_alarms(self._site)}
         for door in all_doors(site, removed=True):
-            gone, has_button = door.removal == Removal.DONE, self._settings.unlock and policy.rules_of(door.name).remote
-            for component, key, entity in self._entities(door):
-                wanted = not gone and (component != "button" or has_button)
-                self._retain(
-                    f"homeassistant/{component}/{self._base}/{door.name}-{key}/config", json.dumps(entity) * wanted
-                )
             online = bool(door.heard and site.clock() - door.heard < SILENT_SECONDS)
-            now = self._state_of(door.name) | {"online": online, "alarm": door.name in alarmed}
-            words = {key: {True: "ON", False: "OFF", None: "None"}[now.get(key)] for key in _SENSORS}
-            self._retain(f"{self._base}/{door.name}/state", json.dumps(words) * (not gone))
+            known = self._state_of(door.name) | {"online": online, "alarm": door.name in alarmed}
+            self._retain(
+                f"{self._base}/{door.name}/state", "" if door.removal == Removal.DONE else state_message(known)
+            )
 
     def _state_of(self, door: str) -> dict[str, bool]:
         if door not in self._states:
@@ -147,29 +151,6 @@ class _Session:
             for each in reversed(events.latest(self._site, events.Selection(door, routine=True), _EVENTS_RECALLED)):
                 self._states[door] |= _STATES.get(each.kind, {})
         return self._states[door]
-
-    def _entities(self, door: Door) -> Iterator[tuple[str, str, dict[str, object]]]:
-        own, identity = f"{self._base}/{door.name}", f"{self._base}-{door.name}"
-
-        def entity(key: str, name: str, **more: object) -> dict[str, object]:
-            device = {"identifiers": [identity], "name": door.name, "manufacturer": "Badgegate", "model": "Door"}
-            return {
-                "name": name,
-                "unique_id": f"{identity}-{key}",
-                "device": device,
-                "availability_topic": f"{self._base}/service",
-                **more,
-            }
-
-        for key, (name, kind) in _SENSORS.items():
-            template = f"{{{{ value_json.{key} }}}}"
-            yield (
-                "binary_sensor",
-                key,
-                entity(key, name, device_class=kind, state_topic=f"{own}/state", value_template=template),
-            )
-        yield "event", "event", entity("event", "Event", state_topic=f"{own}/event", event_types=list(Kind))
-        yield "button", "unlock", entity("unlock", "Unlock", command_topic=f"{own}/unlock")
 
     def _retain(self, topic: str, payload: str) -> None:
         if self._sent.get(topic) != payload:

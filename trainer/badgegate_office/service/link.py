@@ -5,9 +5,11 @@ import time
 from contextlib import closing, suppress
 
 from badgegate.errors import LinkError, SiteError
+from badgegate.formats.doorkey import DoorKey
 from badgegate.formats.events import Kind
 from badgegate_office.registry import alarms, events, state
-from badgegate_office.registry.doors import all_doors, broker_of
+from badgegate_office.registry.broker import broker_of
+from badgegate_office.registry.doors import Door, all_doors
 from badgegate_office.registry.site import Site
 from badgegate_office.sync.broker import linked_doors
 from badgegate_office.sync.bundles import publish
@@ -21,6 +23,8 @@ TENDING_SECONDS = 2.0
 
 
 class Link:
+    """Keeps one conversation open with every linked door, and notices those that fall silent."""
+
     def __init__(self, stopping: threading.Event) -> None:
         self._stopping, self._started = stopping, time.monotonic()
         self.failure = ""
@@ -36,9 +40,7 @@ class Link:
             with closing(Conversation(site, broker, doors, thorough=True, ask_all=True)) as conversation:
                 self.failure, undone, beat = "", None, time.monotonic()
                 conversation.call_all()
-                while broker_of(site) == broker and [each.key for each in linked_doors(site)] == [
-                    each.key for each in doors
-                ]:
+                while broker_of(site) == broker and _keys(linked_doors(site)) == _keys(doors):
                     if not self._listen(conversation):
                         return
                     undone = _tend(site, conversation, undone)
@@ -65,6 +67,10 @@ class Link:
         while time.monotonic() < until and not self._stopping.is_set():
             conversation.listen()
         return not self._stopping.is_set()
+
+
+def _keys(doors: list[Door]) -> list[DoorKey]:
+    return [door.key for door in doors]
 
 
 def _tend(site: Site, conversation: Conversation, undone_before: object) -> object:

@@ -8,7 +8,7 @@ from functools import partial
 
 from badgegate_host.terminal import EXPECTED_ERRORS, explain
 from badgegate_office.operations import upkeep
-from badgegate_office.operations.events import take_local_reports
+from badgegate_office.operations.records import take_local_reports
 from badgegate_office.registry.doors import all_doors
 from badgegate_office.registry.site import Site
 from badgegate_office.service import uploads
@@ -47,7 +47,7 @@ class Office:
             self.repeat(chore, CHORE_SECONDS)
 
     def stop(self) -> None:
-        """A job that is cut short loses nothing, since each of its steps is recorded as it is done."""
+        """Stop the threads. A job that is cut short loses nothing, since each step is recorded as it is done."""
         self.stopping.set()
         self.jobs.finish()
         deadline = time.monotonic() + _PARTING_SECONDS

@@ -7,13 +7,14 @@ import time
 from pathlib import Path
 
 from badgegate.errors import SiteError
+from badgegate_office.config.calendar import DAY_SECONDS
 from badgegate_office.config.names import folded, safe_file_name
 from badgegate_office.registry.site import UPLOADS, Site
 
 MOST_BYTES = 100 * 2**20
 """The size of one file."""
 _SPARE_BYTES = 512 * 2**20
-_KEPT_SECONDS = 24 * 3600
+_KEPT_SECONDS = DAY_SECONDS
 
 
 def batch_folder(site: Site, operator: str, batch: str) -> Path:

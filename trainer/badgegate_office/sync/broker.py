@@ -1,14 +1,18 @@
 """The files that follow from the site's broker: Mosquitto's own, and each door's certificate and [mqtt] table."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from pathlib import Path
 
+from badgegate.formats.doorkey import DoorKey
 from badgegate_host import files
-from badgegate_host.config import MqttConfig
+from badgegate_host.config import DoorConfig, MqttConfig
 from badgegate_host.folder import DoorFolder
 from badgegate_host.logins import Login
 from badgegate_host.terminal import EXPECTED_ERRORS
-from badgegate_office.registry.doors import Broker, Door, all_doors, broker_of
+from badgegate_host.toml_files import parse_toml
+from badgegate_office.registry.broker import Broker, broker_of
+from badgegate_office.registry.doors import Door, all_doors
 from badgegate_office.registry.site import Site
 from badgegate_office.sync import mosquitto
 
@@ -21,8 +25,8 @@ def site_login(broker: Broker) -> Login:
     return Login(mosquitto.SITE_USER, broker.password)
 
 
-def logins(broker: Broker, doors: Iterable[Door]) -> list[Login]:
-    return [site_login(broker), *(Login.of_door(door.key, broker.certificate) for door in doors)]
+def logins(broker: Broker, keys: Iterable[DoorKey]) -> list[Login]:
+    return [site_login(broker), *(Login.of_door(key, broker.certificate) for key in keys)]
 
 
 def folder_of(site: Site) -> Path:
@@ -37,9 +41,15 @@ def editable_files(site: Site) -> list[Path]:
 def is_linked(folder: DoorFolder) -> bool:
     """Return whether a door uses the broker. One whose door.toml cannot be read must still get its revocations."""
     try:
-        return folder.config().mqtt is not None
+        return _has_link(folder.config_text())
     except EXPECTED_ERRORS:
         return True
+
+
+@lru_cache(maxsize=2048)
+def _has_link(config_text: str) -> bool:
+    """Return whether a door.toml has [mqtt]. The service asks this of every door, every few seconds."""
+    return parse_toml(config_text, DoorConfig, "door.toml").mqtt is not None
 
 
 def linked_doors(site: Site) -> list[Door]:
@@ -64,7 +74,7 @@ def write_files(site: Site) -> Broker | None:
             "badgegate.conf": mosquitto.configuration(broker),
             "broker.crt": broker.certificate,
             "broker.key": broker.key,
-            "passwords": mosquitto.passwords(logins(broker, doors), former.get("passwords", "")),
+            "passwords": mosquitto.passwords(logins(broker, (door.key for door in doors)), former.get("passwords", "")),
             "access": mosquitto.access(former.get("access", "")),
         }
         (own := folder_of(site)).mkdir(0o700, exist_ok=True)

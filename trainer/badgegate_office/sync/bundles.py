@@ -13,7 +13,8 @@ from badgegate_host.database import DatabaseError
 from badgegate_host.terminal import EXPECTED_ERRORS, explain
 from badgegate_office.config.templates import template
 from badgegate_office.registry import doors, history, keys, state
-from badgegate_office.registry.doors import Door, all_doors, broker_of
+from badgegate_office.registry.broker import broker_of
+from badgegate_office.registry.doors import Door, all_doors
 from badgegate_office.registry.site import Site
 from badgegate_office.sync.broker import point_at
 from badgegate_office.sync.contents import Contents
@@ -28,7 +29,7 @@ def publishing(site: Site, renew: bool = False, once_stored: Callable[[], None] 
     The change is committed first, so a crash or a full disk loses only files, which the next change writes.
     `once_stored` is called in between, for work that cannot be undone.
     """
-    _ = site.vault  # The passphrase is asked for before the lock is taken.
+    site.require_keys()
     try:
         with site.transaction():
             yield

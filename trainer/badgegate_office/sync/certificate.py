@@ -10,7 +10,7 @@ from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 
 
 def new_certificate(host: str, title: str = "Badgegate broker") -> tuple[str, str]:
-    """With its key, both as PEM. It is valid at any date, since a Pi may start with its clock years out."""
+    """Return a certificate and its key, as PEM. It is valid at any date, since a Pi's clock may be years out."""
     key = ec.generate_private_key(ec.SECP256R1())
     name = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, title)])
     start, end = datetime(1970, 1, 1, tzinfo=UTC), datetime(9999, 12, 31, 23, 59, 59, tzinfo=UTC)

@@ -8,7 +8,8 @@ from pathlib import Path
 from badgegate_host.extras import needing
 from badgegate_host.terminal import EXPECTED_ERRORS, explain
 from badgegate_office.registry import doors, state
-from badgegate_office.registry.doors import Broker, Door, Removal, all_doors, broker_of
+from badgegate_office.registry.broker import Broker, broker_of
+from badgegate_office.registry.doors import Door, Removal, all_doors
 from badgegate_office.registry.holders import Holder
 from badgegate_office.registry.site import Site
 from badgegate_office.sync.broker import linked_doors, write_files

@@ -19,7 +19,8 @@ from badgegate_door.storage.event_log import CAPACITY
 from badgegate_door.storage.report import EVENTS_IN_AN_ANSWER
 from badgegate_host.logins import topic, user_of
 from badgegate_host.mqtt import Connection
-from badgegate_office.registry.doors import Broker, Door, all_doors, look_up
+from badgegate_office.registry.broker import Broker
+from badgegate_office.registry.doors import Door, all_doors, look_up
 from badgegate_office.registry.events import received
 from badgegate_office.registry.site import Site
 from badgegate_office.sync.broker import address_of, site_login
@@ -49,7 +50,7 @@ class _DoorLink:
     asked_for: tuple[int, ...] = ()
     """The ids of the unknown bundles that the door has been asked to send."""
     challenge: bytes = b""
-    """That of its latest answer."""
+    """The challenge in its latest answer."""
     sent: int | None = None
     """The position of the latest change in the bundle that was sent."""
     bundle: MQTTMessageInfo | None = None
@@ -84,7 +85,7 @@ def exchange(
 
 
 def _connect(broker: Broker, topics: list[str]) -> Connection:
-    """On a thread, since neither looking up a name nor a drawn-out handshake has a time limit."""
+    """Connect on a thread, since neither looking up a name nor a drawn-out handshake has a time limit."""
     result: queue.SimpleQueue[Connection | LinkError] = queue.SimpleQueue()
 
     def connect() -> None:
@@ -149,11 +150,8 @@ class Conversation:
         best, deadline = -1, 0.0
         while not all(map(self._settled, links)):
             if (progress := sum(map(self._progress, links))) > best:
-                sending = (
-                    0
-                    if all(link.delivered and not link.door.unknown for link in links)
-                    else self._largest / _SLOWEST_BYTES_A_SECOND
-                )
+                in_transit = any(link.door.unknown or not link.delivered for link in links)
+                sending = self._largest / _SLOWEST_BYTES_A_SECOND if in_transit else 0
                 best, deadline = progress, time.monotonic() + PATIENCE_SECONDS + sending
             elif time.monotonic() > deadline:
                 break
@@ -166,7 +164,7 @@ class Conversation:
         return heard_out and link.finished and link.delivered and bool(link.request and link.request.is_published())
 
     def _progress(self, link: _DoorLink) -> int:
-        """It has a ceiling, so that neither the broker nor a stolen door can hold a command for ever."""
+        """Return a score with a ceiling, so that neither the broker nor a stolen door can hold a command for ever."""
         pages = min(link.pages, _MOST_PAGES) if self._thorough else 0
         return link.delivered + link.answered + link.finished + bool(link.asked_for) + pages
 
@@ -188,7 +186,7 @@ class Conversation:
         if not arrived:
             return
         if any(report.bundles for _, report in arrived):
-            _ = self._site.vault  # Learning from a bundle needs the passphrase, which is asked for outside the lock.
+            self._site.require_keys()  # Learning from a bundle needs them.
         with self._site.transaction():
             to_ask = [link for link, report in arrived if self._store(link, report)]
             self._reload()

@@ -7,15 +7,16 @@ from collections.abc import Iterable
 
 from badgegate import limits
 from badgegate_host.logins import Login, topic
-from badgegate_office.registry.doors import Broker
+from badgegate_office.registry.broker import Broker
 
 SITE_USER = "site"
-"""No door's login lacks a hyphen."""
+"""No door can have this login, since each of theirs has a hyphen."""
 _ROUNDS = 101
-"""As mosquitto_passwd has it. These passwords are 256 random bits, which need no stretching."""
+"""This is what mosquitto_passwd uses. These passwords are 256 random bits, which need no stretching."""
 _OUR_LOGIN = re.compile(rf"\s*({SITE_USER}|[A-Za-z0-9_-]+-[0-9a-f]{{16}})\s*:")
 """This matches the line of the site's login, or of any door's, past or present."""
 
+# The first block is word for word that of release 0.1.0, by which `access` knows it. The second adds remote orders.
 ACCESS = f"""\
 # The site writes to every door. A door has its own three topics, and no others.
 user {SITE_USER}
@@ -67,7 +68,7 @@ def access(former: str = "") -> str:
 
 
 def _hashed(login: Login) -> str:
-    """The salt is not random, so that the file changes only when a login does."""
+    """Hash a password as Mosquitto does. The salt is not random, so the file changes only when a login does."""
     salt = hashlib.sha256(login.user.encode()).digest()[:12]
     digest = hashlib.pbkdf2_hmac("sha512", login.password.encode(), salt, _ROUNDS)
     return f"$7${_ROUNDS}${b64encode(salt).decode()}${b64encode(digest).decode()}"

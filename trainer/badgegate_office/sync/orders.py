@@ -8,7 +8,8 @@ from badgegate.errors import LinkError
 from badgegate.formats.orders import Deed, RemoteOrder, seal_order
 from badgegate_host.logins import topic, user_of
 from badgegate_office.registry import events
-from badgegate_office.registry.doors import Broker, Door
+from badgegate_office.registry.broker import Broker
+from badgegate_office.registry.doors import Door
 from badgegate_office.registry.events import Entry
 from badgegate_office.registry.site import Site
 from badgegate_office.sync import exchange

@@ -15,15 +15,15 @@ from badgegate.formats.reports import FIRST_RELEASE, Report, open_report
 from badgegate_door.storage.report import log_report
 from badgegate_host import files
 from badgegate_host.folder import BUNDLE_SUFFIX, REPORT_SUFFIX
+from badgegate_office.config.calendar import DAY_SECONDS
 from badgegate_office.registry import doors, events, history, keys, presence, state, statuses
 from badgegate_office.registry.doors import Door, all_doors, find_door
 from badgegate_office.registry.site import Site
 from badgegate_office.sync.merge import merge
 from badgegate_office.sync.merge.people import raise_cutoff
 
-_PLAUSIBLE_SECONDS = 10 * 365 * 24 * 3600
+_PLAUSIBLE_SECONDS = 10 * 365 * DAY_SECONDS
 """How far ahead of the clock a door may move a cut-off, so that a stolen one cannot exhaust them."""
-_DAY = 24 * 3600
 _DRIFT_SECONDS = 120
 
 
@@ -108,7 +108,7 @@ class ReportReader:
         site, now = self._site, self._site.clock()
         whole = report.after <= events.received(site, door.name).get(report.log, 0)
         if (report.log or live is None) and whole and not (report.answer and report.answer.more):
-            before = door.logged if door.logged and door.logged < now + _DAY else 0
+            before = door.logged if door.logged and door.logged < now + DAY_SECONDS else 0
             doors.update(site, door.name, logged=max(before, now if live else min(report.time, now)))
 
     def _store_holdings(self, door: Door, report: Report, live: bool | None) -> None:
@@ -117,7 +117,7 @@ class ReportReader:
         reach = (self._position(door, report.held[0]) if report.held else None) or 0
         unknown = self._unknown(door, [*report.held, *report.lost])
         alone = len(report.held) == 1 and not unknown
-        heard = door.heard if door.heard and door.heard < now + _DAY else 0
+        heard = door.heard if door.heard and door.heard < now + DAY_SECONDS else 0
         late = live is False or (live is None and report.clock_trusted and report.time < heard)
         if late and not (alone and reach >= door.changed):
             # However old the report is, a door never loses what an unknown bundle has told it.
@@ -139,7 +139,7 @@ class ReportReader:
         )
         if report.held and not unknown:
             state.update(site, unaware=False)
-        if report.clock_trusted and abs(report.time - now) < _DAY:  # The door bears this computer's clock out.
+        if report.clock_trusted and abs(report.time - now) < DAY_SECONDS:  # The door bears this computer's clock out.
             state.update(site, last_change=site.now())
 
     def _position(self, door: Door, bundle_id: int) -> int | None:
@@ -162,9 +162,9 @@ def faults_of(report: Report, now: float, live: bool, dated: float = 0) -> tuple
     """
     if not (report.clock_trusted or report.version == FIRST_RELEASE):
         return tuple(dict.fromkeys([*report.faults, DoorFault.CLOCK_UNTRUSTED]))
-    earliest, latest = (now, now) if live else (dated, now + _DAY)
+    earliest, latest = (now, now) if live else (dated, now + DAY_SECONDS)
     adrift = not earliest - _DRIFT_SECONDS <= report.time <= latest + _DRIFT_SECONDS
-    return report.faults + (DoorFault.CLOCK_DIFFERS,) * adrift
+    return (*report.faults, DoorFault.CLOCK_DIFFERS) if adrift else report.faults
 
 
 def report_files(place: Path) -> list[Path]:

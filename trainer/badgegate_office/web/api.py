@@ -19,8 +19,7 @@ from litestar.response import ServerSentEvent
 
 from badgegate.errors import ErrorCode, SiteError
 from badgegate_office.issuing.request import Request as CardRequest
-from badgegate_office.operations import cards, overview, people, policy, remote
-from badgegate_office.operations import events as records
+from badgegate_office.operations import cards, overview, people, policy, records, remote
 from badgegate_office.operations.printing import card_picture
 from badgegate_office.operations.roll_call import roll_call
 from badgegate_office.registry import audit, events, holders

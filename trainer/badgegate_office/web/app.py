@@ -23,6 +23,7 @@ from badgegate.errors import ErrorCode
 from badgegate.faults import describe_door_fault
 from badgegate.reasons import hint_for
 from badgegate_host.terminal import EXPECTED_ERRORS
+from badgegate_office.formatting import count
 from badgegate_office.web import api, pages, security, wording
 from badgegate_office.web.console import Console
 from badgegate_office.web.visit import Reply
@@ -34,7 +35,7 @@ _NOT_FOUND = (ErrorCode.NO_SUCH_HOLDER, ErrorCode.NO_SUCH_DOOR, ErrorCode.BAD_LI
 
 
 def create_app(console: Console, hosts: Collection[str]) -> Litestar:
-    """`hosts` are the values that a request's Host header may have."""
+    """Return the application, which answers only requests whose Host header is one of `hosts`."""
     secure = console.address.startswith("https:")
     # Cookies do not tell ports apart, so two consoles on one computer need cookies of their own.
     port = console.address.rpartition(":")[2]
@@ -74,7 +75,7 @@ def _templates() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals |= {"words": wording, "count": wording.count, "hint_for": hint_for}
+    environment.globals |= {"words": wording, "count": count, "hint_for": hint_for}
     environment.filters |= {"sentence": wording.sentence, "door_fault": describe_door_fault}
     return environment
 

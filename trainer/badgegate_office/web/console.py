@@ -30,7 +30,7 @@ class Demonstration(Protocol):
 
 class Console:
     def __init__(self, path: Path, address: str) -> None:
-        """`path` need not hold a site yet. Its model is then trained at once, while someone fills in the first form."""
+        """Open the site. If there is none yet, start training its model while someone fills in the first form."""
         self.path, self.address, self._lock = path, address, threading.Lock()
         self.demonstration: Demonstration | None = None
         self._office: Office | None = None

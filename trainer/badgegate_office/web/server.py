@@ -27,7 +27,7 @@ class Listening:
     server: uvicorn.Server
     listener: socket.socket
     fingerprint: str | None
-    """That of a certificate which the site made itself, and which browsers will therefore query."""
+    """The fingerprint of a certificate which the site made itself, and which browsers will therefore query."""
 
     def run(self) -> None:
         with suppress(KeyboardInterrupt):
@@ -38,7 +38,7 @@ class Listening:
 def listen(
     path: Path, host: str, port: int, names: Sequence[str] = (), tls: tuple[Path, Path] | None = None
 ) -> Iterator[Listening]:
-    """`names` are those by which browsers will ask for it. `tls` is a certificate's file and its key's."""
+    """Take the port. `names` are those that browsers will use, and `tls` is a certificate's file and its key's."""
     with closing(_bind(host, port)) as listener:
         bound, port = ipaddress.ip_address(listener.getsockname()[0].partition("%")[0]), listener.getsockname()[1]
         known = [*names, *(_own_names() if bound.is_unspecified else [f"[{host}]" if ":" in host else host])]

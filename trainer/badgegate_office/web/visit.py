@@ -18,6 +18,7 @@ from litestar.exceptions import NotFoundException
 from litestar.response import Redirect, Template
 
 from badgegate.errors import BadgegateError
+from badgegate_office.config.calendar import check_year
 from badgegate_office.registry import holders
 from badgegate_office.registry.holders import Holder
 from badgegate_office.registry.operators import Operator, Role
@@ -49,7 +50,7 @@ class Visit:
     form: MultiDict[str]
     """What was posted, or else the query."""
     errors: dict[str, str] = field(default_factory=dict)
-    """By the name of the field, which is empty for an error of the whole form."""
+    """The errors by field. One of the whole form has an empty name."""
 
     @property
     def console(self) -> Console:
@@ -99,7 +100,7 @@ class Visit:
 
     def day(self, name: str) -> date | None:
         if day := self.parsed(name, date.fromisoformat, "a date, such as 2030-05-17"):
-            self.parsed(name, lambda _: self.site.midnight(day))  # This refuses a year that is out of range.
+            self.parsed(name, lambda _: check_year(day))
         return day
 
     def number(self, name: str, least: int = 0, most: int = 10**6) -> int | None:
@@ -145,17 +146,16 @@ class Visit:
         return f"{path or self.request.url.path}?{urlencode(query)}"
 
     def when(self, moment: float, trusted: bool = True) -> str:
-        return wording.of_time(datetime.fromtimestamp(moment, self._zone), datetime.now(self._zone)) + "?" * (
-            not trusted
-        )
+        shown = wording.of_time(datetime.fromtimestamp(moment, self._zone), datetime.now(self._zone))
+        return shown if trusted else f"{shown}?"
 
     @cached_property
     def _zone(self) -> tzinfo:
         return self.site.zone
 
-    @property
+    @cached_property
     def organisation(self) -> str:
-        """A mistake in site.toml must not shut the console, which may be needed to revoke a card."""
+        """The site's name, or nothing if site.toml has a mistake. The console must still be able to revoke a card."""
         with suppress(BadgegateError, OSError):
             return self.site.settings.organisation
         return ""

@@ -111,7 +111,8 @@ def of_hours(hours: Sequence[str] | None) -> str:
 
 def of_setting(name: str) -> str:
     door, _, key = name.rpartition(" ")
-    return _SETTINGS.get(key, key.replace("_", " ").capitalize()) + f" at {door}" * bool(door)
+    words = _SETTINGS.get(key, key.replace("_", " ").capitalize())
+    return f"{words} at {door}" if door else words
 
 
 def of_value(value: object) -> str:
@@ -120,10 +121,6 @@ def of_value(value: object) -> str:
     if isinstance(value, Strike):
         return f"{value.seconds:g} s for {' and '.join(value.groups)}"
     return (", ".join(map(of_value, value)) if isinstance(value, tuple) else str(value or "")) or "none"
-
-
-def count(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 
 
 def _doors(names: Sequence[str]) -> str:

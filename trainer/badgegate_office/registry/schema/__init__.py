@@ -1,6 +1,6 @@
 """The registry's tables, as one migration after another. Times are Unix seconds."""
 
-from badgegate_office.registry.schema import access, colour, console, enrolment, live, records, released
+from badgegate_office.registry.schema import access, colour, console, enrolment, live, records, released, restores
 
 SCHEMA = [
     released.STATEMENTS,
@@ -9,4 +9,5 @@ SCHEMA = [
     enrolment.STATEMENTS,
     console.STATEMENTS,
     live.STATEMENTS,
+    restores.STATEMENTS,
 ]

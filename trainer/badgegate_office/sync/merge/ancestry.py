@@ -19,10 +19,12 @@ class Later(Enum):
 
 @dataclass(frozen=True)
 class Ancestry:
+    """How our history and that of another copy overlap."""
+
     _known_to_them: list[bool]
-    """For each of our stamps."""
+    """Whether they know each of our stamps."""
     _known_to_us: list[bool]
-    """For each of their stamps."""
+    """Whether we know each of their stamps."""
     positions: list[int]
     """For each of their stamps, the same change's position in our history."""
 

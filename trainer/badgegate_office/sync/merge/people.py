@@ -18,7 +18,7 @@ _UNCHANGED, _NO_PIN = HolderStatus(), Pin(None)
 
 
 def merge(site: Site, bundle: Bundle, snapshot: Snapshot, ancestry: Ancestry, masks: Mapping[int, int]) -> None:
-    """`masks` gives our bit for each of their groups' bits."""
+    """Merge every holder's status and PIN. `masks` gives our bit for each of their groups' bits."""
     ours, theirs = dict(statuses.all_statuses(site)), dict(StatusTable.of(bundle.holders).records())
     revoked = set(unpack(snapshot.revoked))
     for number in ours.keys() | theirs.keys():

@@ -11,11 +11,12 @@ from pathlib import Path
 from litestar import Response
 
 from badgegate_office.config.names import door_name
+from badgegate_office.formatting import count
 from badgegate_office.operations import doors, links, overview, remote
-from badgegate_office.operations.events import take_reports
-from badgegate_office.registry.doors import broker_of, find_door
+from badgegate_office.operations.records import take_reports
+from badgegate_office.registry.broker import broker_of
+from badgegate_office.registry.doors import find_door
 from badgegate_office.registry.operators import Role
-from badgegate_office.web import wording
 from badgegate_office.web.routes import Routes
 from badgegate_office.web.visit import FieldError, Reply, Visit
 
@@ -59,7 +60,7 @@ def replace_door(visit: Visit) -> Reply:
 @routes.post("/doors/at/{name:str}/remove", Role.ADMINISTRATOR, one_door)
 def remove_door(visit: Visit) -> Reply:
     removed = doors.remove_door(visit.site, visit.request.path_params["name"])
-    pending = " Update it once more, so that it admits no one." * removed.pending
+    pending = " Update it once more, so that it admits no one." if removed.pending else ""
     return visit.done("/doors", f"The door {removed.name} has been removed.{pending}")
 
 
@@ -107,7 +108,7 @@ def reports(visit: Visit) -> Reply:
     if not (taken and sync):
         raise FieldError("", "none of those files is a door's report; choose the files that end in .report")
     skipped = "".join(f" {path.name} was skipped: {problem}." for path, problem in sync.skipped)
-    return visit.done("/doors", f"Read {wording.count(taken - len(sync.skipped), 'report')}.{skipped}")
+    return visit.done("/doors", f"Read {count(taken - len(sync.skipped), 'report')}.{skipped}")
 
 
 def _archive(name: str, members: Mapping[str, Path]) -> Reply:

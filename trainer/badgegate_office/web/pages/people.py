@@ -111,7 +111,7 @@ def resume(visit: Visit) -> Reply:
 
 @routes.post("/people/{number:int}/groups", Role.OFFICE, person)
 def set_groups(visit: Visit) -> Reply:
-    """Only what was ticked or unticked changes, so that another operator's change to other groups stands."""
+    """Change only what was ticked or unticked, so that another operator's change to other groups stands."""
     shown, wanted = set(visit.chosen("shown")), set(groups_in(visit))
     change = people.change_groups(visit.site, visit.holder().id, add=wanted - shown, remove=shown - wanted)
     new = f" New: {', '.join(map(str, change.new_groups))}." if change.new_groups else ""

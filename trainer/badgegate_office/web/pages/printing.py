@@ -2,7 +2,8 @@
 
 from litestar import Response
 
-from badgegate_office.operations import overview, printing
+from badgegate_office.formatting import count
+from badgegate_office.operations import overview, printing, test_sheet
 from badgegate_office.registry import directory
 from badgegate_office.registry.operators import Role
 from badgegate_office.registry.site import Site
@@ -23,22 +24,16 @@ def queue(visit: Visit) -> Reply:
 
 @routes.post("/print", Role.OFFICE, queue)
 def print_cards(visit: Visit) -> Reply:
-    paper, start, backs, which = (
-        _paper(visit),
-        visit.number("start", 1, 10) or 1,
-        bool(visit.text("backs")),
-        visit.text("which"),
-    )
+    paper, start = _paper(visit), visit.number("start", 1, 10) or 1
+    backs, which = bool(visit.text("backs")), visit.text("which")
 
     def work(site: Site, job: Job) -> Outcome:
         if which == "test":
-            printed = printing.print_test_sheet(site, paper, progress=job.progress)
+            printed = test_sheet.print_test_sheet(site, paper, progress=job.progress)
         else:
             printed = printing.print_cards(site, (), paper, which != "all", None, job.progress, start, backs)
         problems = [f"{each.subject}: {wording.of_error(each.error)}" for each in printed.problems]
-        message = (
-            f"{wording.count(printed.count, 'card')} ready. {_ACTUAL_SIZE}" if printed.paths else "Nothing was printed."
-        )
+        message = f"{count(printed.count, 'card')} ready. {_ACTUAL_SIZE}" if printed.paths else "Nothing was printed."
         return Outcome(message, problems, printed.paths)
 
     return visit.start("Printing", Role.OFFICE, work)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from litestar.response import Stream
 
-from badgegate_office.config.spreadsheet import csv_chunks
+from badgegate_office.formatting import csv_chunks
 from badgegate_office.operations import people
 from badgegate_office.operations.periods import Moment, period
 from badgegate_office.registry import audit, events

@@ -6,8 +6,7 @@ from litestar import Request, get
 from litestar.exceptions import NotFoundException
 from litestar.response import ServerSentEvent
 
-from badgegate_office.operations import events as records
-from badgegate_office.operations import overview, policy, sites
+from badgegate_office.operations import overview, policy, records, sites
 from badgegate_office.registry import events
 from badgegate_office.registry.operators import Role
 from badgegate_office.web import streams
@@ -57,7 +56,7 @@ def acknowledge(visit: Visit) -> Reply:
 
 @routes.post("/unlock", Role.RECEPTION, today)
 def unlock(visit: Visit) -> Reply:
-    _ = visit.site.vault
+    visit.site.require_keys()
     return visit.go_back("The signing keys are unlocked until the service stops.")
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from badgegate.errors import SiteError
-from badgegate_office.config.spreadsheet import shown_time
+from badgegate_office.formatting import shown_time
 from badgegate_office.operations.periods import Moment, period
 from badgegate_office.registry import alarms, audit, events, spans
 from badgegate_office.registry.doors import all_doors, find_door

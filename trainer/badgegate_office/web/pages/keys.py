@@ -1,10 +1,9 @@
-"""Keys and models, how long records are kept, and backups."""
+"""Card keys, models, the passphrase and the face detector."""
 
-from badgegate_office.operations import cards, keys, sites, upkeep
+from badgegate_office.formatting import count
+from badgegate_office.operations import cards, keys, sites
 from badgegate_office.operations.face_detector import install_face_detector
-from badgegate_office.operations.purge import plan_purge
 from badgegate_office.registry import keys as versions
-from badgegate_office.registry import preferences
 from badgegate_office.registry.operators import Role
 from badgegate_office.registry.site import Site
 from badgegate_office.registry.vault import check_new_passphrase
@@ -13,8 +12,7 @@ from badgegate_office.web import wording
 from badgegate_office.web.routes import Routes
 from badgegate_office.web.visit import FieldError, Reply, Visit
 
-_KEYS, _RECORDS = "/settings/keys", "/settings/records"
-_MOST_DAYS = 36500
+_KEYS = "/settings/keys"
 routes = Routes()
 
 
@@ -36,7 +34,7 @@ def train(visit: Visit) -> Reply:
         message = f"New cards will use model {rotation.number} once every door has it."
         return Outcome(f"{message} {wording.of_delivery(rotation.delivery)[0]}", links={"Keys": _KEYS})
 
-    _ = visit.site.vault
+    visit.site.require_keys()
     return visit.start("Training a model", Role.ADMINISTRATOR, work)
 
 
@@ -52,9 +50,7 @@ def retire(visit: Visit) -> Reply:
     kind: versions.Kind = "key" if visit.text("kind") == "key" else "model"
     number = visit.number("number", 1, 255) or 0
     if (users := keys.stopped_by_retiring(visit.site, kind, number)) and not visit.text("anyway"):
-        raise FieldError(
-            "", f"{wording.count(len(users), 'working card')} would stop; replace them first, or tick the box"
-        )
+        raise FieldError("", f"{count(len(users), 'working card')} would stop; replace them first, or tick the box")
     return visit.done(_KEYS, f"The {kind} is retired.", keys.retire(visit.site, kind, number).delivery)
 
 
@@ -62,11 +58,11 @@ def retire(visit: Visit) -> Reply:
 def reissue_outdated(visit: Visit) -> Reply:
     def work(site: Site, job: Job) -> Outcome:
         done = cards.reissue_many(site, cards.outdated_holders(site), job.progress)
-        message = f"Issued {wording.count(done.count, 'card')}. {wording.of_delivery(done.delivery)[0]}"
+        message = f"Issued {count(done.count, 'card')}. {wording.of_delivery(done.delivery)[0]}"
         problems = [f"{each.subject}: {wording.of_error(each.error)}" for each in done.problems]
         return Outcome(message, problems, links={"Print the cards": "/print"})
 
-    _ = visit.site.vault
+    visit.site.require_keys()
     return visit.start("Replacing cards", Role.ADMINISTRATOR, work)
 
 
@@ -84,38 +80,3 @@ def set_passphrase(visit: Visit) -> Reply:
 def fetch_face_detector(visit: Visit) -> Reply:
     install_face_detector(visit.site, visit.uploaded("detector"))
     return visit.done(_KEYS, "The face detector is installed.")
-
-
-@routes.get(_RECORDS, Role.ADMINISTRATOR)
-def record_page(visit: Visit) -> Reply:
-    return visit.page("settings/records", own=preferences.read(visit.site))
-
-
-@routes.post("/settings/retention", Role.ADMINISTRATOR, record_page)
-def set_retention(visit: Visit) -> Reply:
-    days = visit.number("event_days", 1, _MOST_DAYS), visit.number("visitor_days", 1, _MOST_DAYS)
-    plan = plan_purge(visit.site, *days)
-    if (plan.events or plan.visitors) and not visit.text("agreed"):
-        amounts = (
-            f"{wording.count(plan.events, 'event')} and the details of {wording.count(len(plan.visitors), 'visitor')}"
-        )
-        raise FieldError("", f"this would delete {amounts} for good; tick the box if you mean that")
-    upkeep.set_retention(visit.site, *days)
-    return visit.done(_RECORDS, "Saved. Whatever is past its time is deleted within the hour.")
-
-
-@routes.post("/settings/backups", Role.ADMINISTRATOR, record_page)
-def set_backups(visit: Visit) -> Reply:
-    visit.parsed("passphrase", check_new_passphrase)
-    if visit.form.get("passphrase", "") != visit.form.get("repeated", ""):
-        raise FieldError("repeated", "the two do not match")
-    upkeep.set_backups(
-        visit.site, visit.text("folder"), visit.form.get("passphrase", ""), visit.number("kept", 1, 1000) or 1
-    )
-    if not visit.text("folder"):
-        return visit.done(_RECORDS, "Automatic backups are off.")
-    return visit.start(
-        "Backing up",
-        Role.ADMINISTRATOR,
-        lambda site, _: Outcome("The backup is made, and another will be each day.", files=[upkeep.back_up(site)]),
-    )

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 import click
 
 from badgegate.errors import SiteError
-from badgegate_office.cli.listing import stream_json, stream_table, until_pipe_closes, write_csv
-from badgegate_office.cli.output import count, describe_alarm, print_sync
+from badgegate_office.cli.listing import stream_json, table, until_pipe_closes, write_csv
+from badgegate_office.cli.output import describe_alarm, print_sync
 from badgegate_office.cli.prompts import changing_site_argument, confirm, csv_option, site_argument, yes_option
-from badgegate_office.config.spreadsheet import shown_time
+from badgegate_office.formatting import count, shown_time
 from badgegate_office.operations.periods import Moment
 from badgegate_office.registry.audit import HEADER as AUDIT_HEADER
 from badgegate_office.registry.audit import Change
@@ -22,7 +22,7 @@ from badgegate_office.registry.events import Entry
 from badgegate_office.registry.site import Site
 
 if TYPE_CHECKING:
-    from badgegate_office.operations.events import Log
+    from badgegate_office.operations.records import Log
 
 
 def _moment(text: str) -> Moment:
@@ -75,7 +75,7 @@ def log(
     The doors' reports on any STICK are taken in first. A time that ends in ? is from a door that did not trust
     its clock. The last lines say how far each door's record reaches.
     """
-    from badgegate_office.operations.events import read_events
+    from badgegate_office.operations.records import read_events
 
     _check_one_format(as_csv, as_json)
     found, zone = read_events(site, sticks, door, identifier, since, until, routine, refused, last), site.zone
@@ -98,11 +98,11 @@ def log(
 def acknowledge(site: Site, door: str | None) -> None:
     """Acknowledge the alarms of one DOOR, or of every door.
 
-    A door that was forced, held open or tampered with shows in `status` until then. The events stay in the log.
+    An alarm, such as a forced door or a forged card, shows in `status` until then. The events stay in the log.
     """
-    from badgegate_office.operations import events
+    from badgegate_office.operations import records
 
-    alarms = events.acknowledge(site, door)
+    alarms = records.acknowledge(site, door)
     for alarm in alarms:
         click.echo(f"Acknowledged: {describe_alarm(site, alarm)}")
     if not alarms:
@@ -133,7 +133,7 @@ def audit(
     The changes come in the order in which they were made. The author is an operator of the console, or the login
     name on this computer.
     """
-    from badgegate_office.operations.events import read_audit
+    from badgegate_office.operations.records import read_audit
 
     _check_one_format(as_csv, as_json)
     changes, zone = read_audit(site, identifier, author, since, until, last), site.zone
@@ -186,7 +186,7 @@ def _check_one_format(as_csv: bool, as_json: bool) -> None:
 
 
 def _print_rows(header: Sequence[str], rows: Iterable[Sequence[str]], as_csv: bool) -> None:
-    (write_csv if as_csv else stream_table)(header, rows)
+    (write_csv if as_csv else table)(header, rows)
 
 
 def _print_extent(found: "Log", zone: tzinfo) -> None:
@@ -217,6 +217,3 @@ def _event_object(entry: "Entry", zone: tzinfo) -> dict[str, object]:
 def _change_object(change: "Change", zone: tzinfo) -> dict[str, object]:
     names = ("number", "author", "action", "id", "name", "detail")
     return {"time": _iso_time(change.time, zone)} | {name: getattr(change, name) for name in names}
-
-
-COMMANDS: list[click.Command] = [log, acknowledge, audit, purge]

@@ -1,11 +1,9 @@
-"""Rows as people read them, and CSV for spreadsheets, in which no cell can become a formula."""
+"""Counts, times and rows as people read them, and CSV in which no cell can become a formula."""
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, tzinfo
 from itertools import chain, islice
-
-from badgegate_office.config.names import printable
 
 _ROWS_AT_ONCE = 500
 
@@ -30,3 +28,15 @@ def csv_chunks(header: Sequence[str], rows: Iterable[Sequence[object]]) -> Itera
 def _text(cell: str) -> str:
     """Blank out control characters, since CSV reaches terminals too. None is left to hide a formula's first sign."""
     return cell if cell.isprintable() else printable(cell).strip()
+
+
+def printable(text: str) -> str:
+    """Blank out control characters, so that a door's report cannot steer a terminal."""
+    return (
+        text if text.isprintable() else "".join(" " if each < " " or "\x7f" <= each < "\xa0" else each for each in text)
+    )
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    """Return a number with its noun, such as "1 card" or "1,200 cards"."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,0 +1,15 @@
+"""The length of a day, and the years that a card can carry."""
+
+from datetime import date
+
+from badgegate.errors import SiteError
+
+DAY_SECONDS = 24 * 3600
+FIRST_YEAR, LAST_YEAR = 1971, 2100
+
+
+def check_year(day: date) -> date:
+    """Return the day, or raise SiteError if its year is out of range."""
+    if not FIRST_YEAR <= day.year <= LAST_YEAR:
+        raise SiteError(f"{day} is out of range: give a year up to {LAST_YEAR}")
+    return day
