@@ -17,7 +17,7 @@ from badgegate_office.registry.site import POLICY
 from badgegate_office.sync.broker import point_at
 from stress.histories.checks import check_delivery
 from stress.histories.model import Act, Card, Policy, Topic
-from stress.histories.world import World, require_success
+from stress.histories.world import DAY, World, require_success
 
 GROUPS = ("science", "interns", "staff", "finance")
 """The last two choose the same bit, if it is free."""
@@ -32,7 +32,7 @@ def issue(world: World, groups: Iterable[str], identifier: str | None = None) ->
     world.record(Topic.GROUPS, person, frozenset(groups))
     world.record(Topic.PIN, person, None)
     request = Request(identifier or person, person, _PHOTO, groups=groups)
-    _hand_over(world, act, cards.issue(world.site, request))
+    _note_card(world, act, cards.issue(world.site, request))
 
 
 def reissue(world: World, holder: Holder, returning: bool = False) -> None:
@@ -40,7 +40,14 @@ def reissue(world: World, holder: Holder, returning: bool = False) -> None:
     act = world.record(Topic.CARD, person, True)
     if returning and holder.leaves is not None and holder.leaves <= world.site.now():
         world.record(Topic.LEAVES, person, None)
-    _hand_over(world, act, cards.reissue(world.site, holder.id, returning=returning))
+    _note_card(world, act, cards.reissue(world.site, holder.id, returning=returning))
+
+
+def change_role(world: World, holder: Holder) -> None:
+    """Make a routine change, after which the old card may work for two weeks."""
+    person = _announce(world, "gives a new role, and so a new card, to", holder)
+    act = world.record(Topic.CARD, person, True, handover_ends=world.site.now() + 14 * DAY)
+    _note_card(world, act, cards.issue(world.site, Request(holder.id, role=world.new_name("role"))))
 
 
 def revoke(world: World, holder: Holder, on: date | None = None) -> None:
@@ -140,7 +147,7 @@ def _announce(world: World, words: str, holder: Holder) -> str:
     return person
 
 
-def _hand_over(world: World, act: Act, issued: cards.Issued) -> None:
+def _note_card(world: World, act: Act, issued: cards.Issued) -> None:
     holder, card = issued.holder, issued.holder.card
     assert card
     world.people[holder.number] = act.subject

@@ -28,7 +28,7 @@ class Broker:
     def __init__(
         self, random: Random, contents: Mapping[bytes, Knowledge], on_report: Callable[[DoorAsOf], None]
     ) -> None:
-        """`contents` says what each bundle knew. `on_report` hears of each report that reaches the office."""
+        """Make a broker. `contents` says what each bundle knew, and `on_report` hears of each report."""
         self.unreliability = 0.0
         """The chance that a message is lost, or that an earlier one comes in its place."""
         self._random, self._contents, self._on_report = random, contents, on_report

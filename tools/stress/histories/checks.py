@@ -20,7 +20,7 @@ from stress.histories.world import Violation, World, require_success
 
 
 def check_doors(world: World) -> None:
-    """No door admits anyone whom a bundle has told it to refuse, whichever copy signed that bundle."""
+    """Check that no door admits anyone whom a bundle has told it to refuse, whichever copy signed that bundle."""
     for door in world.doors.values():
         world.tally["(a door held another copy's restrictions)"] += bool(door.now.rules.restrictions)
         for card in world.cards:
@@ -30,7 +30,7 @@ def check_doors(world: World) -> None:
 
 
 def check_status(world: World, found: Status | None = None) -> None:
-    """No door is called up to date unless it is. Without `found`, the registry is asked what it would say."""
+    """Check that no door is wrongly called up to date. Without `found`, the registry is asked what it would say."""
     found = found or _status_without_asking(world)
     for each in found.doors:
         if each.bundle is BundleState.CURRENT:
@@ -50,7 +50,7 @@ def check_delivery(world: World, delivery: Delivery | None) -> None:
 
 
 def check_entitled_get_in(world: World, door: DoorAsOf, settled: bool) -> None:
-    """Until all is `settled`, those are spared on whom two copies have differed, or whom status lists for a card."""
+    """Check that the entitled get in. Until all is `settled`, skip those in dispute and those who need a new card."""
     knows = world.office.knows
     if not settled and model.contested(knows, [Topic.LOCKDOWN]):
         return
@@ -92,7 +92,7 @@ def _was_contested(world: World, person: str) -> bool:
 
 
 def _status_without_asking(world: World) -> Status:
-    """Asking the linked doors after every step would heal most histories before they had gone wrong."""
+    """Return the status without asking the doors, which would heal most histories before they had gone wrong."""
     with patch.object(status, "synchronise", lambda _: Sync()):
         return status.site_status(world.site)
 

@@ -85,7 +85,7 @@ class WallDoor:
         return [each for each in attempts if self.now.verdict(each, trusted) == Reason.OK]
 
     def remember_entry(self, card: Card) -> None:
-        """A door that has opened to a card refuses its holder's earlier ones."""
+        """Remember that a card has opened the door, which from then on refuses its holder's earlier ones."""
         claims = credential.parse_code(card.code)[1]
         with state.remembering(self.folder) as db:
             state.remember(db, Cutoff(claims.holder, claims.issued))

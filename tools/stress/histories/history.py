@@ -18,6 +18,7 @@ from stress.histories.world import Office, World
 STEPS_IN_A_HISTORY = 30
 _THEMES = (
     (steps.reissue, steps.revoke, steps.show_cards),
+    (steps.change_role, steps.reissue, steps.show_cards, steps.let_days_pass, steps.train_model),
     (steps.suspend, steps.resume, steps.revoke_on_a_date, steps.cancel_leaving),
     (steps.issue, steps.set_groups, steps.change_policy),
     (steps.set_pin, steps.change_policy, steps.start_or_end_lockdown, steps.reconcile),
@@ -81,14 +82,14 @@ def _set_up(world: World) -> None:
 
 
 def _diverge(world: World) -> None:
-    """Most faults need two copies that differ, so most histories start with some ways to come by them."""
+    """Start most histories with two copies or a wrong clock, since most faults need them."""
     for step in (steps.rotate_key, steps.copy_site, steps.set_office_clock):
         if world.random.random() < 0.5:
             step(world)
 
 
 def _weights(world: World) -> list[float]:
-    """Each history dwells on one theme and on some ways of going wrong, so that a few steps meet in every order."""
+    """Favour one theme and some ways of going wrong, so that a few kinds of step meet in every order."""
     favoured = {*world.random.choice(_THEMES), *world.random.choice(_MISHAPS)}
     usual = (steps.export_and_walk, steps.restore, steps.copy_site)
     return [

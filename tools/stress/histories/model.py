@@ -37,6 +37,8 @@ class Act:
     """The person, key or door. It is empty for the site as a whole."""
     value: Any
     knew: "Knowledge" = field(repr=False)
+    handover_ends: float = 0
+    """For a routine change of card, the time until which the earlier one may still work."""
 
 
 Knowledge = frozenset[Act]
@@ -132,7 +134,7 @@ def _refusals(known: Knowledge, reached: Knowledge, attempt: Attempt) -> Iterato
     if about(known, Topic.REMOVED, attempt.door):
         yield "the door is removed"
     for act in about(known, Topic.CARD, person):
-        if act.value and card.issue in act.knew:
+        if act.value and card.issue in act.knew and attempt.time >= act.handover_ends:
             yield "the card has been replaced"
         if not act.value and act not in card.knew:
             yield "the card is revoked"
@@ -146,7 +148,7 @@ def _refusals(known: Knowledge, reached: Knowledge, attempt: Attempt) -> Iterato
 
 
 def _refusals_by_policy(known: Knowledge, reached: Knowledge, attempt: Attempt) -> Iterator[str]:
-    """The policy, the lockdown, the groups and the PIN refuse together, so a change to any of them may lift that."""
+    """Yield the refusals by the policy, the lockdown, the groups and the PIN. A change to any may lift one."""
     person = attempt.card.person
     first = first_acts(attempt.card.knew, person)
     groups = latest(known, Topic.GROUPS, person) or about(first, Topic.GROUPS, person)

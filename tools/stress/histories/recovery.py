@@ -66,7 +66,7 @@ def _end_lockdown_again(world: World) -> None:
 
 
 def _allow_again(world: World, holder: Holder) -> None:
-    """Where two copies changed one person, the stricter of everything stands, so an allowance may need repeating."""
+    """Repeat an allowance that was lost because two copies changed one person, and the stricter change stood."""
     person, knows = world.people[holder.number], world.office.knows
     leaves = [each for each in model.values(knows, Topic.LEAVES, person) if each is not None]
     if not all(model.values(knows, Topic.CARD, person)) or any(each <= world.time for each in leaves):
@@ -113,7 +113,7 @@ def _replace_lost_pins(world: World) -> None:
 
 
 def _add_unknown_doors(world: World) -> None:
-    """A door that only a lost copy knew of gets a new folder."""
+    """Give a new folder to each door that only a lost copy knew of."""
     known = {each.name for each in all_doors(world.site, removed=True)}
     for name in sorted(world.doors.keys() - known):
         world.tally["(a door had to be added again)"] += 1

@@ -7,12 +7,15 @@ from random import Random
 from types import SimpleNamespace
 from unittest.mock import Mock, patch
 
+from msgspec.structs import replace
+
 from badgegate.formats import credential
 from badgegate.formats.model import Model
 from badgegate_office.issuing.planning import RenderJob
 from badgegate_office.issuing.rendering import RenderedCard
 from badgegate_trainer.cards.render import CardFiles
 from badgegate_trainer.training.recipe import RECIPE
+from badgegate_trainer.training.train import Training
 from badgegate_trainer.training.trained import Calibration, Trained
 
 MODEL = Trained(Model(RECIPE, bytes(32), b"", ()), Calibration((1.0,), 0, (1.0,)))
@@ -33,11 +36,16 @@ def stand_ins(seed: int) -> dict[str, object]:
         "secrets.randbelow": random.randrange,
         "badgegate.pin.stretch": _stretch,
         "badgegate.verifier.hasher_for": lambda _: SimpleNamespace(check_known_answer=lambda: None),
+        "badgegate_trainer.training.train.train": lambda *_, **__: _train(random),
         "badgegate_office.issuing.recording.SiteDuplicates": Mock(),
         "badgegate_office.operations.cards.render": _sign_without_drawing,
         "badgegate_office.registry.archive.WORK_FACTOR": 1,
         "badgegate_office.sync.mosquitto._ROUNDS": 1,
     }
+
+
+def _train(random: Random) -> Training:
+    return Training(Trained(replace(MODEL.model, key=random.randbytes(32)), MODEL.calibration), [])
 
 
 def _stretch(pin: str, holder: int, salt: bytes) -> bytes:

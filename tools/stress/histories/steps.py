@@ -46,6 +46,13 @@ def reissue(world: World) -> None:
 
 
 @step(3)
+def change_role(world: World) -> None:
+    if (holder := _someone(world, lambda each: each.in_use(world.site.now()))).in_use(world.site.now()):
+        with world.refusable():
+            acts.change_role(world, holder)
+
+
+@step(3)
 def revoke(world: World) -> None:
     acts.revoke(world, _someone(world))
 
@@ -125,6 +132,13 @@ def rotate_key(world: World) -> None:
         check_delivery(world, keys.switch_keys(world.site).delivery)
 
 
+@step(1)
+def train_model(world: World) -> None:
+    world.say(f"{world.office.name} trains a model, and switches to it at once.")
+    check_delivery(world, keys.train_model(world.site).rotation.delivery)
+    check_delivery(world, keys.switch_keys(world.site).delivery)
+
+
 @step(2)
 def retire_key(world: World) -> None:
     versions = [each for each, _ in keys.list_keys(world.site) if each.kind == "key"]
@@ -153,7 +167,7 @@ def back_up(world: World) -> None:
 
 @step(3)
 def restore(world: World) -> None:
-    """The copy that was in use is mostly lost, but sometimes it lives on."""
+    """Restore a backup. The copy that was in use is mostly lost, but sometimes it lives on."""
     chosen, former, path = world.random.choice(world.backups), world.office, world.path / world.new_name("site")
     lost = len(world.offices) > 1 or world.random.random() < 0.6
     world.say(f"{chosen.path.name} is restored as {path.name}, and {former.name} {'is lost' if lost else 'lives on'}.")
@@ -182,7 +196,7 @@ def set_office_clock(world: World) -> None:
 
 @step(1)
 def confirm_clock(world: World) -> None:
-    """People also vouch for clocks that are wrong."""
+    """Vouch for the clock, as people do even when it is wrong."""
     world.say(f"{world.office.name} confirms its clock.")
     sites.confirm_clock(world.site)
 
@@ -222,7 +236,7 @@ def status(world: World) -> None:
 
 @step(9)
 def export_and_walk(world: World) -> None:
-    """The walk may miss any door, and the stick may never come back."""
+    """Take a stick round the doors. The walk may miss any door, and the stick may never come back."""
     stick = world.new_stick() if not world.sticks or world.random.random() < 0.6 else world.random.choice(world.sticks)
     world.say(f"{world.office.name} exports to {stick.path.name}.")
     world.export(stick)

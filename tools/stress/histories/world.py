@@ -111,8 +111,8 @@ class World:
     def say(self, words: str) -> None:
         self.story.append(words)
 
-    def record(self, topic: Topic, subject: str = "", value: object = None) -> Act:
-        act = Act(topic, subject, value, self.office.knows)
+    def record(self, topic: Topic, subject: str = "", value: object = None, handover_ends: float = 0) -> Act:
+        act = Act(topic, subject, value, self.office.knows, handover_ends)
         self.office.knows |= {act}
         return act
 
