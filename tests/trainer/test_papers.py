@@ -8,16 +8,18 @@ from sklearn.decomposition import non_negative_factorization
 
 from badgegate.formats.model import NmfSettings
 from badgegate.hashing.nmf import NmfNmf, factorise
+from badgegate.vision.pixels import to_grey
 from badgegate_trainer.evaluation.findings import Outcome, roc
-from badgegate_trainer.papers.corpus import Corpus, grey, square
+from badgegate_trainer.papers.corpus import Corpus, square
 from badgegate_trainer.papers.distances import Distances, beats, partners
 from badgegate_trainer.papers.letter import analysis, quantizers
 from badgegate_trainer.papers.letter.content_key import harris_key
 from badgegate_trainer.papers.letter.features import gabor, radon
 from badgegate_trainer.papers.letter.manipulations import MANIPULATIONS, SIDE, jpeg
 from badgegate_trainer.papers.plan import key_for
-from badgegate_trainer.papers.thesis import hashes, theory, updates
+from badgegate_trainer.papers.thesis import error_rates, hashes, updates
 from badgegate_trainer.papers.thesis.attacks import ATTACKS, attacked
+from badgegate_trainer.papers.thesis.noise import noise_statistics
 from badgegate_trainer.simulate.portraits import draw_portrait
 
 KEY = key_for("test")
@@ -30,7 +32,7 @@ def rng():
 
 @pytest.fixture(scope="module")
 def faces():
-    return [square(grey(draw_portrait(np.random.default_rng(seed))), SIDE) for seed in range(2)]
+    return [square(to_grey(draw_portrait(np.random.default_rng(seed))), SIDE) for seed in range(2)]
 
 
 def gaussian_trial(rng, noise, count=4000, length=6):
@@ -96,7 +98,7 @@ def test_an_attack_changes_an_image_but_leaves_it_recognisable(faces, name):
 
 def test_the_noise_statistics_tell_ideal_noise_from_each_departure(rng):
     def statistics(noise):
-        return np.array(list(theory.noise_statistics(gaussian_trial(rng, noise)).values()))
+        return np.array(list(noise_statistics(gaussian_trial(rng, noise)).values()))
 
     ideal = statistics(lambda clean: rng.normal(size=clean.shape))
     np.testing.assert_allclose(ideal, [0, 0, 1, 0], atol=0.1)
@@ -112,15 +114,15 @@ def test_the_noise_statistics_tell_ideal_noise_from_each_departure(rng):
 
 def test_appendix_a_predicts_the_errors_of_gaussian_hashes(rng):
     trial = gaussian_trial(rng, lambda clean: rng.normal(0, [1, 1, 2, 2, 3, 3], clean.shape))
-    assert theory.gaussian_model(trial, 20_000, rng).error == pytest.approx(trial.distances().error, abs=0.015)
+    assert error_rates.gaussian_model(trial, 20_000, rng).error == pytest.approx(trial.distances().error, abs=0.015)
 
 
 def test_appendix_c_predicts_the_errors_and_the_best_threshold_of_white_gaussian_hashes(rng):
     genuine, forged = (np.linalg.norm(rng.normal(0, each, (40_000, 8)), axis=1) for each in (1, 2))
-    best = theory.best_threshold(8, 1, 2)
+    best = error_rates.best_threshold(8, 1, 2)
     measured = np.mean(genuine > best), np.mean(forged <= best)
-    assert theory.chi_squared_errors(best, 8, 1, 2) == pytest.approx(measured, abs=0.005)
-    assert np.argmin([sum(theory.chi_squared_errors(best * each, 8, 1, 2)) for each in (0.99, 1, 1.01)]) == 1
+    assert error_rates.chi_squared_errors(best, 8, 1, 2) == pytest.approx(measured, abs=0.005)
+    assert np.argmin([sum(error_rates.chi_squared_errors(best * each, 8, 1, 2)) for each in (0.99, 1, 1.01)]) == 1
 
 
 def test_the_letter_s_hashes_have_its_lengths_and_follow_their_key(rng):

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from badgegate_trainer.evaluation.rates import equal_error_rate, error_curve, rate, threshold_missing
+from badgegate_trainer.evaluation.rates import equal_error_rate, error_curve, rate, threshold_rejecting
 
 
 def test_errors_that_cluster_in_a_few_people_widen_the_interval():
@@ -22,7 +22,7 @@ def test_trials_that_were_not_made_do_not_count():
 
 def test_the_threshold_misses_no_more_than_was_asked():
     genuine = np.arange(1000)
-    assert (genuine > threshold_missing(genuine, 0.01)).sum() in (9, 10)
+    assert (genuine > threshold_rejecting(genuine, 0.01)).sum() in (9, 10)
 
 
 def test_the_curve_runs_from_refusing_all_to_accepting_all():

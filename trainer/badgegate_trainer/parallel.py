@@ -5,11 +5,14 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
+from functools import partial
 from typing import TypeVar
 
 from loky import cpu_count, get_reusable_executor
+
+from badgegate_trainer.progress import Progress
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -25,7 +28,9 @@ _IDLE_SECONDS = 20
 
 def in_parallel(work: Callable[[T], R], jobs: Iterable[T]) -> Iterator[R]:
     workers = cpu_count()
-    pool = get_reusable_executor(workers, timeout=_IDLE_SECONDS, env=_ONE_THREAD | _KEEP_MEMORY, initializer=_follow)
+    pool = get_reusable_executor(
+        workers, timeout=_IDLE_SECONDS, env=_ONE_THREAD | _KEEP_MEMORY, initializer=_end_with_parent
+    )
     running: deque[Future[R]] = deque()
     try:
         for job in jobs:
@@ -39,7 +44,23 @@ def in_parallel(work: Callable[[T], R], jobs: Iterable[T]) -> Iterator[R]:
             future.cancel()
 
 
-def _follow() -> None:
+def in_batches(work: Callable[[T], R], jobs: Sequence[T], size: int, progress: Progress, label: str) -> Iterator[R]:
+    """Do as `in_parallel` does, but send `size` jobs to a worker at a time, and show the progress."""
+    batches = batched(jobs, size)
+    for results in progress(in_parallel(partial(_do_all, work), batches), len(batches), label):
+        yield from results
+
+
+def batched(jobs: Sequence[T], size: int) -> list[Sequence[T]]:
+    """Split `jobs` into runs of `size`, as `itertools.batched` does from Python 3.12 on."""
+    return [jobs[start : start + size] for start in range(0, len(jobs), size)]
+
+
+def _do_all(work: Callable[[T], R], jobs: Sequence[T]) -> list[R]:
+    return [work(job) for job in jobs]
+
+
+def _end_with_parent() -> None:
     """A worker leaves Ctrl-C to its parent, and ends when the parent is killed."""
     parent = os.getppid()
 

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from badgegate.arrays import Floats
 from badgegate.vision.crop import Crop
-from badgegate_trainer.evaluation.rates import Rate, error_curve, rate, threshold_missing
+from badgegate_trainer.evaluation.rates import Rate, error_curve, rate, threshold_rejecting
 from badgegate_trainer.evaluation.trials import prints
 from badgegate_trainer.simulate.conditions import NORMAL
 from benchmarks.hashes import peers
@@ -32,7 +32,7 @@ def contenders(results: Results, kind: str) -> dict[str, tuple[Floats, Floats]]:
 
 
 def accepted(genuine: Floats, forged: Floats) -> Rate:
-    return rate(forged <= threshold_missing(genuine, FALSE_REJECTS))
+    return rate(forged <= threshold_rejecting(genuine, FALSE_REJECTS))
 
 
 def plot(results: Results, path: Path) -> None:

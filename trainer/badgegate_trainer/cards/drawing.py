@@ -7,7 +7,9 @@ from msgspec import Struct
 from badgegate.vision.geometry import Box
 
 BLACK, WHITE = "#000000", "#ffffff"
-REGULAR, MEDIUM, SEMIBOLD, HEAVY = 400, 500, 600, 800
+MEDIUM, SEMIBOLD, HEAVY = 500, 600, 800
+LOGO, PORTRAIT, CODE = "logo.png", "portrait.jpg", "code.svg"
+"""A `Picture` names one of these files."""
 
 Side = Literal["left", "center", "right"]
 

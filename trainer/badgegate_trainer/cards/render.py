@@ -14,7 +14,7 @@ from badgegate.arrays import Colour
 from badgegate.vision import geometry
 from badgegate.vision.geometry import Layout
 from badgegate_trainer.cards import design
-from badgegate_trainer.cards.drawing import Element
+from badgegate_trainer.cards.drawing import CODE, LOGO, PORTRAIT, Element
 from badgegate_trainer.cards.logo import ON_BACK, read_logo
 from badgegate_trainer.cards.text import DEFAULT_COLOUR as DEFAULT_COLOUR
 from badgegate_trainer.cards.text import BackText
@@ -40,8 +40,8 @@ def render_card(layout: Layout, portrait: Colour, modules: NDArray[np.bool_], ca
     _check_shapes(layout, portrait, modules)
     logo = read_logo(card_text.logo) if card_text.logo else None
     # Typst passes a JPEG into the PDF as it is. Bare pixels take six times the room, and longer than all the rest.
-    pictures = {design.PORTRAIT: to_jpeg(portrait), design.CODE: _outline(modules)}
-    pictures |= {design.LOGO: logo.data} if logo else {}
+    pictures = {PORTRAIT: to_jpeg(portrait), CODE: _outline(modules)}
+    pictures |= {LOGO: logo.data} if logo else {}
     elements = design.front(layout, card_text, logo.aspect if logo else None)
     return _files(_side(layout, elements, pictures, card_text.name, f"the card for {card_text.name!r}"))
 
@@ -49,10 +49,8 @@ def render_card(layout: Layout, portrait: Colour, modules: NDArray[np.bool_], ca
 def render_back(layout: Layout, text: BackText) -> CardFiles:
     """Draw the back for cards of this layout. It raises what `render_card` does."""
     logo = read_logo(text.logo, ON_BACK) if text.logo else None
-    elements, pictures = (
-        design.back(layout, text, logo.aspect if logo else None),
-        {design.LOGO: logo.data} if logo else {},
-    )
+    elements = design.back(layout, text, logo.aspect if logo else None)
+    pictures = {LOGO: logo.data} if logo else {}
     return _files(_side(layout, elements, pictures, text.organisation, "the back of the cards"))
 
 

@@ -20,12 +20,11 @@ from badgegate_trainer.parallel import in_parallel
 from badgegate_trainer.photos.portrait import as_printed, to_jpeg
 from badgegate_trainer.progress import Progress, silent
 from badgegate_trainer.simulate.capture import crops
-from badgegate_trainer.simulate.conditions import HARD, NORMAL, Conditions
+from badgegate_trainer.simulate.conditions import CONDITIONS, NORMAL, Conditions
 from badgegate_trainer.simulate.forgeries import FORGERIES
 from badgegate_trainer.simulate.portraits import draw_portrait
 from badgegate_trainer.training.trained import Trained
 
-_CONDITIONS = {"normal": NORMAL, "hard": HARD}
 _ROUNDS_IN_ALL, _MOST_ROUNDS = 200, 12
 """A round is one forgery of each kind, from one donor. A small site has more of them for each card."""
 _GENUINE_A_ROUND = 6
@@ -112,7 +111,7 @@ def _try(job: _Job) -> dict[str, list[tuple[float, bool]]]:
     ]
     genuine = {
         name: [_present(trial, portrait, conditions, rng) for _ in range(_GENUINE_A_ROUND * len(donors))]
-        for name, conditions in _CONDITIONS.items()
+        for name, conditions in CONDITIONS.items()
     }
     return genuine | {
         kind: [_present(trial, forge(portrait, donor), NORMAL, rng) for donor in donors]
@@ -134,7 +133,7 @@ def _errors(shown: dict[str, _Shown]) -> Section:
             "On one crop": str(rate(shown[name].distances > THRESHOLD)),
             "Median distance": float(np.median(shown[name].distances)),
         }
-        for name in _CONDITIONS
+        for name in CONDITIONS
     }
     accepted: dict[str, dict[str, float | str]] = {
         kind: {
@@ -150,9 +149,9 @@ def _errors(shown: dict[str, _Shown]) -> Section:
             f"Genuine cards in {name} conditions",
             [roc(k, shown[name].distances, shown[k].distances) for k in FORGERIES],
         )
-        for name in _CONDITIONS
+        for name in CONDITIONS
     ]
-    distances = {f"genuine, {name}": shown[name].distances for name in _CONDITIONS}
+    distances = {f"genuine, {name}": shown[name].distances for name in CONDITIONS}
     distances["forged"] = np.hstack([shown[kind].distances for kind in FORGERIES])
     return Section(
         "Errors",
@@ -171,8 +170,8 @@ def _weakest(shown: dict[str, _Shown], holders: Sequence[str]) -> Section:
     kinds = list(FORGERIES)
     nearest = np.array([shown[kind].distances.min(axis=1) for kind in kinds])
     opened = np.hstack([shown[kind].opened for kind in kinds])
-    typical = {name: np.median(shown[name].distances, axis=1) for name in _CONDITIONS}
-    refusals = np.hstack([1 - shown[name].opened for name in _CONDITIONS])
+    typical = {name: np.median(shown[name].distances, axis=1) for name in CONDITIONS}
+    refusals = np.hstack([1 - shown[name].opened for name in CONDITIONS])
 
     def forged(card: int) -> dict[str, float | str]:
         return {

@@ -42,7 +42,7 @@ def rate(happened: ArrayLike, tried: ArrayLike = True) -> Rate:
     return Rate(count, total, low, high)
 
 
-def threshold_missing(genuine: ArrayLike, share: float) -> float:
+def threshold_rejecting(genuine: ArrayLike, share: float) -> float:
     """The lowest threshold that turns away at most this share of genuine trials."""
     return float(np.quantile(np.asarray(genuine), 1 - share, method="higher"))
 

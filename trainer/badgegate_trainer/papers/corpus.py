@@ -11,8 +11,9 @@ import numpy as np
 from badgegate.arrays import Colour, Grey
 from badgegate.errors import PhotoError
 from badgegate.vision.geometry import PORTRAIT_SIZE, Box
+from badgegate.vision.pixels import to_grey
 from badgegate_trainer.papers.plan import FULL, Plan, random_for
-from badgegate_trainer.parallel import in_parallel
+from badgegate_trainer.parallel import in_batches
 from badgegate_trainer.photos.photo import load_photo, photos_in
 from badgegate_trainer.photos.portrait import portrait_from
 from badgegate_trainer.progress import Progress
@@ -62,16 +63,14 @@ def read_corpus(folder: Path, plan: Plan, progress: Progress) -> tuple[Corpus, l
     left_out: list[str] = []
     while files and (wanted := plan.photos - len(kept)):
         numbered, files = list(enumerate(files[:wanted], len(kept) + len(left_out))), files[wanted:]
-        batches = [numbered[start : start + _BATCH] for start in range(0, len(numbered), _BATCH)]
-        for batch in progress(in_parallel(partial(_read_all, plan.side), batches), len(batches), "Reading the photos"):
-            for result in batch:
-                if isinstance(result, str):
-                    left_out.append(result)
-                elif (digest := hashlib.sha256(result[1][0]).digest()) in kept:
-                    # A copy would be tested after being trained on, or count as its own impostor.
-                    left_out.append(f"{result[0].path}: it is the same picture as {kept[digest][0].path}")
-                else:
-                    kept[digest] = result
+        for result in in_batches(partial(_read, plan.side), numbered, _BATCH, progress, "Reading the photos"):
+            if isinstance(result, str):
+                left_out.append(result)
+            elif (digest := hashlib.sha256(result[1][0]).digest()) in kept:
+                # A copy would be tested after being trained on, or count as its own impostor.
+                left_out.append(f"{result[0].path}: it is the same picture as {kept[digest][0].path}")
+            else:
+                kept[digest] = result
     if len(kept) < FEWEST:
         example = f"; {len(left_out):,} more cannot be used, such as {left_out[0]}" if left_out else ""
         raise PhotoError(f"{folder} holds {len(kept)} usable portraits, and at least {FEWEST} are needed{example}")
@@ -79,20 +78,13 @@ def read_corpus(folder: Path, plan: Plan, progress: Progress) -> tuple[Corpus, l
     return Corpus([photo for photo, _ in kept.values()], images[:, 0], images[:, 1:]), left_out
 
 
-def grey(portrait: Colour) -> Grey:
-    return cv2.cvtColor(portrait, cv2.COLOR_RGB2GRAY)
-
-
 def square(image: Grey, side: int) -> Grey:
     return cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA if side < min(image.shape) else cv2.INTER_CUBIC)
 
 
-def _read_all(side: int, files: list[tuple[int, Path]]) -> list[tuple[Photo, Grey] | str]:
-    return [_read(side, number, path) for number, path in files]
-
-
-def _read(side: int, number: int, path: Path) -> tuple[Photo, Grey] | str:
+def _read(side: int, job: tuple[int, Path]) -> tuple[Photo, Grey] | str:
     """The original and its prints, or why there are none."""
+    number, path = job
     try:
         # Seeking a face takes longer than all the rest, so a picture of just the framed size is taken at its word.
         photo = Photo(path, load_photo(path).shape[1::-1] == PORTRAIT_SIZE)
@@ -101,4 +93,4 @@ def _read(side: int, number: int, path: Path) -> tuple[Photo, Grey] | str:
         return str(error)
     rng = random_for("print", number)
     prints = [next(crops(portrait, NORMAL, rng)).grey for _ in range(VERSIONS)]
-    return photo, np.array([square(image, side) for image in (grey(portrait), *prints)])
+    return photo, np.array([square(image, side) for image in (to_grey(portrait), *prints)])

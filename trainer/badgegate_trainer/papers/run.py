@@ -13,14 +13,26 @@ from badgegate.formats.credential import write_code
 from badgegate_trainer.cards.signer import CardSigner
 from badgegate_trainer.evaluation.findings import Report, Section
 from badgegate_trainer.evaluation.trials import Trial
-from badgegate_trainer.papers import door
 from badgegate_trainer.papers.corpus import Corpus, Photo, read_corpus
+from badgegate_trainer.papers.door.cards import training_views, try_card
+from badgegate_trainer.papers.door.departures import departures
+from badgegate_trainer.papers.door.properties import properties
 from badgegate_trainer.papers.letter import analysis, content_key, identification
 from badgegate_trainer.papers.letter.quantizers import GROUP, normalised
 from badgegate_trainer.papers.plan import FULL, Plan, key_for
-from badgegate_trainer.papers.thesis import assumptions, comparison, design, secret_keys, signature, theory, updates
+from badgegate_trainer.papers.thesis import (
+    assumptions,
+    comparison,
+    error_rates,
+    noise,
+    placement,
+    rectangles,
+    secret_keys,
+    signature,
+    updates,
+)
 from badgegate_trainer.papers.thesis.attacks import ATTACKS
-from badgegate_trainer.parallel import in_parallel
+from badgegate_trainer.parallel import in_batches
 from badgegate_trainer.progress import Progress, silent
 from badgegate_trainer.training import train
 
@@ -32,12 +44,12 @@ _THESIS = (
     assumptions.assumptions,
     comparison.geometric_training,
     secret_keys.secret_keys,
-    design.places,
-    design.rectangles,
-    design.reduction,
-    theory.noise_on_the_hash,
-    theory.monte_carlo,
-    theory.chi_squared,
+    placement.places,
+    rectangles.rectangles,
+    rectangles.reduction,
+    noise.noise_on_the_hash,
+    error_rates.monte_carlo,
+    error_rates.chi_squared,
 )
 _FEWEST_CARDS = 3
 _BATCH = 10
@@ -104,21 +116,21 @@ class _Run:
 
     def door(self) -> list[Section]:
         plan, signer, jobs = self.plan, self.signer, self._with_donors()
-        tried = self._each("The door's cards", partial(door.try_card, signer, plan.side), jobs, _BATCH)
+        tried = self._each("The door's cards", partial(try_card, signer, plan.side), jobs, _BATCH)
         issued = [(card, photo) for card, (_, photo, _) in zip(tried, jobs, strict=True) if card]
         if len(issued) < _FEWEST_CARDS:
             return [Section("The door", "Too few of these portraits have detail enough to be issued as cards.")]
         cards = [card for card, _ in issued]
         photos = list(enumerate(self.corpus.photos[: min(self.corpus.training, 3 * plan.cards)]))
-        work = partial(door.training_views, signer.trained.model.recipe, plan.side)
+        work = partial(training_views, signer.trained.model.recipe, plan.side)
         training = np.array(self._each("The steps to the door", work, photos, _BATCH))
         artwork = Trial(signer, cards[0].claims).card(issued[0][1].portrait())
         test_cards = signature.test_cards(write_code(cards[0].claims, signer.private_key), artwork)
         reads = self._each("RSA against Ed25519", partial(signature.reads, test_cards), range(plan.frames), _BATCH // 2)
         return [
-            door.properties(cards, len(tried) - len(cards), signer),
+            properties(cards, len(tried) - len(cards), signer),
             signature.signatures(test_cards, reads),
-            door.departures(cards, training, signer, plan),
+            departures(cards, training, signer, plan),
         ]
 
     def _tested(self, most: int) -> list[Photo]:
@@ -129,10 +141,4 @@ class _Run:
         return [(number, photo, photos[number - 1]) for number, photo in enumerate(photos)]
 
     def _each(self, label: str, work: Callable[[T], R], jobs: Sequence[T], size: int = 1) -> list[R]:
-        batches = [jobs[start : start + size] for start in range(0, len(jobs), size)]
-        done = self.progress(in_parallel(partial(_batch, work), batches), len(batches), label)
-        return [result for batch in done for result in batch]
-
-
-def _batch(work: Callable[[T], R], jobs: Sequence[T]) -> list[R]:
-    return [work(job) for job in jobs]
+        return list(in_batches(work, jobs, size, self.progress, label))

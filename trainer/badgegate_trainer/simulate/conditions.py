@@ -23,3 +23,4 @@ class Conditions:
 
 NORMAL = Conditions(severity=1.0, span=(0.45, 0.68))
 HARD = Conditions(severity=1.6, span=(0.38, 0.68), bow_mm=2.0, dim_stops=1.5, gloss=0.35)
+CONDITIONS = {"normal": NORMAL, "hard": HARD}

@@ -18,7 +18,7 @@ from badgegate.hashing import keystream
 from badgegate.hashing.hasher import Features, Hasher, hasher_for
 from badgegate.vision.crop import Crop
 from badgegate.vision.geometry import CROP_SIZE
-from badgegate_trainer.parallel import in_parallel
+from badgegate_trainer.parallel import batched, in_parallel
 from badgegate_trainer.photos.portrait import portrait_from, tone_for_print
 from badgegate_trainer.progress import Progress, silent
 from badgegate_trainer.simulate.capture import crops
@@ -69,7 +69,7 @@ def train(
     def gather(
         work: Callable[[Colour, Generator], Floats], chosen: list[_Picture], size: int, label: str
     ) -> Iterator[Floats]:
-        batches = [chosen[start : start + size] for start in range(0, len(chosen), size)]
+        batches = batched(chosen, size)
         for rows, problems in progress(in_parallel(partial(_batch, work), batches), len(batches), label):
             unusable.extend(problems)
             yield rows
@@ -132,7 +132,7 @@ def _mixtures(key: bytes, name: str, pool: int, directions: int) -> Floats:
     return columns / directions
 
 
-def _batch(work: Callable[[Colour, Generator], Floats], pictures: list[_Picture]) -> tuple[Floats, list[str]]:
+def _batch(work: Callable[[Colour, Generator], Floats], pictures: Sequence[_Picture]) -> tuple[Floats, list[str]]:
     """A drawn portrait stands in for a photo that cannot be used."""
     rows, problems = [], []
     for seed, photo in pictures:

@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 
 from badgegate.arrays import Floats, Grey
+from badgegate.vision.pixels import to_grey
 from badgegate_trainer.evaluation.findings import Claim, Figure, Outcome, Plot, Section, Table, series
-from badgegate_trainer.papers.corpus import Photo, grey, square
+from badgegate_trainer.papers.corpus import Photo, square
 from badgegate_trainer.papers.letter.features import radon
 from badgegate_trainer.papers.letter.manipulations import SIDE, jpeg
 from badgegate_trainer.papers.letter.quantizers import ann, hamming, normalised
@@ -37,10 +38,10 @@ def changes_of(job: tuple[int, Photo, Photo]) -> Floats:
     """Changes x 3: whether the key survives, the distance under each image's own key, and that under one key."""
     number, photo, donor = job
     portrait, rng = photo.portrait(), random_for("content key", number)
-    image = square(grey(portrait), SIDE)
+    image = square(to_grey(portrait), SIDE)
     top, left = rng.integers(SIDE // 4, 3 * SIDE // 4 - _PATCH, size=2)
     tampered, patch = image.copy(), np.s_[top : top + _PATCH, left : left + _PATCH]
-    tampered[patch] = square(grey(donor.portrait()), SIDE)[patch]
+    tampered[patch] = square(to_grey(donor.portrait()), SIDE)[patch]
     printed = square(next(crops(portrait, NORMAL, rng)).grey, SIDE)
     versions = (image, tampered, jpeg(image, 95), jpeg(image, 75), printed)
     (key, features), *changed = ((key_for(number, harris_key(each)), normalised(radon(each))) for each in versions)

@@ -11,8 +11,9 @@ from badgegate.formats.model import Model, Recipe
 from badgegate.hashing.hasher import hasher_for
 from badgegate.hashing.quantizer import Quantizer
 from badgegate.vision.crop import Crop
+from badgegate.vision.pixels import to_grey
 from badgegate_trainer.evaluation.findings import Figure, Section
-from badgegate_trainer.papers.corpus import Photo, grey, square
+from badgegate_trainer.papers.corpus import Photo, square
 from badgegate_trainer.papers.distances import Distances, curves, error_table, partners, pooled, superiority
 from badgegate_trainer.papers.letter.features import ASSUMED, gabor, radon
 from badgegate_trainer.papers.letter.manipulations import MANIPULATIONS, SIDE
@@ -27,7 +28,7 @@ _TUNING_ONE_IN = 5
 def features_of(model: Model, job: tuple[int, Photo]) -> Floats:
     """Kinds x (the original and each manipulation of it) x features."""
     number, photo = job
-    image, rng, hasher = square(grey(photo.portrait()), SIDE), random_for("table 1", number), hasher_for(model)
+    image, rng, hasher = square(to_grey(photo.portrait()), SIDE), random_for("table 1", number), hasher_for(model)
     versions = [image, *(manipulate(image, rng) for manipulate in MANIPULATIONS.values())]
     kinds = (radon, gabor, lambda version: hasher.vector(Crop.of(version))[:FEATURES])
     return np.array([[kind(version) for version in versions] for kind in kinds])

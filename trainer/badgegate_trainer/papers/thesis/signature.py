@@ -20,12 +20,11 @@ from badgegate_trainer.evaluation.findings import Claim, Outcome, Section, Table
 from badgegate_trainer.evaluation.rates import Rate, rate
 from badgegate_trainer.papers.plan import random_for
 from badgegate_trainer.simulate.capture import frames
-from badgegate_trainer.simulate.conditions import HARD, NORMAL
+from badgegate_trainer.simulate.conditions import CONDITIONS
 
 _OURS = "Ed25519"
 _RSA_BITS = (2048, 3072)
 _PS256 = cbor2.dumps({1: -37})
-_CONDITIONS = {"normal": NORMAL, "hard": HARD}
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ def reads(cards: Sequence[TestCard], number: int) -> Floats:
         [
             [
                 _read(card, next(frames(card.card, each, random_for("frame", name, number))))
-                for name, each in _CONDITIONS.items()
+                for name, each in CONDITIONS.items()
             ]
             for card in cards
         ]
@@ -71,7 +70,7 @@ def reads(cards: Sequence[TestCard], number: int) -> Floats:
 
 def signatures(cards: Sequence[TestCard], results: Sequence[Floats]) -> Section:
     rates = {
-        card.signature: {name: rate(column) for name, column in zip(_CONDITIONS, outcomes, strict=True)}
+        card.signature: {name: rate(column) for name, column in zip(CONDITIONS, outcomes, strict=True)}
         for card, outcomes in zip(cards, np.stack(results, axis=-1), strict=True)
     }
     rows: dict[str, dict[str, float | str]] = {

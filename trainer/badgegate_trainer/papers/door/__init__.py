@@ -1,0 +1,1 @@
+"""These experiments measure the door's own hash by the papers' standards."""
