@@ -12,8 +12,8 @@ BENCHMARKS = {
     "refusals": ("benchmarks.refusals", "Time the refusal of oversized inputs."),
     "cards": ("benchmarks.cards", "Compare the layouts, and test the check for duplicate photos."),
     "doctor": ("benchmarks.doctor", "Measure the doctor's diagnoses, and training on captures."),
-    "live": ("benchmarks.live", "Measure a live site: its delays, its memory, and what kills lose."),
-    "links": ("benchmarks.links", "Measure MQTT through a real Mosquitto."),
+    "live": ("benchmarks.mqtt.live", "Measure a live site: its delays, its memory, and what kills lose."),
+    "links": ("benchmarks.mqtt.links", "Measure MQTT with commands alone, through a real Mosquitto."),
 }
 
 if __name__ == "__main__":

@@ -22,8 +22,6 @@ from badgegate.formats import cose
 from badgegate.policy import EVERYONE
 from badgegate.vision.geometry import LAYOUTS
 from badgegate.vision.images import decode_colour
-from badgegate_office.registry import keys
-from badgegate_office.registry.site import Site
 from badgegate_trainer.cards.render import CardText
 from badgegate_trainer.cards.signer import CardSigner, draw
 from badgegate_trainer.photos.duplicates import DuplicateIndex, fingerprints, is_same_photo
@@ -32,13 +30,15 @@ from badgegate_trainer.photos.portrait import portrait_from
 from badgegate_trainer.simulate.capture import frames
 from badgegate_trainer.simulate.conditions import HARD, NORMAL
 from badgegate_trainer.simulate.forgeries import morph
+from benchmarks.arguments import FOLDER, model_of, site_argument
 
-_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _COPIES = ((1, 60), (0.6, 80), (1.7, 85))
 """Scale and JPEG quality."""
 
 main = click.Group(help=__doc__)
-people_option = click.option("--people", default=50, show_default=True, help="The last so many in the folder.")
+people_option = click.option(
+    "--people", default=50, show_default=True, help="How many photos to take, from the folder's end."
+)
 
 
 def portraits(photos: Path, people: int) -> Iterator[tuple[Path, Colour]]:
@@ -48,13 +48,12 @@ def portraits(photos: Path, people: int) -> Iterator[tuple[Path, Colour]]:
 
 
 @main.command()
-@click.argument("site", type=_FOLDER)
-@click.argument("photos", type=_FOLDER)
+@site_argument
+@click.argument("photos", type=FOLDER)
 @people_option
-def layouts(site: Path, photos: Path, people: int) -> None:
+def layouts(source: Path, photos: Path, people: int) -> None:
     """Four single frames of each card in each condition, each of a new print; and two of a morph with the next."""
-    with Site.open(site) as opened:
-        signer = CardSigner(keys.trained(opened, keys.current(opened, "model")), cose.new_key())
+    signer = CardSigner(model_of(source), cose.new_key())
     door, card_text = signer.verifier(), CardText("Example School", "Alex Example", "Teacher", date(2030, 1, 1))
     reasons: dict[str, Counter[str]] = {}
     faces = [portrait for _, portrait in portraits(photos, people)]
@@ -77,7 +76,7 @@ def layouts(site: Path, photos: Path, people: int) -> None:
 
 
 @main.command()
-@click.argument("photos", nargs=-1, type=_FOLDER)
+@click.argument("photos", nargs=-1, required=True, type=FOLDER)
 def lookalikes(photos: tuple[Path, ...]) -> None:
     """The photos must be framed already."""
     paths, table, suspects, alarms = [path for folder in photos for path in photos_in(folder)], DuplicateIndex(), 0, 0
@@ -91,7 +90,7 @@ def lookalikes(photos: tuple[Path, ...]) -> None:
 
 
 @main.command()
-@click.argument("photos", type=_FOLDER)
+@click.argument("photos", type=FOLDER)
 @people_option
 def copies(photos: Path, people: int) -> None:
     """Count the resaved and resized copies that are caught as the same photo."""

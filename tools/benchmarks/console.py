@@ -26,6 +26,7 @@ from badgegate_office.registry.doors import all_doors
 from badgegate_office.registry.operators import Role
 from badgegate_office.registry.site import Site
 from badgegate_office.web.server import listen
+from benchmarks.arguments import site_argument
 from benchmarks.large_site import add_doors, add_holders
 
 _ROUNDS = 20
@@ -74,7 +75,7 @@ def _time(client: httpx.Client, method: str, address: str) -> float:
 
 
 @click.command(help=__doc__)
-@click.argument("source", metavar="SITE", type=click.Path(exists=True, path_type=Path))
+@site_argument
 @click.option("--holders", default=50_000, show_default=True)
 @click.option("--doors", default=100, show_default=True)
 @click.option("--events", default=1_000_000, show_default=True)

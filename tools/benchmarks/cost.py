@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import click
 
@@ -30,3 +31,13 @@ def measure(label: str, *arguments: str, package: str = "badgegate_office", line
     status, cpu, megabytes = map(float, done.stdout.split())
     cost = f"{time.perf_counter() - start:6.2f} s, CPU {cpu:5.2f} s, {megabytes:4.0f} MB, exit {status:.0f}"
     click.echo(f"{label:<28}{cost}  {done.stderr.strip().rpartition(chr(10))[2][:100]}")
+
+
+def mebibytes(pid: int, field: str) -> float:
+    """0 once the process has ended."""
+    status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
+    return int(status.get(field, "0").split()[0]) / 1024
+
+
+def cpu_seconds(pid: int) -> float:
+    return sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")

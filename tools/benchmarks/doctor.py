@@ -25,9 +25,7 @@ from badgegate_office.issuing.captures import read_grains
 from badgegate_office.issuing.request import Request
 from badgegate_office.operations.cards import issue
 from badgegate_office.operations.sites import FIRST_DOOR, create_site
-from badgegate_office.registry import keys
 from badgegate_office.registry.holders import card_files
-from badgegate_office.registry.site import Site
 from badgegate_trainer.cards.signer import CardSigner
 from badgegate_trainer.evaluation.rates import rate
 from badgegate_trainer.evaluation.trials import NOW, Trial, prints
@@ -37,6 +35,7 @@ from badgegate_trainer.simulate.forgeries import FORGERIES, face_swap
 from badgegate_trainer.training.recipe import RECIPE
 from badgegate_trainer.training.train import train
 from badgegate_trainer.training.trained import Trained
+from benchmarks.arguments import FOLDER, model_of, site_argument
 from benchmarks.people import People, portrait
 from benchmarks.spoiled import CAUSES, door_for, spoil
 
@@ -46,12 +45,8 @@ COARSE = replace(NORMAL, screens_lpi=(20,), laser_share=1.0)
 
 def causes(model: Trained, people: list[Colour]) -> None:
     """A fault that the door shrugs off has spoiled nothing, and is drawn again."""
-    signer, rng, named, shrugged = (
-        CardSigner(model, bytes(32)),
-        np.random.default_rng(61),
-        Counter[tuple[str, str]](),
-        0,
-    )
+    signer, rng = CardSigner(model, bytes(32)), np.random.default_rng(61)
+    named, admitted = Counter[tuple[str, str]](), 0
     for holder, (trial, own, donor) in enumerate(_issued(signer, people)[:50]):
         genuine, forged = trial.card(own), trial.card(list(FORGERIES.values())[holder % len(FORGERIES)](own, donor))
         for cause in CAUSES:
@@ -61,12 +56,12 @@ def causes(model: Trained, people: list[Colour]) -> None:
                 found = examine(door, spoiled.frame, NOW, Situation(), spoiled.focus_cm)
                 if not found.verdict.granted:
                     break
-                shrugged += 1
+                admitted += 1
             named[cause, "photo changed" if found.mismatch else found.cause] += 1
     for cause in CAUSES:
         wrong = {said: count for (true, said), count in named.items() if true == cause != said}
         print(f"{cause}: {named[cause, cause]} right", wrong or "")
-    print(f"{sum(named[each, each] for each in CAUSES)} of {named.total()} named; {shrugged} more opened the door")
+    print(f"{sum(named[each, each] for each in CAUSES)} of {named.total()} named; {admitted} more opened the door")
 
 
 def acceptance(model: Trained, people: list[Colour]) -> None:
@@ -87,6 +82,8 @@ def captures(model: Trained, people: list[Colour]) -> None:
     """Five captures each of twenty cards teach a model, under the same key, which is tried on everyone else."""
     if model.model.recipe != RECIPE:
         raise click.UsageError("SITE's model is of another recipe, so the two would not compare; make a new site")
+    if len(people) <= 20:
+        raise click.UsageError("the first 20 people are trained on, so --people must be more than that")
     rng = np.random.default_rng(63)
     with tempfile.TemporaryDirectory() as scratch, create_site(Path(scratch, "site"), model) as site:
         for number, own in enumerate(people[:20]):
@@ -103,10 +100,10 @@ def captures(model: Trained, people: list[Colour]) -> None:
                 genuine.append(trial.distances(prints(own, conditions, rng, 12)).max(axis=1))
                 fakes = [next(prints(forge(own, donor), conditions, rng, 1)) for forge in [*FORGERIES.values()] * 2]
                 forged.append(trial.distances(fakes).max(axis=1))
-            _tell(f"{printer} printer, {name} model", np.array(genuine), np.array(forged))
+            _print_errors(f"{printer} printer, {name} model", np.array(genuine), np.array(forged))
 
 
-def _tell(title: str, genuine: Floats, forged: Floats) -> None:
+def _print_errors(title: str, genuine: Floats, forged: Floats) -> None:
     print(f"{title}\n  at the door's limit: false rejects {rate(genuine > 1)}; false accepts {rate(forged <= 1)}")
     for share in (0.001, 0.01):
         limit = np.quantile(forged, share, method="lower")
@@ -131,11 +128,12 @@ PARTS = {part.__name__: part for part in (causes, acceptance, captures)}
 
 @click.command(help=__doc__)
 @click.argument("part", type=click.Choice(list(PARTS)))
-@click.argument("site", type=click.Path(exists=True, path_type=Path))
-@click.argument("data", type=click.Path(exists=True, path_type=Path))
-def main(part: str, site: Path, data: Path) -> None:
+@site_argument
+@click.argument("data", type=FOLDER)
+@click.option("--people", default=100, show_default=True, type=click.IntRange(2), help="How many portraits to use.")
+def main(part: str, source: Path, data: Path, people: int) -> None:
+    if not (paths := People.find(data).congress[:people]):
+        raise click.UsageError(f"{data} must hold congress.")
     cv2.setNumThreads(1)
-    with Site.open(site) as opened:
-        model = keys.trained(opened, keys.current(opened, "model"))
-    PARTS[part](model, [portrait(path) for path in People.find(data).congress[:100]])
+    PARTS[part](model_of(source), [portrait(path) for path in paths])
     print(f"{time.process_time():.0f} s of CPU in this process")

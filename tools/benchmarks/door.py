@@ -4,7 +4,6 @@ DEMO is the folder that `tools/dev demo --out DEMO` made.
 """
 
 import json
-import os
 import statistics
 import tempfile
 import time
@@ -17,20 +16,12 @@ from badgegate.policy import Situation
 from badgegate.verifier import Verifier
 from badgegate_door.hardware.recording import read_picture
 from badgegate_door.storage.install import install
+from benchmarks.arguments import FOLDER
+from benchmarks.cost import cpu_seconds, mebibytes
 from system.demo_door import DemoDoor, play_list
 
 REVOCATIONS = 100_000
 STARTS, VERDICTS = 7, 500
-
-
-def mebibytes(pid: int, field: str) -> float:
-    """0 once the process has ended."""
-    status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
-    return int(status.get(field, "0").split()[0]) / 1024
-
-
-def cpu_seconds(pid: int) -> float:
-    return sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
 
 
 def first_verdict(door: DemoDoor, frames: Path) -> str:
@@ -70,8 +61,10 @@ def verdict_times(door: DemoDoor, picture: Path) -> str:
 
 
 @click.command(help=__doc__)
-@click.argument("demo", type=click.Path(exists=True, path_type=Path))
-@click.option("--frames", "count", default=100_000, help="0 leaves out the long run.")
+@click.argument("demo", type=FOLDER)
+@click.option(
+    "--frames", "count", default=100_000, show_default=True, help="The length of the long run; 0 leaves it out."
+)
 def main(demo: Path, count: int) -> None:
     with tempfile.TemporaryDirectory() as name:
         door, filmed = DemoDoor(demo, scratch := Path(name)), demo / "frames"

@@ -21,6 +21,7 @@ import click
 from PIL import Image, ImageOps
 
 from badgegate_trainer.photos.photo import photos_in
+from benchmarks.arguments import FOLDER
 
 # The command itself, which at the end writes down the CPU time of its main process: the share that no core can help.
 _COMMAND = """
@@ -29,7 +30,6 @@ atexit.register(lambda: pathlib.Path(os.environ["SERIAL"]).write_text(str(time.p
 from badgegate_office.cli import main
 main()
 """
-_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
 @dataclass(frozen=True)
@@ -80,11 +80,11 @@ def _copy(photo: Path, target: Path, mirrored: bool, megapixels: float | None) -
     return target
 
 
-@click.command()
-@click.argument("photos", type=_FOLDER)
+@click.command(help=__doc__)
+@click.argument("photos", type=FOLDER)
 @click.option("--people", default=500, show_default=True)
 @click.option("--megapixels", type=float, help="Enlarge every photo to this, as from a phone.")
-@click.option("--site", type=_FOLDER, help="Copy this site, in place of training a new one.")
+@click.option("--site", type=FOLDER, help="Copy this site, in place of training a new one.")
 @click.option("--detector", type=click.Path(exists=True, path_type=Path), help="Give the site this file of YuNet.")
 def main(photos: Path, people: int, megapixels: float | None, site: Path | None, detector: Path | None) -> None:
     with tempfile.TemporaryDirectory() as folder:

@@ -24,9 +24,9 @@ from badgegate.vision.geometry import EYES, PORTRAIT_SIZE, Box
 from badgegate_trainer.photos.frame import Frame, cut
 from badgegate_trainer.photos.framing import find_frame
 from badgegate_trainer.photos.photo import load_photo, photos_in
+from benchmarks.arguments import FOLDER
 from benchmarks.tables import table
 
-_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _NEAR, _WRONG = 8, 32
 _SCENE = (1600, 1200)
 
@@ -110,9 +110,9 @@ def _row(name: str, cases: list[tuple[Case, bool]], detector: Path | None, portr
     return [name, *counts, f"{1000 * seconds / len(cases):.0f}", causes]
 
 
-@click.command()
-@click.argument("photos", type=_FOLDER)
-@click.argument("scenes", type=_FOLDER)
+@click.command(help=__doc__)
+@click.argument("photos", type=FOLDER)
+@click.argument("scenes", type=FOLDER)
 @click.option("--detector", type=click.Path(exists=True, path_type=Path), help="YuNet's file, to measure that too.")
 @click.option("--half", type=click.Choice(["tuning", "measuring"]), default="measuring", show_default=True)
 @click.option("--sheet", type=click.Path(path_type=Path), help="Draw every portrait in this picture.")

@@ -19,6 +19,7 @@ import click
 import openpyxl
 from openpyxl.xml.constants import SHARED_STRINGS
 
+from benchmarks.arguments import site_argument
 from benchmarks.cost import measure
 
 _SHEET, _STYLES, _STRINGS = "xl/worksheets/sheet1.xml", "xl/styles.xml", "xl/sharedStrings.xml"
@@ -79,9 +80,9 @@ def _measure_refusals() -> None:
         file.write_bytes(typed)
 
 
-@click.command()
-@click.argument("site", type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path))
-def main(site: Path) -> None:
+@click.command(help=__doc__)
+@site_argument
+def main(source: Path) -> None:
     with tempfile.TemporaryDirectory() as work, chdir(work):
-        shutil.copytree(site, "site")
+        shutil.copytree(source, "site")
         _measure_refusals()

@@ -22,6 +22,7 @@ from badgegate_office.operations.policy import apply_policy
 from badgegate_office.registry import doors as door_table
 from badgegate_office.registry.holders import find
 from badgegate_office.registry.site import Site
+from benchmarks.arguments import site_argument
 from benchmarks.cost import measure
 from benchmarks.large_site import add_doors, add_holders
 
@@ -51,7 +52,7 @@ def _write_roster(site: Site, rows: int) -> None:
 
 
 @click.command(help=__doc__)
-@click.argument("source", metavar="SITE", type=click.Path(exists=True, resolve_path=True, path_type=Path))
+@site_argument
 @click.option("--holders", default=50_000, show_default=True)
 @click.option("--doors", default=100, show_default=True)
 @click.option("--events", default=1_000_000, show_default=True)

@@ -19,6 +19,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 import click
+from loky import get_reusable_executor
 
 from badgegate.policy import HolderStatus
 from badgegate.vision.images import decode_grey
@@ -60,15 +61,19 @@ def start(site: Path, arguments: list[str], kill_after: float) -> Running:
         with Site.open(site) as opened:
             latest = find(opened, arguments[1]).card
         card = latest.issued if latest else None
-    process = multiprocessing.get_context("fork").Process(target=_quietly, args=[site, arguments])
+    process = multiprocessing.get_context("fork").Process(target=_run_quietly, args=[site, arguments])
     process.start()
     return Running(arguments, process, time.monotonic(), kill_after, card)
 
 
-def _quietly(site: Path, arguments: list[str]) -> None:
+def _run_quietly(site: Path, arguments: list[str]) -> None:
     for stream in (1, 2):
         os.dup2(os.open(site.parent / "output", os.O_WRONLY | os.O_APPEND | os.O_CREAT), stream)
-    badgegate([arguments[0], str(site), *arguments[1:]])
+    try:
+        badgegate([arguments[0], str(site), *arguments[1:]])
+    finally:
+        # A forked process waits for its idle workers, and nearly every kill would land in that wait.
+        get_reusable_executor(reuse=True).shutdown()
 
 
 def roster(work: Path, photos: list[Path], edition: int) -> list[str]:
@@ -103,9 +108,12 @@ def audit(site: Site, seen: Evidence) -> list[str]:
     for identifier in _LEAVERS + _LOSERS:
         number = find(site, identifier).number
         query = "SELECT issued FROM cards WHERE holder = ? AND issued >= ?"
-        live = [issued for (issued,) in site.db.execute(query, [number, statuses.get(number, HolderStatus()).cutoff])]
-        if len(live) > 1:
-            faults.append(f"{identifier} has {len(live)} live cards")
+        status = statuses.get(number, HolderStatus())
+        live = [issued for (issued,) in site.db.execute(query, [number, status.cutoff])]
+        # A new role brings a new card, and the old ones work until it is handed over. A lost card gets no such time.
+        lasting = [issued for issued in live if identifier in _LOSERS or issued >= status.successor]
+        if len(lasting) > 1:
+            faults.append(f"{identifier} has {len(lasting)} live cards")
         if live and identifier in seen.revoked and (identifier in _LEAVERS or min(live) <= seen.revoked[identifier]):
             faults.append(f"a revocation of {identifier} was lost")
     codes = [find_codes(decode_grey(png))[0].text for png in seen.files]
@@ -114,7 +122,7 @@ def audit(site: Site, seen: Evidence) -> list[str]:
     return faults + ["the registry is damaged"] * (site.value("PRAGMA integrity_check") != "ok")
 
 
-@click.command()
+@click.command(help=__doc__)
 @click.argument("original", metavar="SITE", type=click.Path(exists=True, path_type=Path))
 @click.argument("photos", type=click.Path(exists=True, path_type=Path))
 @click.option("--commands", default=300, show_default=True)
@@ -130,8 +138,8 @@ def main(original: Path, photos: Path, commands: int) -> None:
             choices = [["revoke", rng.choice(_LOSERS)], ["reissue", rng.choice(_LOSERS)], ["revoke", leaver]]
             choices += [["export", str(work / "stick")], roster(work, faces, number)]
             (arguments,) = rng.choices(choices, weights=[8, 10, 1, 2, 1])
-            patience = rng.uniform(0, seen.seconds.get(arguments[0], 1)) if rng.random() < 0.5 else float("inf")
-            running.append(start(site, arguments, patience))
+            kill_after = rng.uniform(0, seen.seconds.get(arguments[0], 1)) if rng.random() < 0.5 else float("inf")
+            running.append(start(site, arguments, kill_after))
             while len(running) >= (_AT_ONCE if number < commands else 1):
                 running = [each for each in running if not settle(each, site, seen)]
                 time.sleep(0.005)

@@ -11,6 +11,7 @@ import click
 from badgegate_trainer.cards.signer import CardSigner
 from badgegate_trainer.progress import bar
 from badgegate_trainer.training.train import train
+from benchmarks.arguments import FOLDER
 from benchmarks.corridors import idle, speed, sweep
 from benchmarks.people import People
 from benchmarks.tables import table
@@ -19,7 +20,7 @@ PARTS = ("speed", "idle", "sweep")
 
 
 @click.command(help=__doc__)
-@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("data", type=FOLDER)
 @click.option("--only", type=click.Choice(PARTS), multiple=True)
 @click.option("--count", default=200, help="How many cards to use.")
 def main(data: Path, only: tuple[str, ...], count: int) -> None:

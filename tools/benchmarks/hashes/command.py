@@ -14,6 +14,7 @@ from badgegate_trainer.progress import bar
 from badgegate_trainer.simulate.conditions import HARD, NORMAL
 from badgegate_trainer.training.recipe import DESIGN
 from badgegate_trainer.training.train import train
+from benchmarks.arguments import FOLDER
 from benchmarks.hashes import adapted, comparison, forged, genuine, informed, scaling
 from benchmarks.hashes.first_model import FIRST
 from benchmarks.people import People
@@ -25,7 +26,7 @@ _PEERS_FALSE_REJECTS = 0.005
 
 
 @click.command(help=__doc__)
-@click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
+@click.argument("data", type=FOLDER)
 @click.option("--quick", is_flag=True, help="A few trials of each kind, without the peers' forger or training.")
 @click.option("--thorough", is_flag=True, help="Every disguise on every forgery, which takes 6 minutes more.")
 @click.option("--seed", default=0, help="Chooses the hash key, and so the model.")
