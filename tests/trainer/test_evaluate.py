@@ -12,14 +12,20 @@ import pytest
 from msgspec.structs import replace
 
 from badgegate.formats.model import NmfSettings
+from badgegate.vision.geometry import UPRIGHT
 from badgegate_office.issuing.request import Request
 from badgegate_office.operations.cards import issue
-from badgegate_trainer.evaluation import report
+from badgegate_trainer.cards.signer import CardSigner
+from badgegate_trainer.evaluation import card_report, report
 from badgegate_trainer.evaluation.findings import Claim, Outcome, Report, Section, Table
 from badgegate_trainer.evaluation.plots import svg
+from badgegate_trainer.evaluation.trials import Trial
 from badgegate_trainer.papers import plan
 from badgegate_trainer.papers.corpus import FEWEST
+from badgegate_trainer.photos.portrait import to_jpeg
+from badgegate_trainer.simulate import capture
 from badgegate_trainer.simulate.portraits import draw_portrait
+from badgegate_trainer.simulate.printing import print_and_wear
 
 TINY = plan.Plan(
     photos=FEWEST,
@@ -129,6 +135,21 @@ def test_a_site_s_report_names_the_card_that_does_not_match_its_portrait(command
     for source in sources:
         drawing = base64.b64decode(source.removeprefix("data:image/svg+xml;base64,"), validate=True)
         assert b"<image" not in drawing and ElementTree.fromstring(drawing).tag.endswith("svg")
+
+
+def test_an_upright_card_is_tried_at_the_smaller_size_of_its_portrait(trained, portrait, monkeypatch):
+    signer, face, printed = CardSigner(trained, bytes(32)), portrait(1), set()
+    claims = Trial.issue(signer, face, 1, UPRIGHT).claims
+
+    def note_size(artwork, *rest):
+        printed.add(artwork.shape[1::-1])
+        return print_and_wear(artwork, *rest)
+
+    monkeypatch.setattr(capture, "print_and_wear", note_size)
+    monkeypatch.setattr(card_report, "in_parallel", map)
+    cards = card_report.CardSet("School", "site", ["Ann"], [claims], lambda _: to_jpeg(face), lambda _: trained, [])
+    card_report.evaluate_cards(cards, quick=True)
+    assert printed == {(UPRIGHT.portrait.width, UPRIGHT.portrait.height)}
 
 
 def test_a_site_without_cards_is_told_to_issue_one(command, site, tmp_path):

@@ -30,3 +30,9 @@ def test_the_curve_runs_from_refusing_all_to_accepting_all():
     assert missed == pytest.approx([1, 2 / 3, 1 / 3, 1 / 3, 0, 0])
     assert accepted == pytest.approx([0, 0, 0, 0.5, 0.5, 1])
     assert equal_error_rate([1, 2, 4], [3, 5]) == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize("people", [1, 3])
+def test_a_few_people_who_agree_give_no_narrow_interval(people):
+    counted = rate([[True, False, False]] * people)
+    assert (counted.low, counted.high) == (0, 1)

@@ -264,3 +264,9 @@ def test_unprintable_lettering_is_refused(change):
 def test_a_portrait_of_another_size_is_not_resampled():
     with pytest.raises(ValueError, match="portrait"):
         render_card(LANDSCAPE, PORTRAIT[1:], qr_modules(TEXT), PLAIN)
+
+
+@pytest.mark.parametrize("name", ["x" * 300, "a\0b.png"], ids=["too long", "with a NUL"])
+def test_a_logo_whose_name_no_file_can_have_is_refused(tmp_path, name):
+    with pytest.raises(PhotoError, match=r"cannot be read|no such file"):
+        render_back(LANDSCAPE, BackText("Example School", "", logo=tmp_path / name))

@@ -25,7 +25,11 @@ class Logo:
 
 def read_logo(path: Path, within: tuple[int, int] = ON_FRONT) -> Logo:
     """Return the logo on white, without its blank margins. A batch decodes it only once. Raises PhotoError."""
-    return _logo(path, path.stat().st_mtime_ns if path.exists() else 0, within)
+    try:
+        changed = path.stat().st_mtime_ns
+    except (OSError, ValueError):
+        changed = 0  # `load_photo` says what is wrong with it.
+    return _logo(path, changed, within)
 
 
 @functools.lru_cache(maxsize=4)

@@ -12,6 +12,7 @@ from badgegate.arrays import Colour, Floats
 from badgegate.formats import cose
 from badgegate.formats.credential import Claims
 from badgegate.verifier import THRESHOLD
+from badgegate.vision.geometry import LAYOUTS
 from badgegate_trainer.cards.signer import CardSigner
 from badgegate_trainer.evaluation.findings import Figure, Report, Section, Table, histograms, roc, roc_plot
 from badgegate_trainer.evaluation.rates import equal_error_rate, rate
@@ -120,7 +121,7 @@ def _try(job: _Job) -> dict[str, list[tuple[float, bool]]]:
 
 
 def _present(trial: Trial, portrait: Colour, conditions: Conditions, rng: Generator) -> tuple[float, bool]:
-    captures = crops(portrait, conditions, rng)
+    captures = crops(portrait, conditions, rng, LAYOUTS[trial.claims.layout])
     first = [next(captures)]
     return float(trial.distances(first).max()), trial.opens_to_crops(chain(first, captures))
 

@@ -106,7 +106,7 @@ def roc(label: str, genuine: ArrayLike, forged: ArrayLike, style: Style = "line"
 
 
 def roc_plot(title: str, curves: list[Series]) -> Plot:
-    return Plot(title, "False alarms: forgeries accepted", "Misses: genuine refused", curves, "errors")
+    return Plot(title, "False accepts: forgeries admitted", "False rejects: genuine refused", curves, "errors")
 
 
 def histograms(title: str, samples: Mapping[str, Floats], x_label: str = "Distance", mark: float | None = None) -> Plot:

@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 from badgegate.arrays import Floats
 
 _RESAMPLES = 2000
+_TOO_FEW = 3
+"""So few people bound nothing, though resampling them may give an interval of no width."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ def rate(happened: ArrayLike, tried: ArrayLike = True) -> Rate:
     count, total, unseen = int(counts.sum()), int(totals.sum()), min(3 / len(totals), 1)
     if count in (0, total):
         return Rate(count, total, *((1 - unseen, 1) if count else (0, unseen)))
+    if len(totals) <= _TOO_FEW:
+        return Rate(count, total, 0, 1)
     drawn = np.random.default_rng(0).integers(len(counts), size=(_RESAMPLES, len(counts)))
     low, high = np.quantile(counts[drawn].sum(axis=1) / totals[drawn].sum(axis=1), (0.025, 0.975)).tolist()
     return Rate(count, total, low, high)

@@ -47,7 +47,7 @@ def _read(path: Path) -> bytes:
         if path.stat().st_size > limits.IMAGE_BYTES:
             raise PhotoError(f"the file is larger than {limits.IMAGE_BYTES // 2**20} MB; save a smaller copy")
         return path.read_bytes()
-    except FileNotFoundError as error:
+    except (FileNotFoundError, ValueError) as error:  # A name with a NUL in it raises the second.
         raise PhotoError("there is no such file; check the name and its ending") from error
     except OSError as error:
         raise PhotoError(f"the file cannot be read ({error.strerror})") from error

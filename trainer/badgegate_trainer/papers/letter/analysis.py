@@ -182,15 +182,15 @@ def randomness(vector: Floats, plan: Plan) -> Section:
             Claim(
                 "Letter, equations 7 and 8",
                 "The entropy lies between the two bounds.",
-                f"So at {between.sum()} of {len(_SIGMAS)} values of sigma; at worst it is "
+                f"It does at {between.sum()} of {len(_SIGMAS)} values of sigma; at worst it is "
                 f"{(whole - upper).max():.2f} bit over the upper bound.",
                 Outcome.of(between),
             ),
             Claim(
                 "Letter, figure 3",
                 "Equation 9 estimates the entropy accurately.",
-                f"So at {accurate.sum()} of {len(_SIGMAS)} values of sigma; at sigma 1, {estimate[usual]:.2f} bits "
-                f"against {whole[usual]:.2f} measured.",
+                f"It does at {accurate.sum()} of {len(_SIGMAS)} values of sigma; at sigma 1, "
+                f"{estimate[usual]:.2f} bits against {whole[usual]:.2f} measured.",
                 Outcome.of(accurate),
             ),
             Claim(
