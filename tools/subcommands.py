@@ -1,4 +1,4 @@
-"""A command whose subcommands are imported only when they are wanted, since each needs libraries of its own."""
+"""This command imports a subcommand only when it is wanted, since each needs libraries of its own."""
 
 from collections.abc import Mapping
 from importlib import import_module

@@ -1,1 +1,1 @@
-"""The measurements in docs/measurements. `tools/dev bench --help` lists them."""
+"""These benchmarks make the figures in docs/measurements. `tools/dev bench --help` lists them."""

@@ -1,9 +1,4 @@
-"""Measurements of the card office, on a folder of portraits of different people.
-
-tools/dev bench cards layouts SITE PHOTOS    how often a door opens to each layout
-tools/dev bench cards lookalikes PHOTOS      false alarms of the same-photo check
-tools/dev bench cards copies PHOTOS          the copies that it catches
-"""
+"""Measure the cards' layouts and the check for duplicate photos. PHOTOS holds portraits of different people."""
 
 import tempfile
 from collections import Counter
@@ -33,7 +28,7 @@ from badgegate_trainer.simulate.forgeries import morph
 from benchmarks.arguments import FOLDER, model_of, site_argument
 
 _COPIES = ((1, 60), (0.6, 80), (1.7, 85))
-"""Scale and JPEG quality."""
+"""Each copy has a scale and a JPEG quality."""
 
 main = click.Group(help=__doc__)
 people_option = click.option(
@@ -42,6 +37,7 @@ people_option = click.option(
 
 
 def portraits(photos: Path, people: int) -> Iterator[tuple[Path, Colour]]:
+    """Yield the path and the portrait of each usable photo among the last `people` in the folder."""
     for path in photos_in(photos)[-people:]:
         with suppress(PhotoError):
             yield path, portrait_from(path)
@@ -52,7 +48,11 @@ def portraits(photos: Path, people: int) -> Iterator[tuple[Path, Colour]]:
 @click.argument("photos", type=FOLDER)
 @people_option
 def layouts(source: Path, photos: Path, people: int) -> None:
-    """Four single frames of each card in each condition, each of a new print; and two of a morph with the next."""
+    """Count a door's verdicts on each layout.
+
+    Each card is shown in four frames in each condition, each of a new print, and in two as a morph with the next
+    person.
+    """
     signer = CardSigner(model_of(source), cose.new_key())
     door, card_text = signer.verifier(), CardText("Example School", "Alex Example", "Teacher", date(2030, 1, 1))
     reasons: dict[str, Counter[str]] = {}
@@ -78,7 +78,7 @@ def layouts(source: Path, photos: Path, people: int) -> None:
 @main.command()
 @click.argument("photos", nargs=-1, required=True, type=FOLDER)
 def lookalikes(photos: tuple[Path, ...]) -> None:
-    """The photos must be framed already."""
+    """Count the different photos that are taken for the same. They must be framed already."""
     paths, table, suspects, alarms = [path for folder in photos for path in photos_in(folder)], DuplicateIndex(), 0, 0
     for number, path in enumerate(paths):
         own = fingerprints(portrait := load_photo(path))

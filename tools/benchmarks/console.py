@@ -1,6 +1,6 @@
-"""Time each page of the console, and each call of its API, at a made-up site. The times include loopback.
+"""Time each page of the console, and each call of its API, at a copy of SITE that is made very large.
 
-tools/dev bench console DEMO/site [--holders 50000] [--doors 100] [--events 1000000]
+The times include loopback.
 """
 
 import re

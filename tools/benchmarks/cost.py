@@ -1,4 +1,4 @@
-"""The time and memory that one command takes."""
+"""This measures the time and the memory that a process takes."""
 
 import os
 import subprocess
@@ -34,10 +34,11 @@ def measure(label: str, *arguments: str, package: str = "badgegate_office", line
 
 
 def mebibytes(pid: int, field: str) -> float:
-    """0 once the process has ended."""
+    """Return a size from a process's status on Linux, such as VmRSS. It is 0 once the process has ended."""
     status = dict(line.split(":", 1) for line in Path(f"/proc/{pid}/status").read_text().splitlines())
     return int(status.get(field, "0").split()[0]) / 1024
 
 
 def cpu_seconds(pid: int) -> float:
+    """Return the CPU time that a process has used so far, on Linux."""
     return sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")

@@ -1,4 +1,4 @@
-"""Measure the doctor: how often `explain` names a cause, what the closer look costs, and what captures teach.
+"""Measure the doctor: how often `explain` names a cause, what the limits of quality cost, and what captures teach.
 
 SITE lends its model and is not changed. DATA is the benchmark's folder of portraits. The limits of quality were chosen
 on other people and another seed.
@@ -40,11 +40,11 @@ from benchmarks.people import People, portrait
 from benchmarks.spoiled import CAUSES, door_for, spoil
 
 COARSE = replace(NORMAL, screens_lpi=(20,), laser_share=1.0)
-"""At 25 lines an inch and finer, the default model made too few false rejects to show a gain."""
+"""This printer has 20 lines an inch. At 25 and finer, the default model has too few false rejects to show a gain."""
 
 
 def causes(model: Trained, people: list[Colour]) -> None:
-    """A fault that the door shrugs off has spoiled nothing, and is drawn again."""
+    """Print how often each cause of refusal is named. A frame that opens the door despite its fault is drawn again."""
     signer, rng = CardSigner(model, bytes(32)), np.random.default_rng(61)
     named, admitted = Counter[tuple[str, str]](), 0
     for holder, (trial, own, donor) in enumerate(_issued(signer, people)[:50]):
@@ -65,6 +65,7 @@ def causes(model: Trained, people: list[Colour]) -> None:
 
 
 def acceptance(model: Trained, people: list[Colour]) -> None:
+    """Print how often genuine cards are admitted, and how often a swapped face is called a mismatch."""
     rng, normal, hard, forged = np.random.default_rng(62), [], [], []
     for trial, own, donor in _issued(CardSigner(model, bytes(32)), people):
         card = trial.card(own)
@@ -79,7 +80,7 @@ def acceptance(model: Trained, people: list[Colour]) -> None:
 
 
 def captures(model: Trained, people: list[Colour]) -> None:
-    """Five captures each of twenty cards teach a model, under the same key, which is tried on everyone else."""
+    """Train a model under the same key on five captures each of twenty cards, and try it on other people."""
     if model.model.recipe != RECIPE:
         raise click.UsageError("SITE's model is of another recipe, so the two would not compare; make a new site")
     if len(people) <= 20:
@@ -113,7 +114,7 @@ def _print_errors(title: str, genuine: Floats, forged: Floats) -> None:
 
 
 def _issued(signer: CardSigner, people: list[Colour]) -> list[tuple[Trial, Colour, Colour]]:
-    """Each card, with its portrait and a donor's, but for those that are refused at issue."""
+    """Return a trial, the portrait and a donor's for each person who is not refused at issue."""
     trials = []
     for holder, own in enumerate(people):
         try:

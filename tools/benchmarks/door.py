@@ -25,6 +25,7 @@ STARTS, VERDICTS = 7, 500
 
 
 def first_verdict(door: DemoDoor, frames: Path) -> str:
+    """Describe the time and the memory that a door takes from its start to its first grant."""
     runs = []
     for _ in range(STARTS):
         start = time.perf_counter()
@@ -37,6 +38,7 @@ def first_verdict(door: DemoDoor, frames: Path) -> str:
 
 
 def endurance(door: DemoDoor, frames: Path) -> str:
+    """Describe the door's memory over a long run of frames."""
     samples = []
     with door.start(frames) as process:
         for _ in process.stdout or ():
@@ -49,7 +51,7 @@ def endurance(door: DemoDoor, frames: Path) -> str:
 
 
 def verdict_times(door: DemoDoor, picture: Path) -> str:
-    """Turn about, so that both meet the same load. The door holds each cut-off in its memory too."""
+    """Describe the time of a verdict with and without the revocations. They take turns, to meet the same load."""
     frame, crowded = read_picture(picture), door.folder.bundle()
     doors = [(Verifier(each), Situation(cutoffs=each.cutoffs()), list[float]()) for each in (door.first, crowded)]
     for verifier, situation, times in doors * VERDICTS:

@@ -1,4 +1,4 @@
-"""Making a small site very large, by copying its first holder."""
+"""This makes a small site very large, by copying its first holder."""
 
 from badgegate_office.registry import doors as door_table
 from badgegate_office.registry.site import POLICY, Site
@@ -33,6 +33,7 @@ def add_holders(site: Site, count: int, portraits: bool) -> None:
 
 
 def add_doors(site: Site, count: int) -> None:
+    """Add doors until there are `count`, and write a policy under which each asks for a PIN."""
     for number in range(len(door_table.all_doors(site)), count):
         door_table.add(site, f"door{number}")
     tables = "".join(f'[[door]]\nname = "{door.name}"\npin = true\n' for door in door_table.all_doors(site))

@@ -1,6 +1,4 @@
-"""Times the card office through its commands, from a roster to a print-ready PDF. Linux or macOS.
-
-    tools/dev bench office PHOTOS [--people 500] [--megapixels 12] [--site SITE] [--detector FILE]
+"""Time the office through its commands, from a roster to a print-ready PDF. This needs Linux or macOS.
 
 PHOTOS is a folder with one portrait of each person. If there are too few, mirror images make up the number.
 """
@@ -38,13 +36,14 @@ class Cost:
     cpu: float
     serial: float
     megabytes: float
-    """Of the largest process."""
+    """This is the peak memory of the largest process."""
 
     def __str__(self) -> str:
         return f"{self.wall:7.2f} s, CPU {self.cpu:7.2f} s (main {self.serial:.2f} s), {self.megabytes:.0f} MB"
 
 
 def run(work: Path, *arguments: str) -> Cost:
+    """Run `badgegate` in the folder `work`, and return what it cost."""
     start, environment = time.perf_counter(), {**os.environ, "SERIAL": str(work / "serial")}
     command = [sys.executable, "-c", _COMMAND, *arguments]
     process = subprocess.Popen(command, cwd=work, env=environment, stdout=subprocess.DEVNULL)

@@ -1,4 +1,4 @@
-"""The people on whom the benchmark measures. None was used in training or tuning."""
+"""The benchmarks measure on these people, none of whom is used in training or tuning."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -19,7 +19,7 @@ _FIRST_TEST_PORTRAIT = 1500
 class People:
     congress: list[Path]
     studio: list[list[Path]]
-    """For each expression, everyone in the same order."""
+    """Each expression has a list of everyone, in the same order."""
     real_prints: list[Path]
 
     @classmethod
@@ -33,9 +33,10 @@ class People:
 
 @lru_cache(maxsize=128)
 def portrait(path: Path) -> Colour:
-    """As `issue` prints a photo that is framed already."""
+    """Return a photo that is framed already, as `issue` would print it."""
     return tone_for_print(cv2.resize(load_photo(path), PRINT_SIZE, interpolation=cv2.INTER_CUBIC))
 
 
 def skin_tone(path: Path) -> float:
+    """Return the mean grey level of the face."""
     return float(cv2.cvtColor(cv2.resize(load_photo(path), PORTRAIT_SIZE), cv2.COLOR_RGB2GRAY)[FACE.slices].mean())

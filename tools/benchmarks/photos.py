@@ -1,6 +1,4 @@
-"""Measures framing on portraits that are tilted, cropped and set in real scenes.
-
-    tools/dev bench photos PHOTOS SCENES [--detector FILE] [--half tuning] [--sheet FILE.png]
+"""Measure framing on the PHOTOS when they are tilted, cropped and set in real SCENES.
 
 The eyes are model-labelled on the untouched photos, by OpenCV's eye cascade, which framing does not use. Constants are
 tuned on the even-numbered photos, and figures are taken from the odd-numbered ones.
@@ -31,7 +29,7 @@ _NEAR, _WRONG = 8, 32
 _SCENE = (1600, 1200)
 
 Case = tuple[Colour, Floats]
-"""A photo, and its eyes."""
+"""A case is a photo and the places of its eyes."""
 
 
 def label(photo: Colour, frame: Frame, eye_cascade: cv2.CascadeClassifier) -> Floats | None:

@@ -1,7 +1,4 @@
-"""Measure the refusal of oversized inputs. Linux or macOS.
-
-tools/dev bench refusals DEMO/site
-"""
+"""Time the refusal of oversized inputs at a copy of SITE. This needs Linux or macOS."""
 
 import io
 import os

@@ -31,7 +31,7 @@ def _still(rng: Generator) -> Video:
 
 
 def _dimmed(rng: Generator) -> Video:
-    """Many phones dim their screen by switching it some hundreds of times a second."""
+    """Return a screen that is dimmed by switching it some hundreds of times a second, as many phones do."""
     cycles, duty = rng.uniform(4, 12), rng.uniform(0.3, 0.9)
     return lambda times: (times * cycles % 1 < duty) / duty
 
@@ -42,7 +42,7 @@ def _blinking(rng: Generator) -> Video:
 
 
 def _guessing(rng: Generator) -> Video:
-    """This guesses the lamp's patterns, and is in step with the camera, which no real phone would be."""
+    """Return a video that guesses the lamp's pattern. It is in step with the camera, which no real phone would be."""
     steps = np.where((rng.random(100) < 0.5) | (np.arange(100) < _SETTLING_FRAMES + 2), 1, rng.uniform(0, 0.6))
     return lambda times: steps[times.clip(0).astype(int)]
 
@@ -54,7 +54,7 @@ VIDEOS: dict[str, Callable[[Generator], Video]] = {
     "A video that guesses the pattern": _guessing,
 }
 _INDOORS, _IN_SUNLIGHT = (0.35, 0.97), (0.1, 0.25)
-"""The lamp's share of the light on a card."""
+"""The lamp's share of the light on a card lies in these ranges."""
 
 
 def present(seed: int, lamp: tuple[float, float], holds: bool, video: str | None) -> tuple[bool, int] | None:
@@ -121,7 +121,7 @@ def _trial(job: tuple[int, tuple[float, float], bool, str | None]) -> tuple[bool
 
 
 @click.command(help=__doc__)
-@click.option("--count", default=1000, help="Presentations of each kind.")
+@click.option("--count", default=1000, help="How many presentations of each kind to make.")
 @click.option("--seed", default=0)
 def main(count: int, seed: int) -> None:
     seeds = range(seed * count, (seed + 1) * count)

@@ -1,6 +1,4 @@
-"""Time the office at a very large made-up site, with PINs at every door. Linux or macOS.
-
-    tools/dev bench size DEMO/site [--holders 50000] [--doors 100] [--events 1000000] [--backup]
+"""Time the office at a copy of SITE that is made very large, with PINs at every door. This needs Linux or macOS.
 
 The site's first holder is copied until there are enough. With --backup each has a portrait, which needs 11 GB of disk.
 """

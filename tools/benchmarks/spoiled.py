@@ -1,4 +1,4 @@
-"""Frames that are normal but for one known cause of refusal."""
+"""This films frames that are normal but for one known cause of refusal."""
 
 from dataclasses import dataclass, replace
 
@@ -33,11 +33,11 @@ class Spoiled:
     cause: str
     frame: Colour
     focus_cm: float | None
-    """As in door.toml. Half of the doors focus by themselves, except where only a held focus can show the cause."""
+    """This is as in door.toml. Half of the doors focus by themselves, unless only a held focus shows the cause."""
 
 
 def spoil(cause: str, card: Colour, rng: Generator) -> Spoiled:
-    """`card` is the forged one for a changed photo."""
+    """Return a frame of the card with this fault. For a changed photo, `card` must be the forged one."""
     shot, focus = next(shots(NORMAL, rng)), FOCUS_CM if rng.random() < 0.5 else None
     match cause:
         case "too far":
@@ -62,6 +62,7 @@ def spoil(cause: str, card: Colour, rng: Generator) -> Spoiled:
 
 
 def door_for(cause: str, verifier: Verifier, holder: int) -> Verifier:
+    """Return the verifier, with a bundle that refuses the holder if the cause is a rule of access."""
     if cause == "revoked":
         return Verifier(structs.replace(verifier.bundle, holders={holder: HolderStatus(cutoff=NOW + 1)}))
     if cause == "outside hours":
@@ -70,13 +71,13 @@ def door_for(cause: str, verifier: Verifier, holder: int) -> Verifier:
 
 
 def _defocus(span: float) -> float:
-    """Of a thin lens focused at FOCUS_CM: a disc's standard deviation is a quarter of its width."""
+    """Return the blur of a thin lens focused at FOCUS_CM. A disc's standard deviation is a quarter of its width."""
     distance_mm = _FOCAL_PIXELS * CARD_MM[0] / (span * FRAME_SIZE[0])
     return _FOCAL_PIXELS * _APERTURE_MM * abs(0.1 / FOCUS_CM - 1 / distance_mm) / 4
 
 
 def _over_the_edge(shot: Shot, rng: Generator) -> Shot:
-    """Slides the card sideways until the frame's edge crosses whichever of the portrait and the code leads."""
+    """Slide the card sideways until the frame's edge crosses whichever of the portrait and the code leads."""
     side = rng.choice([-1, 1])
 
     def across(x: float) -> list[float]:

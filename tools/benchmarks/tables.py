@@ -1,4 +1,4 @@
-"""Tables as the pages of measurements have them."""
+"""This prints tables in Markdown, as the pages of measurements have them."""
 
 from collections.abc import Iterable, Sequence
 

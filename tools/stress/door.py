@@ -27,14 +27,14 @@ DOORS, STICKS, MOST_EVENTS = 4, 4, 10
 
 
 def busy_frames(demo: Path, scratch: Path) -> Path:
-    """Each card once, then a second of empty frames so small that they pass in no time."""
+    """Return a folder of frames that repeats each card once, and then a second of tiny empty frames."""
     Image.new("L", (64, 48), 128).save(empty := scratch / "empty.pgm")
     cards = sorted((demo / "frames").glob("*-00.jpg"))
     return play_list(scratch / "frames", [*cards, *[empty] * 35], 4000)
 
 
 def plug_in_sticks(door: DemoDoor) -> None:
-    """Each bundle revokes one holder whom the next forgets, so that only the door's state keeps the cut-off."""
+    """Put newer bundles on sticks. Each revokes one holder whom the next omits, so only the door's state has all."""
     shutil.rmtree(door.sticks, ignore_errors=True)
     step = door.folder.bundle().sequence - door.first.sequence
     for number in range(step + 1, step + 1 + STICKS):
@@ -43,9 +43,10 @@ def plug_in_sticks(door: DemoDoor) -> None:
 
 
 def run_and_kill(door: DemoDoor, frames: Path, rng: random.Random) -> list[dict[str, Any]]:
+    """Start the door, kill it at a random moment, and return the events that it printed."""
     with door.start(frames) as process:
         assert process.stdout
-        # Timed from an event, so that the door is well into its work however slow the machine.
+        # The kill is timed from an event, so that the door is well into its work however slow the machine.
         lines = [process.stdout.readline() for _ in range(rng.randrange(MOST_EVENTS))]
         time.sleep(rng.uniform(0, 0.3))
         process.kill()
@@ -55,7 +56,7 @@ def run_and_kill(door: DemoDoor, frames: Path, rng: random.Random) -> list[dict[
 
 
 def interrupted(door: DemoDoor) -> list[str]:
-    """What the kill cut short, going by what it left behind."""
+    """Return what the kill cut short, going by the files that it left behind."""
     journal = door.folder.path / "memory.db-journal"
     signs = {
         "a write to the log": (door.folder.path / "log.db-journal").exists(),
@@ -93,7 +94,7 @@ def kill_one_door(demo: Path, kills: int, seed: int) -> Counter[str]:
 
 @click.command(help=__doc__)
 @click.argument("demo", type=click.Path(exists=True, path_type=Path))
-@click.option("--kills", default=500, help=f"Shared among {DOORS} doors.")
+@click.option("--kills", default=500, help=f"How many kills to share among {DOORS} doors.")
 def main(demo: Path, kills: int) -> None:
     with ThreadPoolExecutor(DOORS) as pool:
         tallies = pool.map(lambda seed: kill_one_door(demo, len(range(seed, kills, DOORS)), seed), range(DOORS))

@@ -1,8 +1,6 @@
-"""Runs the office's commands three at a time, kills half of them at random moments, and then audits the site. POSIX.
+"""Run the office's commands three at a time, kill half of them at random moments, and then audit the site.
 
-    tools/dev stress office SITE PHOTOS [--commands 300]
-
-SITE is copied, and stays as it is. PHOTOS holds portraits of at least eight people.
+SITE is copied, and stays as it is. PHOTOS holds portraits of at least eight people. This needs Linux or macOS.
 """
 
 import multiprocessing
@@ -31,17 +29,17 @@ from badgegate_office.sync.bundles import publish
 from badgegate_trainer.photos.photo import photos_in
 
 _LEAVERS, _LOSERS = [f"leaver{n}" for n in range(4)], [f"loser{n}" for n in range(4)]
-"""The first are only ever revoked, and so must stay revoked. The others lose their cards again and again."""
+"""Leavers are never reissued, and so must stay revoked. Losers lose their cards again and again."""
 _AT_ONCE = 3
 
 
 @dataclass
 class Evidence:
-    """What the outside world has seen."""
+    """This holds what the commands have reported and written, which the audit holds the site to."""
 
     files: set[bytes] = field(default_factory=set)
     revoked: dict[str, int] = field(default_factory=dict)
-    """By id, the time of issue of the latest card that a command has reported revoked."""
+    """This maps an id to the time of issue of the latest card that a command has reported revoked."""
     endings: Counter[str] = field(default_factory=Counter)
     seconds: dict[str, float] = field(default_factory=dict)
 
@@ -77,7 +75,10 @@ def _run_quietly(site: Path, arguments: list[str]) -> None:
 
 
 def roster(work: Path, photos: list[Path], edition: int) -> list[str]:
-    """The leavers' role changes in each edition, which would give them new cards if it could."""
+    """Write a roster, and return the command that imports it.
+
+    The leavers' role changes in each edition. That gives them new cards, but must not once they are revoked.
+    """
     rows = [
         f"{each},{each},{photo.resolve()},Role {edition * (each in _LEAVERS)}"
         for each, photo in zip(_LEAVERS + _LOSERS, photos, strict=False)
@@ -87,7 +88,7 @@ def roster(work: Path, photos: list[Path], edition: int) -> list[str]:
 
 
 def settle(running: Running, site: Path, seen: Evidence) -> bool:
-    """Kills it if its time has come. True once it has ended."""
+    """Kill the command if its time has come, note what it did, and return whether it has ended."""
     name, age = running.arguments[0], time.monotonic() - running.started
     if age > running.kill_after:
         running.process.kill()
@@ -103,6 +104,7 @@ def settle(running: Running, site: Path, seen: Evidence) -> bool:
 
 
 def audit(site: Site, seen: Evidence) -> list[str]:
+    """Return a sentence for each fault in the site."""
     publish(site)
     statuses, faults = site.door_folder("main").bundle().holders, []
     for identifier in _LEAVERS + _LOSERS:

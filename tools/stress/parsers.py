@@ -1,7 +1,6 @@
-"""Fuzz the parser of cards' codes, or of bundles, with atheris. Any error but one of Badgegate's own is a failure.
+"""Fuzz the parser of cards' codes, or of bundles. Any error but one of Badgegate's own is a failure.
 
-pip install atheris
-tools/dev stress parsers code|bundle [--seconds 600]
+This needs atheris, which `tools/dev run pip install atheris` installs.
 """
 
 import sys
@@ -37,7 +36,7 @@ BUNDLE = bundle.Bundle(
 
 
 def read_code(data: bytes) -> None:
-    """As the text of a code, and as the bytes beneath its Base45. Only the one genuine code may be believed."""
+    """Parse the data as a code's text, and as the bytes beneath its Base45. Only the genuine code may be accepted."""
     for text in (data.decode(errors="replace"), credential.PREFIX + base45.b45encode(data).decode()):
         with suppress(BadgegateError):
             credential.read_code(text, {1: KEY.root})
@@ -45,7 +44,7 @@ def read_code(data: bytes) -> None:
 
 
 def read_bundle(data: bytes) -> None:
-    """As a file from a stranger, from a thief who has the door's secret, and from the site itself."""
+    """Open the data as a bundle from a stranger, from a thief who has the door's secret, and from the site itself."""
     signed = cose.sign(encoding.encode((bundle.FORMAT, data)), SIGNER, b"badgegate bundle")
     for sealed in (data, KEY.seal(data, "to door"), KEY.seal(signed, "to door")):
         with suppress(BadgegateError):

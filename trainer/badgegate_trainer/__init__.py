@@ -1,1 +1,1 @@
-"""The hash's workshop: it trains models, simulates cameras, draws cards and measures errors. It knows of no site."""
+"""This package trains models, simulates cameras, draws cards and measures errors. It knows nothing of a site."""

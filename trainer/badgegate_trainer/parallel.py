@@ -1,4 +1,4 @@
-"""Work on every core, with results in order and only a few of them in memory."""
+"""This spreads work over every core, with results in order and only a few of them in memory."""
 
 import os
 import signal
@@ -27,6 +27,7 @@ _IDLE_SECONDS = 20
 
 
 def in_parallel(work: Callable[[T], R], jobs: Iterable[T]) -> Iterator[R]:
+    """Yield `work(job)` for each job, in order. The work is done in other processes, so both must pickle."""
     workers = cpu_count()
     pool = get_reusable_executor(
         workers, timeout=_IDLE_SECONDS, env=_ONE_THREAD | _KEEP_MEMORY, initializer=_end_with_parent
@@ -61,7 +62,7 @@ def _do_all(work: Callable[[T], R], jobs: Sequence[T]) -> list[R]:
 
 
 def _end_with_parent() -> None:
-    """A worker leaves Ctrl-C to its parent, and ends when the parent is killed."""
+    """Make a worker leave Ctrl-C to its parent, and end when the parent is killed."""
     parent = os.getppid()
 
     def watch() -> None:

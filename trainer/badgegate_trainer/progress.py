@@ -1,4 +1,4 @@
-"""Progress bars, on standard error."""
+"""Long work reports its progress through one of these."""
 
 from collections.abc import Iterable, Iterator
 from typing import Protocol, TypeVar
@@ -7,10 +7,13 @@ T = TypeVar("T")
 
 
 class Progress(Protocol):
+    """A function that passes `steps` through, and may show how many of the `total` are done."""
+
     def __call__(self, steps: Iterable[T], total: int, label: str) -> Iterable[T]: ...
 
 
 def bar(steps: Iterable[T], total: int, label: str) -> Iterator[T]:
+    """Show a progress bar on standard error."""
     from rich.console import Console
     from rich.progress import track
 
@@ -18,4 +21,5 @@ def bar(steps: Iterable[T], total: int, label: str) -> Iterator[T]:
 
 
 def silent(steps: Iterable[T], total: int, label: str) -> Iterable[T]:
+    """Show nothing."""
     return steps

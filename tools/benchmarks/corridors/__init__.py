@@ -1,1 +1,1 @@
-"""Benchmarks of a door that looks at real scenes."""
+"""These benchmarks put a door in front of real scenes."""

@@ -1,4 +1,4 @@
-"""The real loop with a paced camera: what a still scene costs, and how soon an arriving card works the relay."""
+"""This runs the real loop on a paced camera, to see what a still scene costs and how soon a card works the relay."""
 
 import statistics
 import tempfile

@@ -1,4 +1,4 @@
-"""Our time as a share of a peer's: on one core, on the same inputs, taking turns."""
+"""This times our code beside a peer's: on one core, on the same inputs, taking turns."""
 
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -116,7 +116,7 @@ def _race(
     inputs: Sequence[Any],
     counted: bool = False,
 ) -> Row:
-    """Each input is seen once by each side, fifty at a time, and who goes first alternates."""
+    """Time both sides on every input, and return the row. They take fifty at a time, and who goes first alternates."""
     seconds, successes, sides = [0.0, 0.0], [0, 0], [(0, ours), (1, peer)]
     for start in range(0, len(inputs), 50):
         sides.reverse()

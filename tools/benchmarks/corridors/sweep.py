@@ -1,4 +1,4 @@
-"""Genuine cards in every position, size, light and background. None of them may be called a forgery."""
+"""This shows genuine cards in every position, size, light and background. None of them may be called a forgery."""
 
 from collections import Counter
 from dataclasses import replace

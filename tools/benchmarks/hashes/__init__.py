@@ -1,1 +1,1 @@
-"""The hash's accuracy and speed, beside the public image hashes and a bare QR read."""
+"""These benchmarks measure the hash's error rates, beside those of the public image hashes."""

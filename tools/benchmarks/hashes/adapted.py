@@ -1,4 +1,4 @@
-"""How far the adapted forger gets against our hash, and against the peers at equal false rejects."""
+"""This measures how far the adapted forger gets against our hash, and against the peers at equal false rejects."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -36,12 +36,12 @@ TRIES = 3
 _PATCHES = 260
 
 Pair = tuple[Path, Path]
-"""A holder and a donor."""
+"""A pair is a holder and a donor."""
 
 
 @dataclass(frozen=True)
 class Best:
-    """The forgery with the greatest reach that opened the door, which is the holder's own portrait if none did."""
+    """This is the forgery with the greatest reach that opened the door, or the holder's own portrait if none did."""
 
     reach: float
     portrait: Colour
@@ -59,11 +59,12 @@ def practice_site(design: Design, key: bytes) -> Trained:
 
 
 def against_ours(signer: CardSigner, own: Trained, pairs: list[Pair]) -> list[Best]:
+    """Return the best forgery of each pair against our hash. The forger practises on the model `own`."""
     return list(bar(in_parallel(partial(_against_ours, signer, own), enumerate(pairs, 1)), len(pairs), "Forger"))
 
 
 def against_peer(name: str, limits: Floats, pairs: list[Pair]) -> list[Best]:
-    """`limits` are the Hamming distances that each zone allows."""
+    """Return the best forgery of each pair against a peer, whose zones allow the Hamming distances `limits`."""
     return list(bar(in_parallel(partial(_against_peer, name, limits), enumerate(pairs, 1)), len(pairs), name))
 
 

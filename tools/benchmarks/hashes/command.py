@@ -27,9 +27,9 @@ _PEERS_FALSE_REJECTS = 0.005
 
 @click.command(help=__doc__)
 @click.argument("data", type=FOLDER)
-@click.option("--quick", is_flag=True, help="A few trials of each kind, without the peers' forger or training.")
-@click.option("--thorough", is_flag=True, help="Every disguise on every forgery, which takes 6 minutes more.")
-@click.option("--seed", default=0, help="Chooses the hash key, and so the model.")
+@click.option("--quick", is_flag=True, help="Make only a few trials, and skip the parts peers and training.")
+@click.option("--thorough", is_flag=True, help="Try every disguise on every forgery, for 6 minutes more.")
+@click.option("--seed", default=0, help="Choose the hash key, and so the model.")
 @click.option("--first-model", is_flag=True, help="Measure the model of release 0.1.0.")
 @click.option("--sheet", type=click.Path(dir_okay=False, path_type=Path), help="Where to draw the forger's best work.")
 @click.option("--only", type=click.Choice(PARTS), multiple=True)
@@ -93,7 +93,7 @@ def _genuine(signer: CardSigner, people: People, quick: bool) -> None:
     table(("Genuine", "Accepted"), rows)
     table(
         ("Genuine, by skin tone", "False rejects"),
-        genuine.misses_by_tone([*outcomes["congress"], *outcomes["studio"]]).items(),
+        genuine.false_rejects_by_tone([*outcomes["congress"], *outcomes["studio"]]).items(),
     )
 
 

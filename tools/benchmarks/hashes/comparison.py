@@ -1,4 +1,4 @@
-"""Our hash against the peers, in one frame and at equal misses."""
+"""This compares our hash with the peers, on one frame and at equal false rejects."""
 
 from pathlib import Path
 
@@ -19,7 +19,7 @@ _PLOTTED = ("face swap", "morph", "eyes")
 
 
 def contenders(results: Results, kind: str) -> dict[str, tuple[Floats, Floats]]:
-    """Genuine and forged distances: ours, and each peer's on the zone where it stops most forgeries of this kind."""
+    """Return our genuine and forged distances, and each peer's on the zone where it stops most of these forgeries."""
     found = {"Badgegate": (results["ours", "genuine"], results["ours", kind])}
     for number, name in enumerate(peers.HASHES):
         by_zone = {

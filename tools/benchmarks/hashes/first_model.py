@@ -1,4 +1,4 @@
-"""The model of release 0.1.0, and the short loop that forges a card for it without any key."""
+"""This holds the model of release 0.1.0, and the short loop that forges a card for it without any key."""
 
 import cv2
 import numpy as np

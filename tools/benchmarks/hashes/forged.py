@@ -1,4 +1,4 @@
-"""How often a forgery opens the door, and how the peers would do on the same crops."""
+"""This measures how often a forgery opens the door, and how the peers would do on the same crops."""
 
 from collections import defaultdict
 from functools import partial
@@ -27,11 +27,11 @@ KINDS = [kind for kind in FORGERIES if kind != "other person"]
 _ALSO_DISGUISED = ("face swap", "hybrid", "surround")
 
 Results = dict[tuple[str, str], Floats]
-"""By measure and kind, people x trials. "opens" is a presentation; "ours" and "peers" are one frame's distances."""
+"""Each measure and kind has people x trials. "opens" is a presentation; "ours" and "peers" are a frame's distances."""
 
 
 def try_studio(signer: CardSigner, studio: list[list[Path]], donors: int, filmed: int, thorough: bool) -> Results:
-    """Each person is forged with `donors` of the others, and `filmed` of those forgeries are shown as whole frames.
+    """Forge each person with `donors` of the others, and show `filmed` of the kinds as whole frames too.
 
     The disguises take turns, unless it is to be `thorough`.
     """
@@ -41,8 +41,8 @@ def try_studio(signer: CardSigner, studio: list[list[Path]], donors: int, filmed
 
 
 def other_people(signer: CardSigner, paths: list[Path]) -> tuple[Rate, float]:
-    """Everyone's capture under everyone else's code: how many match, and the least distance."""
-    signed = in_parallel(partial(_sign_up, signer), enumerate(paths, 1))
+    """Judge everyone's capture under everyone else's code. Return how many match, and the least distance."""
+    signed = in_parallel(partial(_issue_and_capture, signer), enumerate(paths, 1))
     cards = [each for each in bar(signed, len(paths), "Other people") if each]
     quantizer, vectors = hasher_for(signer.trained.model).quantizer, np.array([vector for _, vector in cards])
     distances = np.array([quantizer.distances(vectors, claims).max(axis=1) for claims, _ in cards])
@@ -50,7 +50,7 @@ def other_people(signer: CardSigner, paths: list[Path]) -> tuple[Rate, float]:
     return rate(distances <= 1, others), float(distances[others].min())
 
 
-def _sign_up(signer: CardSigner, person: tuple[int, Path]) -> tuple[Claims, Floats] | None:
+def _issue_and_capture(signer: CardSigner, person: tuple[int, Path]) -> tuple[Claims, Floats] | None:
     holder, path = person
     try:
         claims = Trial.issue(signer, portrait(path), holder).claims

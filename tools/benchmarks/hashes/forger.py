@@ -1,4 +1,4 @@
-"""A forger who has read the source, and has a site of its own to practise on, but not the key of the door.
+"""This forger has read the source, and has a site of its own to practise on, but not the key of the door.
 
 It looks for the picture nearest to a donor's that the hash still takes for the holder's. The hash is only ever called,
 never imitated: its slopes are measured by nudging the picture, so the forger adapts to whatever the hash does.
@@ -21,14 +21,14 @@ from badgegate_trainer.evaluation.trials import prints
 from badgegate_trainer.simulate.conditions import NORMAL
 
 BUDGETS = (0.04, 0.1, 0.2, 0.35, 0.5, 0.7, 0.95, 1.3)
-"""The shares of each zone's limit that the forger spends in turn. It cannot know how many the door will allow."""
+"""The forger spends these shares of each zone's limit in turn. It cannot know how much the door will allow."""
 
 _GRIDS = ((43, 53), (16, 20), (16, 20))
-"""The points at which it changes L*, a* and b*. They are finer than `reach` can see."""
+"""The forger changes L*, a* and b* on these grids, which are finer than `reach` can see."""
 _NUDGE = 5.0
 _STEPS, _PRINTS = 12, 8
 _SHARES = (0, 0.03, 0.1, 0.25, 0.5, 1)
-"""The lengths at which each step is tried."""
+"""Each step is tried at these shares of its length."""
 _FIRST_PRICE = 1e6
 _BLUR = 4
 _ROUGHNESS = 30.0
@@ -36,7 +36,7 @@ _ROUGHNESS = 30.0
 
 @dataclass(frozen=True)
 class Practice:
-    """The forger's own copy of a hash, with the holder enrolled."""
+    """This is the forger's own copy of a hash, with the holder enrolled."""
 
     vector: Callable[[Crop], Floats]
     centre: Floats
@@ -47,13 +47,13 @@ class Practice:
 @dataclass(frozen=True)
 class Forgery:
     seen: Colour
-    """The portrait, against the paper that the door measures."""
+    """This is the portrait against the paper that the door measures."""
     paper: Floats
-    """What that paper has been painted down to, as a share of each channel of the rest of the card."""
+    """That paper is painted down to this share of each channel of the rest of the card."""
 
     @property
     def printed(self) -> Colour:
-        """The portrait as a person sees it, against the rest of the card."""
+        """Return the portrait as a person sees it, against the rest of the card."""
         return cv2.transform(self.seen, np.diag(self.paper))
 
 
@@ -89,7 +89,7 @@ def forge(holder: Colour, donor: Colour, practice: Practice, rng: Generator) -> 
 
 
 class _Search:
-    """Gauss-Newton on the distance from the donor plus each zone's distance, at a price that holds it to its budget."""
+    """This runs Gauss-Newton on the distance from the donor plus each zone's, priced to hold it to its budget."""
 
     def __init__(self, holder: Colour, practice: Practice) -> None:
         self._holder, self._start, self._practice = _lab(holder, PORTRAIT_SIZE), _lab(holder, CROP_SIZE), practice
@@ -149,7 +149,7 @@ class _Search:
 
 @dataclass(frozen=True)
 class _Point:
-    """One point of a grid, and the pixels that it moves."""
+    """This is one point of a grid, with the pixels that it moves."""
 
     channel: int
     place: tuple[slice, slice]
@@ -181,7 +181,7 @@ def _best_paper(seen: Colour, donor: Colour) -> Floats:
 
 @dataclass(frozen=True)
 class _Metric:
-    """How a change is weighed: as `reach` does, plus a charge for roughness.
+    """This weighs a change as `reach` does, and adds a charge for roughness.
 
     Without that charge the forger paints blotches that its own key happens to miss, and that the door's key sees.
     """
@@ -189,7 +189,7 @@ class _Metric:
     weights: Floats
     inverse: Floats
     smoothing: Floats
-    """From the change that gives the donor to the one that costs least."""
+    """This maps the change that gives the donor to the one that costs least."""
 
 
 @cache
@@ -201,11 +201,11 @@ def _metric() -> _Metric:
             for points, length in zip((width, height), CROP_SIZE, strict=True)
         )
         weighed = np.einsum("ya,yx,xb,xd->yabd", down, _head(CROP_SIZE) + 0.03, across, across, optimize=True)
-        likeness = np.einsum("yabd,yc->abcd", weighed, down, optimize=True).reshape(width * height, -1)
+        closeness = np.einsum("yabd,yc->abcd", weighed, down, optimize=True).reshape(width * height, -1)
         steps = [np.diff(np.eye(points), 2, axis=0) for points in (width, height)]
         roughness = np.kron(np.eye(height), steps[0].T @ steps[0]) + np.kron(steps[1].T @ steps[1], np.eye(width))
-        inverse = np.linalg.inv(weights := likeness + _ROUGHNESS * roughness)
-        parts.append((weights, inverse, inverse @ likeness))
+        inverse = np.linalg.inv(weights := closeness + _ROUGHNESS * roughness)
+        parts.append((weights, inverse, inverse @ closeness))
     return _Metric(*(scipy.linalg.block_diag(*blocks).astype(np.float32) for blocks in zip(*parts, strict=True)))
 
 

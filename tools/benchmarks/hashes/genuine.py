@@ -1,4 +1,4 @@
-"""How often the holder of a genuine card is turned away."""
+"""This measures how often the holder of a genuine card is turned away."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -30,16 +30,16 @@ _HARD_PRINTS = 3
 class Outcome:
     tone: float
     reasons: list[Reason]
-    """Of one normal frame from each of several prints."""
+    """Each is the verdict on one normal frame of a separate print."""
     normal: bool
     hard: list[bool]
     upright: list[bool]
-    """Hard presentations of an upright card, all of which fail if it is refused at issue."""
-    crop_misses: list[bool]
+    """These are hard presentations of an upright card, all of which fail if it is refused at issue."""
+    crops_rejected: list[bool]
 
 
 def try_people(signer: CardSigner, paths: list[Path], count: int, label: str) -> list[Outcome]:
-    """Without those whose portrait is refused at issue."""
+    """Return the outcome for each person whose portrait is not refused at issue."""
     outcomes = in_parallel(partial(_try_person, signer, count), enumerate(paths, 1))
     return [each for each in bar(outcomes, len(paths), label) if each]
 
@@ -54,17 +54,17 @@ def acceptance(outcomes: list[Outcome]) -> dict[str, Rate]:
     }
 
 
-def misses_by_tone(outcomes: list[Outcome]) -> dict[str, Rate]:
+def false_rejects_by_tone(outcomes: list[Outcome]) -> dict[str, Rate]:
     ordered, quarter, rates = sorted(outcomes, key=lambda each: each.tone), len(outcomes) // 4, {}
     for name, part in (("darkest", ordered[:quarter]), ("lightest", ordered[-quarter:])):
         reasons = np.array([each.reasons for each in part])
         rates[f"{name} quarter, frames"] = rate(reasons != Reason.OK, reasons != Reason.NO_CARD)
-        rates[f"{name} quarter, crops"] = rate([each.crop_misses for each in part])
+        rates[f"{name} quarter, crops"] = rate([each.crops_rejected for each in part])
     return rates
 
 
 def real_prints(signer: CardSigner, originals: list[Path]) -> list[float]:
-    """The distance of each capture."""
+    """Return the distance of each capture of a real print."""
     distances: list[float] = []
     for holder, original in enumerate(originals, 1):
         captures = [_with_paper(path, original) for path in sorted(original.parent.glob("capture-*.png"))]
@@ -73,7 +73,7 @@ def real_prints(signer: CardSigner, originals: list[Path]) -> list[float]:
 
 
 def _with_paper(capture: Path, original: Path) -> Crop:
-    """These captures show no bare paper, so it is estimated from the twentieth of the original that is lightest."""
+    """Return a capture as a crop. It shows no bare paper, so that is estimated from the original's lightest 5%."""
     seen = decode_colour(capture.read_bytes())
     issued = cv2.resize(portrait(original), seen.shape[1::-1], interpolation=cv2.INTER_AREA)
     lightest = issued @ LUMA >= np.quantile(issued @ LUMA, 0.95)
@@ -94,7 +94,7 @@ def _try_person(signer: CardSigner, count: int, person: tuple[int, Path]) -> Out
         normal=trial.opens_to_frames(frames(card, NORMAL, rng)),
         hard=[trial.opens_to_frames(frames(card, HARD, rng)) for _ in range(_HARD_PRINTS)],
         upright=_upright(signer, path, holder, rng),
-        crop_misses=(trial.distances(prints(portrait(path), NORMAL, rng, 2 * count)).max(axis=1) > 1).tolist(),
+        crops_rejected=(trial.distances(prints(portrait(path), NORMAL, rng, 2 * count)).max(axis=1) > 1).tolist(),
     )
 
 

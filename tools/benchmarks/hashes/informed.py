@@ -1,4 +1,4 @@
-"""How often a forger who has read the source gets in, with changes that take no search."""
+"""This measures how often a forger who has read the source gets in, with changes that take no search."""
 
 from collections import defaultdict
 from functools import partial
@@ -22,7 +22,7 @@ from benchmarks.hashes.first_model import imitation
 from benchmarks.people import portrait
 
 _ALIKE_DONORS = 5
-"""So many donors are aligned, and then the most alike of them is taken."""
+"""This many donors are aligned, and then the most alike of them is taken."""
 
 
 def try_people(signer: CardSigner, paths: list[Path], donors: int, prints: int) -> dict[str, Rate]:
@@ -34,11 +34,11 @@ def try_people(signer: CardSigner, paths: list[Path], donors: int, prints: int) 
 
 
 def _try_person(
-    signer: CardSigner, paths: list[Path], by_likeness: Floats, donors: int, prints: int, person: int
+    signer: CardSigner, paths: list[Path], by_similarity: Floats, donors: int, prints: int, person: int
 ) -> dict[str, list[bool]]:
     holder, rng, opened = portrait(paths[person]), np.random.default_rng([4, person]), defaultdict(list)
     trial, own = Trial.issue(signer, holder, 1 + person), _face(signer, holder)
-    alike = [aligned(holder, portrait(paths[other])) for other in by_likeness[person, 1 : 1 + _ALIKE_DONORS]]
+    alike = [aligned(holder, portrait(paths[other])) for other in by_similarity[person, 1 : 1 + _ALIKE_DONORS]]
     forgeries = [(kind, recolour(holder)) for kind, recolour in RECOLOURINGS.items()]
     forgeries.append(("printed in grey", np.dstack([to_grey(holder)] * 3)))
     forgeries.append(

@@ -1,4 +1,4 @@
-"""The public image hashes, each on three zones, so that it can be credited with its best."""
+"""The peers are the public image hashes. Each runs on three zones, so that it can be credited with its best."""
 
 from collections.abc import Callable
 from functools import partial
@@ -26,7 +26,7 @@ ZONES = {zone.name: Box(*zone.box) for zone in FIRST.recipe.zones}
 
 
 def fingerprint(crop: Crop) -> Bits:
-    """Return hashes x zones x 256."""
+    """Return the bits of every peer, as hashes x zones x 256."""
     return np.array([bits(name, crop) for name in HASHES])
 
 
@@ -35,7 +35,7 @@ def bits(name: str, crop: Crop) -> Bits:
 
 
 def hamming(reference: Bits, crop: Crop) -> Floats:
-    """Return hashes x zones."""
+    """Return the crop's Hamming distances from a `fingerprint`, as hashes x zones."""
     distances: Floats = (fingerprint(crop) != reference).sum(axis=-1)
     return distances
 

@@ -1,4 +1,4 @@
-"""How `badgegate train --photos` grows with the number of photos."""
+"""This measures how the cost of `badgegate train --photos` grows with the number of photos."""
 
 import shutil
 import subprocess
@@ -20,7 +20,7 @@ class Cost:
     seconds: float
     cores: float
     megabytes: float
-    """The most that the command and its workers held at once."""
+    """The command and its workers held at most this much at once."""
 
 
 def training_cost(trained: Trained, photos: list[Path]) -> Cost:

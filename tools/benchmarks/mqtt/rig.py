@@ -31,7 +31,7 @@ OFFICE, DOOR = (Path(sys.executable).with_name(name) for name in ("badgegate", "
 
 @dataclass(frozen=True)
 class Finished:
-    """A command has ended with this output, and took this long."""
+    """This holds a command's output, and how long it took."""
 
     output: str
     seconds: float

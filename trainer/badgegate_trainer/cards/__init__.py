@@ -1,1 +1,1 @@
-"""From a photo to a printable card."""
+"""This package turns a portrait into a signed, printable card."""

@@ -1,4 +1,4 @@
-"""The contact sheet: every portrait over its name, to catch a wrong photo or a bad crop before it is printed."""
+"""The contact sheet shows every portrait over its name, to catch a wrong photo or crop before it is printed."""
 
 import re
 from collections.abc import Sequence
@@ -15,18 +15,21 @@ from badgegate_trainer.photos.portrait import to_jpeg
 
 @dataclass(frozen=True)
 class Entry:
+    """One person's place on the sheet has a picture, a name and a line of details."""
+
     name: str
     details: str
     picture: bytes | str
-    """From `thumbnail`, or why there is none."""
+    """This is a JPEG from `thumbnail`, or a sentence that says why there is none."""
 
 
 def thumbnail(portrait: Colour) -> bytes:
+    """Return a small JPEG of the portrait."""
     return to_jpeg(cv2.resize(portrait, PORTRAIT_SIZE, interpolation=cv2.INTER_AREA), quality=70)
 
 
 def printable(entry: Entry) -> Entry:
-    """As it is, unless no font has one of its letters: then it says so, in letters that every font has."""
+    """Return the entry, or if no font has one of its letters, an entry in ASCII that says so."""
     words = " ".join([entry.name, entry.details, entry.picture if isinstance(entry.picture, str) else ""])
     try:
         if not (words.isascii() and words.replace("\n", "").isprintable()):
@@ -37,7 +40,7 @@ def printable(entry: Entry) -> Entry:
 
 
 def contact_sheet(title: str, entries: Sequence[Entry]) -> bytes:
-    """A PDF. Raises SiteError unless the entries are `printable`."""
+    """Return the sheet as a PDF. Raises SiteError unless the entries are `printable`."""
     pictures = {f"{n}.jpg": each.picture for n, each in enumerate(entries) if isinstance(each.picture, bytes)}
     described = [
         {"name": each.name, "details": each.details}

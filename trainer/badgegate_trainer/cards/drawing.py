@@ -1,4 +1,4 @@
-"""The things that card.typ can draw on one side of a card. Lengths are printer dots."""
+"""These are the things that card.typ can draw on one side of a card. Lengths are printer dots."""
 
 from typing import Literal
 
@@ -15,20 +15,22 @@ Side = Literal["left", "center", "right"]
 
 
 class Paint(Struct, frozen=True, tag="paint"):
+    """This fills a box with one colour."""
+
     box: Box
     colour: str
     radius: float = 0
 
 
 class Stripes(Struct, frozen=True, tag="stripes"):
-    """Slanting bars over whatever is in the box."""
+    """This draws slanting bars over whatever is in the box."""
 
     box: Box
     colour: str
 
 
 class Words(Struct, frozen=True, tag="words"):
-    """A line that shrinks to fit. In a box that is taller than it is wide, it is turned to read upwards."""
+    """This sets a line that shrinks to fit. In a box that is taller than it is wide, it is turned to read upwards."""
 
     box: Box
     text: str
@@ -37,13 +39,13 @@ class Words(Struct, frozen=True, tag="words"):
     colour: str = BLACK
     weight: int = MEDIUM
     tracking: float = 0
-    """The extra space between letters, in ems."""
+    """The letters are spaced out by this many ems."""
     caption: str = ""
-    """A word of ours that goes first, and that the direction of the text does not disturb."""
+    """This word, such as "ID", goes first, even if the text runs from right to left."""
 
 
 class Paragraph(Struct, frozen=True, tag="paragraph"):
-    """Centred lines, which wrap and then shrink to fit."""
+    """This sets centred lines, which wrap and then shrink to fit."""
 
     box: Box
     lines: list[str]
@@ -51,16 +53,19 @@ class Paragraph(Struct, frozen=True, tag="paragraph"):
 
 
 class Picture(Struct, frozen=True, tag="picture"):
+    """This places the logo, the portrait or the code."""
+
     box: Box
     file: str
     exact: bool = False
-    """Whether it fills the box dot for dot. Otherwise it keeps its shape."""
+    """If true, the picture fills the box dot for dot. Otherwise it keeps its shape."""
 
 
 Element = Paint | Stripes | Words | Paragraph | Picture
 
 
 def between(left: float, top: float, right: float, bottom: float) -> Box:
+    """Return the box that has these edges."""
     return Box(left, top, right - left, bottom - top)
 
 

@@ -1,4 +1,4 @@
-"""The organisation's logo, made ready for a card."""
+"""This makes the organisation's logo ready for a card."""
 
 import functools
 import io
@@ -12,14 +12,15 @@ from PIL import Image
 from badgegate_trainer.photos.photo import load_photo
 
 ON_FRONT, ON_BACK = (400, 200), (900, 400)
-"""The most dots across and down that each side has a use for."""
+"""On each side of a card, the logo is reduced to at most this many dots across and down."""
 _BLANK = 245
 
 
 @dataclass(frozen=True)
 class Logo:
+    """A logo is held as a PNG, with its width over its height."""
+
     data: bytes
-    """A PNG."""
     aspect: float
 
 

@@ -1,4 +1,4 @@
-"""Draws a card, as a PNG for card printers and a PDF for all others, from the one template card.typ."""
+"""This draws a card from the one template card.typ, as a PNG for card printers and a PDF for all others."""
 
 import struct
 import zlib
@@ -27,13 +27,13 @@ from badgegate_trainer.photos.portrait import to_jpeg
 @dataclass(frozen=True)
 class CardFiles:
     png: bytes
-    """One pixel per printer dot, at 300 dpi."""
+    """It has one pixel for each printer dot, at 300 dpi."""
     pdf: bytes
-    """One page of true ID-1 size."""
+    """It has one page of true ID-1 size."""
 
 
 def render_card(layout: Layout, portrait: Colour, modules: NDArray[np.bool_], card_text: CardText) -> CardFiles:
-    """`portrait` has the size of `layout.portrait`; `modules` is from `qr_modules`.
+    """Draw the front of a card. `portrait` has the size of `layout.portrait`, and `modules` is from `qr_modules`.
 
     Raises SiteError for a character that no font has, and PhotoError for a logo that cannot be read.
     """
@@ -83,7 +83,7 @@ def _check_shapes(layout: Layout, portrait: Colour, modules: NDArray[np.bool_]) 
 
 
 def _outline(modules: NDArray[np.bool_]) -> bytes:
-    """The code as one filled SVG path: a viewer may smooth an image, and shows seams between separate squares."""
+    """Return the code as one filled SVG path. A viewer may smooth an image, and shows seams between squares."""
     rows, columns = np.nonzero(np.diff(modules, axis=1, prepend=False, append=False))
     starts, ends, rows = columns[::2], columns[1::2], rows[::2]
     runs = np.column_stack([starts, rows, ends, starts])
@@ -93,7 +93,7 @@ def _outline(modules: NDArray[np.bool_]) -> bytes:
 
 
 def _with_resolution(png: bytes) -> bytes:
-    """Adds the pHYs chunk that typst leaves out. Saving through Pillow would compress the whole card again."""
+    """Add the pHYs chunk that typst leaves out. Saving through Pillow would compress the whole card again."""
     per_metre = round(geometry.DOTS_PER_MM * 1000)
     chunk = b"pHYs" + struct.pack(">IIB", per_metre, per_metre, 1)
     header_end = 33  # The signature and IHDR, which always come first.

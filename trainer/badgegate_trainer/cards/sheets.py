@@ -1,4 +1,4 @@
-"""Many cards in one PDF. Each card's own PDF is laid in as it is, so that what is printed is what was verified."""
+"""This gathers cards in one PDF. Each card's own PDF is laid in as it is, so what is printed is what was verified."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,9 +11,9 @@ from badgegate_trainer.cards.typesetting import at_actual_size, open_pdf, pdf_of
 _POINTS_PER_MM = 72 / 25.4
 _COLUMNS = 2
 _CROSS_MM = 1.5
-"""The arm of a cross at a corner, which stops short of an upright card's quiet zone."""
+"""The arms of a cross at a corner are this long, and so stop short of an upright card's quiet zone."""
 TRIAL_ROWS = 3
-"""Few enough to leave room for the instructions."""
+"""A trial sheet has few rows, to leave room for the instructions."""
 
 
 @dataclass(frozen=True)
@@ -23,12 +23,12 @@ class Paper:
 
     @property
     def places(self) -> int:
-        """How many cards a sheet holds."""
+        """Return how many cards a sheet holds."""
         return _COLUMNS * self.rows
 
     @property
     def corner(self) -> tuple[float, float]:
-        """Of a full block of cards, which is centred; from the top left."""
+        """Return the top left corner of a full, centred block of cards, in millimetres from that of the sheet."""
         width, height = self.millimetres
         return (width - _COLUMNS * CARD_MM[0]) / 2, (height - self.rows * CARD_MM[1]) / 2
 
@@ -37,7 +37,7 @@ PAPERS = {"a4": Paper((210, 297), rows=5), "letter": Paper((215.9, 279.4), rows=
 
 
 Backs = Mapping[bool, bytes]
-"""The PDF of the back, by whether the card is upright."""
+"""This maps whether a card is upright to the PDF of its back."""
 
 
 def card_pages(cards: Sequence[bytes], backs: Backs | None = None) -> bytes:
@@ -101,7 +101,10 @@ def _bottom_left(paper: Paper, row: int, column: int) -> tuple[float, float]:
 
 
 def _position(upright: bool, paper: Paper, row: int, column: int, reverse: bool = False) -> pikepdf.Matrix:
-    """An upright card lies with its top to the left, which is to the right on the reverse of the sheet."""
+    """Return the matrix that puts a card in its place.
+
+    An upright card lies with its top to the left, which is to the right on the reverse of the sheet.
+    """
     left, bottom = _bottom_left(paper, row, column)
     if not upright:
         return pikepdf.Matrix(1, 0, 0, 1, left, bottom)

@@ -1,4 +1,4 @@
-"""From a portrait to a finished card that has passed the door's verifier."""
+"""This turns a portrait into a signed card, and checks that the door's verifier admits it."""
 
 from dataclasses import dataclass, field
 
@@ -26,7 +26,7 @@ WELL_INSIDE = 0.75
 
 @dataclass(frozen=True)
 class CardSigner:
-    """A model and a card key, with the numbers that cards know them by."""
+    """This signs cards under one model and one card key. `model` and `key` are their numbers in a card's code."""
 
     trained: Trained
     private_key: bytes = field(repr=False)
@@ -34,11 +34,11 @@ class CardSigner:
     key: int = 1
 
     def claims(self, layout: int, holder: int, issued: int, expires: int, groups: int) -> Claims:
-        """All but what comes from the portrait."""
+        """Return a card's claims without the hash and the tolerances, which `complete` adds."""
         return Claims(layout, self.key, self.model, holder, issued, expires, groups, b"", b"")
 
     def complete(self, claims: Claims, portrait: Colour) -> Claims:
-        """Raises PhotoError if the portrait cannot be checked safely."""
+        """Return the claims with the portrait's hash and tolerances. Raises PhotoError if it is not safe to check."""
         hasher, rng = hasher_for(self.trained.model), np.random.default_rng([claims.holder, claims.issued])
         return enrol(portrait, hasher, rng, LAYOUTS[claims.layout]).completed(claims, hasher, self.trained.calibration)
 
@@ -47,7 +47,7 @@ class CardSigner:
         return _open_door({self.model: self.trained.model}, {self.key: cose.public_key(self.private_key)})
 
     def make(self, claims: Claims, portrait: Colour, card_text: CardText) -> tuple[str, CardFiles]:
-        """The card's code and its files. Raises PhotoError or SiteError."""
+        """Sign, draw and verify a card, and return its code and its files. Raises PhotoError or SiteError."""
         code = credential.write_code(self.complete(claims, portrait), self.private_key)
         public_key = cose.public_key(self.private_key)
         return code, draw_verified(code, portrait, card_text, self.trained.model, public_key, WELL_INSIDE)
@@ -70,7 +70,7 @@ def draw_verified(
 
 
 def draw(code: str, portrait: Colour, card_text: CardText) -> CardFiles:
-    """In the layout that the code names."""
+    """Draw a card in the layout that its code names, without verifying it."""
     layout = LAYOUTS[credential.parse_code(code)[1].layout]
     size = (round(layout.portrait.width), round(layout.portrait.height))
     return render_card(layout, cv2.resize(portrait, size, interpolation=cv2.INTER_AREA), qr_modules(code), card_text)

@@ -1,4 +1,4 @@
-"""A portrait of no one, for test cards and the demo."""
+"""Test cards and the demo show a drawn portrait of no one."""
 
 import cv2
 from numpy.random import Generator

@@ -1,4 +1,4 @@
-"""What a card shows to people. A door checks none of it."""
+"""These are the words that a card shows to people. A door checks none of them."""
 
 import re
 import unicodedata
@@ -19,7 +19,7 @@ _MONTHS = ("JAN", "FEB", "MAR", "APR", "MAY", "JUN", "JUL", "AUG", "SEP", "OCT",
 
 @dataclass(frozen=True)
 class CardText:
-    """The words, colour and logo on the front of a card."""
+    """These are the words, the colour and the logo on the front of a card."""
 
     organisation: str
     name: str
@@ -29,12 +29,12 @@ class CardText:
     logo: Path | None = None
     id: str = ""
     starts: date | None = None
-    """The first day, if that was still to come when the card was issued."""
+    """This is the first day, if that was still to come when the card was issued."""
     visitor: bool = False
     host: str = ""
-    """Whom a visitor has come to see."""
+    """A visitor has come to see this person."""
     label: str = ""
-    """A word in large capitals that marks a group, such as "Contractor"."""
+    """This word is printed in large capitals to mark a group, such as "Contractor"."""
 
     def __post_init__(self) -> None:
         _check_colour(self.colour)
@@ -58,14 +58,14 @@ class CardText:
 
     @property
     def validity(self) -> str:
-        """The small print that says when the card works."""
+        """Return the small print that says when the card works."""
         if self.starts == self.expires:
             return f"VALID ON {self.expires}"
         return f"{self.starts} TO {self.expires}" if self.starts else f"VALID UNTIL {self.expires}"
 
     @property
     def day(self) -> str:
-        """A visitor's day or days, short enough to be printed large."""
+        """Return a visitor's day or days, short enough to be printed large."""
         last = f"{self.expires.day} {_MONTHS[self.expires.month - 1]}"
         if not self.starts or self.starts == self.expires:
             return f"{_WEEKDAYS[self.expires.weekday()]} {last}"
@@ -75,7 +75,7 @@ class CardText:
 
 @dataclass(frozen=True)
 class BackText:
-    """The back of a card. It says nothing of the holder, so a back that is printed out of step does no harm."""
+    """This is the back of a card. It says nothing of the holder, so a back that is printed out of step does no harm."""
 
     organisation: str
     if_found: str
@@ -95,7 +95,7 @@ def one_line(words: str) -> str:
 
 
 def _capitals(words: str) -> str:
-    """Some letters become two capitals, which must not take the words over the limit."""
+    """Return the words in capitals, cut to the limit, since some letters become two capitals."""
     return one_line(words.upper())[: limits.NAME_CHARACTERS]
 
 

@@ -1,4 +1,4 @@
-"""Running typst on this package's templates, and finishing the PDFs that it makes."""
+"""This runs typst on the package's templates, and finishes the PDFs that it makes."""
 
 import functools
 import io
@@ -18,7 +18,7 @@ import typst
 from badgegate.errors import SiteError
 
 FONT = "Fira Sans"
-"""Installed with the trainer, and enough for Latin, Greek and Cyrillic. Other scripts come from the system's fonts."""
+"""This is installed with the trainer, and has Latin, Greek and Cyrillic. Other scripts need the system's fonts."""
 
 # The usual sans faces of Linux, Windows and macOS. After them, typst takes whichever font has the glyph.
 _FALLBACKS = (
@@ -31,7 +31,7 @@ _FALLBACKS = (
 def typesetting(
     template: str, values: Mapping[str, object], pictures: Mapping[str, bytes], what: str
 ) -> Iterator[typst.Compiler]:
-    """A failure inside the block becomes a SiteError that speaks of `what`."""
+    """Yield a compiler for the template. If typst fails inside the block, raise a SiteError that names `what`."""
     inputs = {"values": json.dumps({**values, "fonts": (FONT, *_FALLBACKS)})}
     # Only strings pass through sys_inputs, so pictures go in a private folder, which is all that typst may read.
     with tempfile.TemporaryDirectory(prefix="badgegate-") as folder:
@@ -44,7 +44,7 @@ def typesetting(
 
 
 def pdf_of(compiler: typst.Compiler) -> pikepdf.Pdf:
-    """As PDF/A, which fails on a missing glyph where plain PDF and PNG print a box."""
+    """Compile to PDF/A, which fails on a missing glyph where plain PDF and PNG would print a box."""
     pdf = compiler.compile(format="pdf", pdf_standards="a-2b", pdf_tags=False)
     assert isinstance(pdf, bytes)
     return open_pdf(pdf)
@@ -55,7 +55,7 @@ def open_pdf(data: bytes) -> pikepdf.Pdf:
 
 
 def at_actual_size(pdf: pikepdf.Pdf) -> bytes:
-    """The file, which asks viewers not to scale it when printing. Typst has no setting for that."""
+    """Return the PDF's bytes, with a request that viewers print it unscaled. Typst has no setting for that."""
     preferences = pdf.Root.get("/ViewerPreferences", pikepdf.Dictionary())
     preferences.PrintScaling = pikepdf.Name("/None")
     pdf.Root.ViewerPreferences = preferences
@@ -75,7 +75,7 @@ def installed_fonts() -> typst.Fonts:
 
 
 def _explanation(error: typst.TypstError, what: str) -> str:
-    """Turns typst's report of a missing glyph into one that names the character and the kind of font to install."""
+    """Turn typst's report of a missing glyph into one that names the character and the kind of font to install."""
     missing = re.search(r'the text `"(?:\\u\{([0-9a-f]+)\}|(.)).*"` could not be displayed', error.message)
     if not missing:
         return f"{what} cannot be drawn: {error.message}"

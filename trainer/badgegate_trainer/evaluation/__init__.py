@@ -1,1 +1,1 @@
-"""Measuring a hash: trials, error rates and the report."""
+"""This package measures a hash: it runs trials, works out error rates and writes the report."""

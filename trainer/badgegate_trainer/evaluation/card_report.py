@@ -1,4 +1,4 @@
-"""How issued cards fare: each is printed, forged and shown to a door under the code that it really carries."""
+"""This reports on issued cards. Each is printed, forged and shown to a door under the code that it really carries."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -34,18 +34,18 @@ _WEAKEST = 10
 
 @dataclass(frozen=True)
 class CardSet:
-    """The cards to try. Portraits are fetched as they are needed, so that memory does not grow with their number."""
+    """These are the cards to try. Portraits are fetched as needed, so memory does not grow with their number."""
 
     organisation: str
     source: str
     names: Sequence[str]
     claims: Sequence[Claims]
     portrait: Callable[[int], bytes]
-    """Returns the JPEG of the holder with this number."""
+    """This returns the JPEG of the holder with a given number."""
     model: Callable[[int], Trained]
     left_out: list[str]
     grey: Collection[int] = ()
-    """The numbers of the holders whose cards have a grey portrait."""
+    """The holders with these numbers have a grey portrait on their card."""
 
 
 @dataclass(frozen=True)
@@ -54,21 +54,22 @@ class _Job:
     claims: Claims
     jpeg: bytes
     donors: list[bytes | None]
-    """None is a drawn portrait."""
+    """Each is a JPEG, or None where a drawn portrait is to stand in."""
     grey: bool
-    """Whether the card is grey, and so the forgeries too."""
+    """If the card is grey, so are its forgeries."""
 
 
 @dataclass(frozen=True)
 class _Shown:
-    """Cards x prints."""
+    """This holds the results of one kind of presentation, as arrays of cards x prints."""
 
     distances: Floats
-    """Of the first crop of each presentation."""
+    """Each is the distance of a presentation's first crop."""
     opened: Floats
 
 
 def evaluate_cards(cards: CardSet, quick: bool = False, progress: Progress = silent) -> Report:
+    """Try each card and its forgeries in the simulator, and report the errors and the weakest cards."""
     count = len(cards.claims)
     rounds = 1 if quick else min(max(_ROUNDS_IN_ALL // count, 1), _MOST_ROUNDS)
     results = list(progress(in_parallel(_try, _jobs(cards, rounds)), count, "Trying the cards"))
@@ -102,7 +103,7 @@ def _jobs(cards: CardSet, rounds: int) -> Iterator[_Job]:
 
 
 def _try(job: _Job) -> dict[str, list[tuple[float, bool]]]:
-    """For each condition and each kind of forgery, the distance and the outcome of each presentation."""
+    """Return the distance and the outcome of each presentation, for each condition and each kind of forgery."""
     trial, portrait = Trial(job.signer, job.claims), as_printed(job.jpeg, job.grey)
     # The card was enrolled on the stream of its holder and time alone, so these prints are new to it.
     rng = np.random.default_rng([job.claims.holder, job.claims.issued, 1])

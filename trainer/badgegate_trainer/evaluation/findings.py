@@ -1,4 +1,4 @@
-"""What a report says, as plain values. The page is drawn from them, and the JSON is them."""
+"""These plain values hold what a report says. The page is drawn from them, and report.json is their encoding."""
 
 from collections.abc import Iterable, Mapping
 from enum import StrEnum
@@ -25,7 +25,7 @@ class Outcome(StrEnum):
 
     @classmethod
     def of(cls, cases: Iterable[bool | None]) -> "Outcome":
-        """Each case bears a claim out, goes against it, or (None) cannot tell."""
+        """Sum up the cases of a claim. Each is True if it bears the claim out, False if not, or None if undecided."""
         seen = {bool(case) for case in cases if case is not None}
         if len(seen) == 1:
             return cls.HOLDS if True in seen else cls.FAILS
@@ -33,6 +33,8 @@ class Outcome(StrEnum):
 
 
 class Claim(Struct, frozen=True):
+    """A paper makes this statement, and it is set beside what was measured."""
+
     source: str
     statement: str
     measured: str
@@ -42,12 +44,12 @@ class Claim(Struct, frozen=True):
 class Table(Struct, frozen=True):
     title: str
     heading: str
-    """What the rows are."""
+    """This stands over the names of the rows."""
     rows: dict[str, dict[str, float | str]]
-    """By row, then by column."""
+    """The cells are keyed by row, and then by column."""
     format: str = ".2%"
     formats: dict[str, str] = {}
-    """For the columns that differ."""
+    """These columns have another format than `format`."""
 
 
 class Series(Struct, frozen=True):
@@ -65,7 +67,7 @@ class Plot(Struct, frozen=True):
     scale: Literal["linear", "log-x", "log-y", "log", "errors"] = "linear"
     """`errors` is logarithmic in both axes, with a place for zero."""
     mark: float | None = None
-    """Where a vertical line goes."""
+    """A vertical line is drawn at this value."""
 
 
 class Figure(Struct, frozen=True):
@@ -85,19 +87,20 @@ class Report(Struct, frozen=True, kw_only=True):
     version: int = 1
     title: str
     facts: dict[str, str]
-    """What was measured, and at what size."""
+    """These say what was measured, and at what size."""
     sections: list[Section]
     left_out: list[str] = []
-    """Why each file or card that was not used was not."""
+    """Each says why a file or a card was not used."""
 
 
 def series(label: str, x: ArrayLike, y: ArrayLike, style: Style = "line") -> Series:
+    """Return a series whose values are rounded to five figures, which keeps the JSON small."""
     x_values, y_values = ([float(f"{value:.5g}") for value in np.ravel(axis)] for axis in (x, y))
     return Series(label, x_values, y_values, style)
 
 
 def roc(label: str, genuine: ArrayLike, forged: ArrayLike, style: Style = "line") -> Series:
-    """The error curve, thinned to points that are evenly spaced on logarithmic axes."""
+    """Return the error curve, thinned to points that are evenly spaced on logarithmic axes."""
     rejected, accepted = error_curve(genuine, forged)
     along = np.log(accepted + 1 / np.size(forged)) - np.log(rejected + 1 / np.size(genuine))
     kept = np.unique(np.searchsorted(along, np.linspace(along[0], along[-1], _CURVE_POINTS)))
@@ -110,7 +113,7 @@ def roc_plot(title: str, curves: list[Series]) -> Plot:
 
 
 def histograms(title: str, samples: Mapping[str, Floats], x_label: str = "Distance", mark: float | None = None) -> Plot:
-    """Of positive values, in bins of equal ratio: genuine distances are often a hundredth of the others."""
+    """Plot a histogram of each sample. The bins are logarithmic, since distances can differ a hundredfold."""
     everything = np.concatenate([np.ravel(values) for values in samples.values()])
     least, greatest = np.quantile(everything[everything > 0], (0.001, 1))
     edges = np.geomspace(0.99 * least, 1.01 * greatest, _BINS + 1)

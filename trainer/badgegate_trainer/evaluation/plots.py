@@ -1,4 +1,4 @@
-"""Draws a plot as SVG."""
+"""This draws a plot as SVG."""
 
 import io
 
@@ -16,7 +16,7 @@ _LEGEND_ROW = 0.17
 
 def svg(plot: Plot) -> bytes:
     with matplotlib.rc_context({"font.size": 9, "svg.hashsalt": "badgegate", "text.parse_math": False}):
-        # Fixed margins: finding them by trial would draw every plot twice.
+        # The margins are fixed, since finding them by trial would draw every plot twice.
         width, height = _INCHES
         columns = 2 if max(len(each.label) for each in plot.series) <= 26 else 1
         legend = _LEGEND_ROW * -(-len(plot.series) // columns) + 0.1
@@ -62,7 +62,7 @@ def _add(axes: Axes, series: Series, colour: str) -> None:
 
 
 def _error_axes(axes: Axes, plot: Plot) -> None:
-    """Logarithmic down to the least share that was seen, and then on to zero."""
+    """Make both axes logarithmic down to the least share that was seen, and linear from there to zero."""
     least = min(value for each in plot.series for value in each.x + each.y if value > 0)
     ticks = [share for share in (1e-4, 1e-3, 0.01, 0.1, 1) if share * 10 > least * 1.01]
     labels = ["0", *(f"{100 * share:g}%" for share in ticks)]

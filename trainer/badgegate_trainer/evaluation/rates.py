@@ -1,4 +1,4 @@
-"""Error rates, from the distances that trials gave. A distance at or under the threshold is accepted."""
+"""This works out error rates from the distances of trials. A distance at or under the threshold is accepted."""
 
 from dataclasses import dataclass
 
@@ -9,15 +9,17 @@ from badgegate.arrays import Floats
 
 _RESAMPLES = 2000
 _TOO_FEW = 3
-"""So few people bound nothing, though resampling them may give an interval of no width."""
+"""With this many people or fewer the interval is 0 to 1, since resampling them may give one of no width."""
 
 
 @dataclass(frozen=True)
 class Rate:
+    """Something happened in `count` of `total` trials."""
+
     count: int
     total: int
     low: float
-    """With `high`: a 95% interval for the share."""
+    """A 95% interval for the share runs from `low` to `high`."""
     high: float
 
     @property
@@ -29,9 +31,10 @@ class Rate:
 
 
 def rate(happened: ArrayLike, tried: ArrayLike = True) -> Rate:
-    """Both are people x trials. Trials of one person are alike, so the interval resamples whole people.
+    """Return how often something happened among the trials that were made. Both arrays are people x trials.
 
-    Resampling cannot bound what was never seen, so with no case, or all, the rule of three over the people does.
+    One person's trials are alike, so the interval resamples whole people. Resampling cannot bound what was never seen,
+    so if it happened never or always, the interval is the rule of three over the people.
     """
     happened, tried = np.broadcast_arrays(np.asarray(happened, bool), np.asarray(tried, bool))
     counts, totals = ((each.reshape(len(each), -1)).sum(axis=1) for each in (happened & tried, tried))
@@ -47,7 +50,7 @@ def rate(happened: ArrayLike, tried: ArrayLike = True) -> Rate:
 
 
 def threshold_rejecting(genuine: ArrayLike, share: float) -> float:
-    """The lowest threshold that turns away at most this share of genuine trials."""
+    """Return the lowest threshold that rejects at most this share of genuine trials."""
     return float(np.quantile(np.asarray(genuine), 1 - share, method="higher"))
 
 
@@ -60,5 +63,5 @@ def error_curve(genuine: ArrayLike, forged: ArrayLike) -> tuple[Floats, Floats]:
 
 
 def equal_error_rate(genuine: ArrayLike, forged: ArrayLike) -> float:
-    """The least that the greater of the two error rates can be."""
+    """Return the least, over all thresholds, of the greater of the two error rates."""
     return float(np.maximum(*error_curve(genuine, forged)).min())

@@ -1,4 +1,4 @@
-"""Writes a report: one HTML file that needs no other, and the same findings as JSON."""
+"""This writes a report as one HTML file that needs no other, and the same findings as JSON."""
 
 import base64
 import math
@@ -21,13 +21,14 @@ PAGE, FIGURES = "report.html", "report.json"
 
 
 def prepare_folder(folder: Path) -> None:
-    """Finds out before minutes of work, and not after them, that the report could not be saved."""
+    """Make the folder, and raise SiteError now if the report could not be saved there after minutes of work."""
     with _writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
 
 
 def write_report(report: Report, folder: Path, progress: Progress = silent) -> None:
+    """Draw the plots, and write the page and the JSON in the folder. Raises SiteError."""
     facts = {name: _printable(fact) for name, fact in report.facts.items()}
     report = msgspec.structs.replace(report, facts=facts, left_out=[_printable(each) for each in report.left_out])
     plots = [plot for section in report.sections for figure in section.figures for plot in figure.plots]
@@ -41,7 +42,7 @@ def write_report(report: Report, folder: Path, progress: Progress = silent) -> N
 
 
 def _printable(text: str) -> str:
-    """The name of a file need not be UTF-8."""
+    """Replace what UTF-8 cannot encode, which the name of a file may hold."""
     return text.encode(errors="replace").decode()
 
 

@@ -1,4 +1,4 @@
-"""Trials of the door's own hash: a card is issued, and then it or a forgery of it is shown to the door."""
+"""In a trial of the door's own hash, a card is issued, and then it or a forgery of it is shown to the door."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -30,33 +30,34 @@ _CARD_TEXT = CardText("Example School", "Alex Example", "Teacher", date(2033, 1,
 
 
 class Trial:
-    """One card and a door that trusts it. Whatever is shown is judged under this card's code, as a forgery would be."""
+    """This is one card and a door that trusts it. Whatever is shown is judged under this card's code."""
 
     def __init__(self, signer: CardSigner, claims: Claims) -> None:
         self.claims, self._signer, self._verifier = claims, signer, signer.verifier()
 
     @classmethod
     def issue(cls, signer: CardSigner, portrait: Colour, holder: int, layout: Layout = LANDSCAPE) -> "Trial":
-        """Raises PhotoError if the portrait would be refused."""
+        """Start a trial of a new card with this portrait. Raises PhotoError if the portrait would be refused."""
         return cls(signer, signer.complete(signer.claims(layout.number, holder, NOW, 2 * NOW, EVERYONE), portrait))
 
     def card(self, portrait: Colour) -> Colour:
-        """The card's artwork, with this portrait on it."""
+        """Return the card's artwork, with this portrait on it."""
         code = credential.write_code(self.claims, self._signer.private_key)
         return decode_colour(draw(code, portrait, _CARD_TEXT).png)
 
     def distances(self, captures: Iterable[Crop]) -> Floats:
-        """Crops x zones, each crop by itself. A crop matches if none of its zones is over 1."""
+        """Return the distances, as crops x zones. A crop matches if none of its zones is over 1."""
         return np.array([list(self._judge(each).zones.values()) for each in captures])
 
     def verify(self, frame: Grey | Colour) -> Verdict:
         return self._verifier.verify(frame, NOW)
 
     def opens_to_frames(self, frames: Iterable[Grey | Colour]) -> bool:
+        """Return whether the door opens to one presentation of these frames."""
         return self._opens(map(self.verify, frames))
 
     def opens_to_crops(self, captures: Iterable[Crop]) -> bool:
-        """Every crop is judged, so a forgery gets even the chances that the check of quality would deny it."""
+        """Return whether the door opens to these crops. The check of quality is skipped, which favours a forger."""
         return self._opens(map(self._judge, captures))
 
     def _judge(self, capture: Crop) -> Verdict:
@@ -64,7 +65,7 @@ class Trial:
         return self._verifier.judge(Verdict(Reason.OK, claims=self.claims, crop=crop))
 
     def _opens(self, verdicts: Iterable[Verdict]) -> bool:
-        """Whether the door opens at any point of one presentation."""
+        """Return whether the door opens at any point of one presentation."""
         door = Presentations()
         for number, verdict in enumerate(islice(verdicts, MOST_FRAMES)):
             if any(each.granted for each in door.see(verdict, number * _FRAME_SECONDS, self._verifier)):
@@ -73,7 +74,7 @@ class Trial:
 
 
 def prints(portrait: Colour, conditions: Conditions, rng: Generator, count: int) -> Iterator[Crop]:
-    """One crop from each of `count` separate prints."""
+    """Yield one crop from each of `count` separate prints."""
     return (next(crops(portrait, conditions, rng)) for _ in range(count))
 
 
@@ -87,7 +88,7 @@ def faint(portrait: Colour, rng: Generator) -> Colour:
 
 
 def half_covered(portrait: Colour, rng: Generator) -> Colour:
-    """By something plain, from one side."""
+    """Return the portrait with one half of it covered in plain grey."""
     covered = portrait.copy()
     turned = np.rot90(covered, int(rng.integers(4)))
     turned[: len(turned) // 2] = rng.integers(30, 255)
@@ -95,4 +96,4 @@ def half_covered(portrait: Colour, rng: Generator) -> Colour:
 
 
 DISGUISES = {"blurred": blurred, "faint": faint, "half covered": half_covered}
-"""How a forger might hope to make the door doubt, and so relent."""
+"""A forger might spoil a portrait in these ways, in the hope that a door in doubt will open."""

@@ -1,4 +1,4 @@
-"""The experiments of the two papers on which the hash rests. docs/measurements/papers.md gives their results.
+"""This package repeats the experiments of the two papers behind the hash. docs/measurements/papers.md has results.
 
 The thesis: K. Senel, A Learning Framework for Robust Hashing of Face Images, Bogazici University, 2010.
 The letter: Y. Li and H. Luo, Approximate Nearest Neighbor Based Feature Quantization Algorithm for Robust Hashing,

@@ -1,4 +1,4 @@
-"""A folder of photos, as the experiments need it: framed, reduced, printed and split."""
+"""This reads a folder of photos as the experiments need them: framed, reduced, printed and split."""
 
 import hashlib
 from dataclasses import dataclass
@@ -21,9 +21,9 @@ from badgegate_trainer.simulate.capture import crops
 from badgegate_trainer.simulate.conditions import NORMAL
 
 FEWEST = 36
-"""A hundredth of the thesis's photos."""
+"""The experiments need this many photos, which is a hundredth of what the thesis has."""
 VERSIONS = 3
-"""Of each photo under each attack."""
+"""Each photo has this many versions under each attack."""
 _TRAINING_SHARE = 1500 / FULL.photos
 _BATCH = 20
 
@@ -43,9 +43,9 @@ class Corpus:
 
     photos: list[Photo]
     originals: Grey
-    """Photos x side x side."""
+    """The shape is photos x side x side."""
     prints: Grey
-    """Photos x versions x side x side."""
+    """The shape is photos x versions x side x side."""
 
     @property
     def training(self) -> int:
@@ -57,7 +57,7 @@ class Corpus:
 
 
 def read_corpus(folder: Path, plan: Plan, progress: Progress) -> tuple[Corpus, list[str]]:
-    """The first usable photos by name, and why each file before the last of them was left out."""
+    """Return the first usable photos by name, and why each file before the last of them was left out."""
     files = photos_in(folder)
     kept: dict[bytes, tuple[Photo, Grey]] = {}
     left_out: list[str] = []
@@ -79,11 +79,12 @@ def read_corpus(folder: Path, plan: Plan, progress: Progress) -> tuple[Corpus, l
 
 
 def square(image: Grey, side: int) -> Grey:
+    """Resize an image to `side` x `side`."""
     return cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA if side < min(image.shape) else cv2.INTER_CUBIC)
 
 
 def _read(side: int, job: tuple[int, Path]) -> tuple[Photo, Grey] | str:
-    """The original and its prints, or why there are none."""
+    """Return a photo with its original and its prints, or the reason why it cannot be used."""
     number, path = job
     try:
         # Seeking a face takes longer than all the rest, so a picture of just the framed size is taken at its word.

@@ -1,4 +1,4 @@
-"""What every comparison of two hashes comes down to."""
+"""Two hashes are compared by their distances on genuine and on forged pairs."""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -23,18 +23,18 @@ class Distances:
 
     @cached_property
     def error(self) -> float:
-        """The equal error rate."""
+        """Return the equal error rate."""
         return equal_error_rate(self.genuine, self.forged)
 
 
 def partners(own: Indices, photos: int, rng: Generator) -> Indices:
-    """For each of these photos, any other."""
+    """Return another photo, drawn at random, for each of these."""
     others: Indices = (own + rng.integers(1, photos, size=len(own))) % photos
     return others
 
 
 def pooled(runs: Sequence[Mapping[K, Distances]]) -> dict[K, Distances]:
-    """Runs under several keys, which one threshold has to serve."""
+    """Join the runs under several keys, since one threshold has to serve them all."""
     return {
         name: Distances(
             np.concatenate([run[name].genuine for run in runs]), np.concatenate([run[name].forged for run in runs])
@@ -44,14 +44,17 @@ def pooled(runs: Sequence[Mapping[K, Distances]]) -> dict[K, Distances]:
 
 
 def beats(one: Distances, other: Distances, photos: int) -> bool | None:
-    """None if their errors lie within two standard errors. Pairs share photos, so only as many count as photos."""
+    """Return whether `one` has the lower error, or None if the two lie within two standard errors.
+
+    Pairs share photos, so they count as no more trials than there are photos.
+    """
     trials = 2 * min(photos, one.genuine.size)
     spread = math.sqrt(sum(each.error * (1 - each.error) for each in (one, other)) / trials)
     return None if abs(one.error - other.error) <= 2 * spread else one.error < other.error
 
 
 def superiority(source: str, statement: str, contests: Iterable[tuple[Distances, Distances]], photos: int) -> Claim:
-    """The claim that the first of each pair has the lower error."""
+    """Judge the claim that the first of each pair has the lower error."""
     pairs = list(contests)
     cases = [beats(one, other, photos) for one, other in pairs]
     first, second = np.mean([(one.error, other.error) for one, other in pairs], axis=0)
@@ -63,6 +66,7 @@ def superiority(source: str, statement: str, contests: Iterable[tuple[Distances,
 
 
 def error_table(title: str, heading: str, results: Mapping[str, Mapping[str, Distances]]) -> Table:
+    """Tabulate the equal error rates, which `results` gives by row and then by column."""
     rows: dict[str, dict[str, float | str]] = {
         row: {column: distances.error for column, distances in columns.items()} for row, columns in results.items()
     }
@@ -70,4 +74,5 @@ def error_table(title: str, heading: str, results: Mapping[str, Mapping[str, Dis
 
 
 def curves(title: str, results: Mapping[str, Distances], names: Iterable[str] = ()) -> Plot:
+    """Plot the error curves of these names, or of all."""
     return roc_plot(title, [roc(name, results[name].genuine, results[name].forged) for name in names or results])

@@ -1,4 +1,4 @@
-"""How large each experiment is, and the keys and random numbers that make a run repeatable."""
+"""This sets the size of each experiment, and gives the keys and random numbers that make a run repeatable."""
 
 import hashlib
 from dataclasses import dataclass
@@ -24,17 +24,17 @@ class Plan:
     nmf: NmfSettings = _NMF
     pairs: int = 10_000
     keys: int = 20
-    """The pairs are shared among these."""
+    """The pairs are shared among this many keys."""
     side_keys: int = 4
-    """For the experiments beside the main comparison, which have half as many pairs."""
+    """The experiments beside the main comparison have this many keys, and most have half as many pairs."""
     letter_photos: int = 2000
     draws: int = 100_000
-    """Of each Monte-Carlo estimate."""
+    """Each Monte-Carlo estimate has this many draws."""
     pictures: int | None = None
-    """On which the door's model is trained; by default, as many as a new site's."""
+    """The door's model is trained on this many pictures, or by default on as many as a new site's."""
     cards: int = 300
     frames: int = 200
-    """For each signature, in each condition."""
+    """Each signature is filmed this many times in each condition."""
 
 
 FULL = Plan()
@@ -44,14 +44,16 @@ QUICK = Plan(
 
 
 def key_for(*names: object) -> bytes:
-    """Public, like every key of an experiment."""
+    """Return the key that these names determine. Like every key of an experiment, it is public."""
     return hashlib.sha256(" ".join(map(str, names)).encode()).digest()
 
 
 def random_for(*names: object) -> Generator:
+    """Return a generator that is seeded by these names."""
     return np.random.default_rng(list(key_for(*names)))
 
 
 def keyed_normal(key: bytes, label: str, *shape: int) -> Floats:
+    """Return standard normal values that the key and the label determine."""
     normal: Floats = ndtri(keystream.uniform(key, label, *shape))
     return normal

@@ -1,4 +1,4 @@
-"""Runs every experiment of both papers on a folder of portraits."""
+"""This runs every experiment of both papers on a folder of portraits."""
 
 import operator
 from collections.abc import Callable, Sequence
@@ -53,11 +53,11 @@ _THESIS = (
 )
 _FEWEST_CARDS = 3
 _BATCH = 10
-"""Of light jobs, with which a model or a card has to be sent to the worker."""
+"""Light jobs go to a worker this many at a time, since a model or a card has to be sent with them."""
 
 
 def evaluate_photos(folder: Path, plan: Plan = FULL, progress: Progress = silent) -> Report:
-    """Every draw but the RSA keys is seeded. Raises PhotoError if there are too few photos."""
+    """Run every experiment. All draws but the RSA keys are seeded. Raises PhotoError if there are too few photos."""
     corpus, left_out = read_corpus(folder, plan, progress)
     signer = CardSigner(
         train.train(key_for("door"), (), plan.pictures or train.PICTURES, progress).trained, key_for("cards")

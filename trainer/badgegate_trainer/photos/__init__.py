@@ -1,1 +1,1 @@
-"""Turning the photos that people send in into portraits that are fit to print."""
+"""This package turns the photos that people send in into portraits that are fit to print."""

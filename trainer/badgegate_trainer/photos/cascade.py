@@ -1,4 +1,4 @@
-"""The built-in face detector: OpenCV's Haar cascade, which needs no download and gives no landmarks.
+"""The built-in face detector is OpenCV's Haar cascade, which needs no download and gives no landmarks.
 
 It misses many faces, so the one that it sees may not be the sitter's. It refuses wherever that is in doubt.
 """
@@ -21,7 +21,7 @@ from badgegate_trainer.photos.levelling import levelled
 from badgegate_trainer.photos.sitter import distinct
 
 FACE = Box(44.5, 73.5, 167, 167)
-"""The cascade's median box in a framed portrait."""
+"""This is the cascade's median box in a framed portrait."""
 
 _WIDTH, _HEIGHT = PORTRAIT_SIZE
 _MIDDLE = FACE.corners.mean(axis=0)
@@ -49,10 +49,10 @@ class _Search:
     tilt: float = 0
     equalise: bool = False
     margin: float = 0
-    """The share of the photo's size that is added around it, for a face that fills it."""
+    """This share of the photo's size is added around it, for a face that fills it."""
 
 
-# After the first, they are for leaning heads, tight crops, dim faces and people who stand far off.
+# The searches after the first are for leaning heads, tight crops, dim faces and people who stand far off.
 _SEARCHES = (
     _Search(224),
     _Search(224, tilt=25),
@@ -132,7 +132,7 @@ def _detect(photo: Colour, search: _Search, least_width: float = 0) -> list[_Hit
 
 
 def _equalised(view: Grey) -> Grey:
-    """The cascade passes over a window of low contrast, which a dark face often is."""
+    """Raise the local contrast. The cascade skips a window of low contrast, which a dark face often is."""
     return cv2.createCLAHE(clipLimit=4, tileGridSize=(2, 2)).apply(view)
 
 

@@ -1,4 +1,4 @@
-"""Telling two copies of one photo from two photos, however the copies were saved.
+"""This tells two copies of one photo from two different photos, however the copies were saved.
 
 A copy of another size is framed a few pixels differently, so a thumbnail alone can only name suspects. They are then
 laid exactly over each other and compared in detail.
@@ -14,7 +14,7 @@ from badgegate.arrays import Colour, Floats
 from badgegate.vision.geometry import CROP_SIZE, FACE, PORTRAIT_SIZE, Box
 
 _SUSPECT = 0.85
-"""The correlation of two fingerprints above which `is_same_photo` is worth asking."""
+"""`is_same_photo` is worth asking if the correlation of two fingerprints is over this."""
 _SAME = 0.972
 """Copies agree to 0.979 or more; two shots of one sitter in one pose, to 0.966 at most."""
 
@@ -25,7 +25,7 @@ _STEPS = (0, -2, 2)
 
 
 class DuplicateIndex:
-    """Those of many portraits, each under a number."""
+    """This holds the fingerprints of many portraits, each under a number."""
 
     def __init__(self) -> None:
         self._numbers: list[int] = []
@@ -38,13 +38,14 @@ class DuplicateIndex:
         self._numbers.append(number)
 
     def suspects(self, of_one: Sequence[bytes]) -> set[int]:
-        # Not `@`: its threads would spin on the cores that are making cards.
+        """Return the numbers of the portraits that resemble any of one portrait's `fingerprints`."""
+        # The threads of `@` would spin on the cores that are making cards.
         scores = np.einsum("rf,lf->rl", self._table[: len(self._numbers)], np.array([_unit(each) for each in of_one]))
         return {self._numbers[row] for row in np.flatnonzero(scores.max(axis=1) > _SUSPECT)}
 
 
 def fingerprints(portrait: Colour) -> list[bytes]:
-    """Thumbnails of the face's detail, as signed bytes: first as it is framed, then as it might have been."""
+    """Return thumbnails of the face's detail, as signed bytes: first as it is framed, then shifted and scaled."""
     grey = _grey(portrait)
     boxes = (Box(_FACE.x + x, _FACE.y + y, _FACE.width, _FACE.height).grown(by) for x, y, by in product(*[_STEPS] * 3))
     details = (_detail(cv2.resize(grey[box.slices], _SIZE, interpolation=cv2.INTER_AREA), 1.5) for box in boxes)
@@ -52,17 +53,18 @@ def fingerprints(portrait: Colour) -> list[bytes]:
 
 
 def is_same_photo(one: Colour, other: Colour) -> bool:
+    """Return whether two portraits were cut from copies of one photo."""
     return _agreement(one, other) > _SAME
 
 
 def _agreement(one: Colour, other: Colour) -> float:
-    """The correlation of two faces' detail, once they are aligned."""
+    """Return the correlation of two faces' detail, once they are aligned."""
     face, whole = (_detail(_grey(each), 2) for each in (one, other))
     start = np.array([[1, 0, _FACE.x], [0, 1, _FACE.y]], np.float32)
     until = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 20, 1e-3)
     try:
         return float(cv2.findTransformECC(face[_FACE.slices], whole, start, cv2.MOTION_AFFINE, until)[0])
-    except cv2.error:  # How it says that the two have nothing in common.
+    except cv2.error:  # OpenCV raises this if the two have nothing in common.
         return 0
 
 

@@ -1,4 +1,4 @@
-"""The part of a photo that becomes a portrait, and how it is cut out."""
+"""A frame is the part of a photo that becomes a portrait. This module also cuts it out."""
 
 import math
 from dataclasses import dataclass
@@ -16,15 +16,18 @@ _PLAIN_LEVELS = 8
 """An edge is a plain wall if three quarters of it is within this many levels of one colour."""
 
 Padding = Literal["plain", "grey", "repeated"]
-"""What stands in beyond the photo's edge. A portrait has the first, and the others are quicker, for a detector."""
+"""This says what stands in beyond the photo's edge.
+
+A portrait has the first; the others are quicker, for a detector.
+"""
 
 
 @dataclass(frozen=True)
 class Frame(Box):
-    """A box of 4:5 in a photo's pixels, turned about its centre. It may reach past the photo's edges."""
+    """This is a box of 4:5 in a photo's pixels, turned about its centre. It may reach past the photo's edges."""
 
     tilt: float = 0
-    """Degrees clockwise, as the photo is seen."""
+    """The frame is turned this many degrees clockwise, as the photo is seen."""
 
     @classmethod
     def centred(cls, x: float, y: float, width: float, tilt: float = 0) -> Self:
@@ -43,7 +46,7 @@ class Frame(Box):
 
     @property
     def eyes(self) -> Floats:
-        """Where the photo should have the eyes, 2 x 2."""
+        """Return where the photo should have the eyes, as 2 x 2."""
         return self.to_photo(np.array(EYES))
 
     def to_photo(self, points: Floats, size: tuple[int, int] = PORTRAIT_SIZE) -> Floats:

@@ -1,4 +1,4 @@
-"""Turns an ordinary photo into a card's portrait: 4:5, level, and with the eyes where the hash's zones expect them."""
+"""This turns an ordinary photo into a portrait: 4:5, level, and with the eyes where the hash's zones expect them."""
 
 import math
 import re
@@ -20,13 +20,13 @@ from badgegate_trainer.photos.sitter import sitter
 PRINT_SIZE = (round(geometry.LANDSCAPE.portrait.width), round(geometry.LANDSCAPE.portrait.height))
 
 SMALLEST_FACE = 64
-"""In the photo's pixels. This prints at about 80 dpi, and still has more detail than the hash reads."""
+"""A face must be this many pixels wide. It then prints at about 80 dpi, with more detail than the hash reads."""
 LEAST_CONTRAST = 8
-"""Standard deviation of the grey levels inside the face. Below it, print and camera noise drown the features."""
+"""If the grey levels in a face have a smaller standard deviation, print and camera noise drown the features."""
 
 _WIDTH, _HEIGHT = geometry.PORTRAIT_SIZE
 _FEATURES = np.array([(78, 140), (96, 126), (160, 126), (178, 140), (156, 216), (100, 216)])
-"""The outline of the eyes and mouth in a framed portrait. A photo must hold all of it."""
+"""This outlines the eyes and mouth in a framed portrait. A photo must hold all of it."""
 _IN_PLACE = 4
 """A photo of 4:5 is kept whole if its eyes are within this many of a portrait's pixels of their place."""
 
@@ -83,7 +83,7 @@ def frame_by_hand(photo: Colour, box: Box, size: tuple[int, int] = PRINT_SIZE) -
 
 
 def parse_frame(text: str) -> Box:
-    """From four whole numbers, however they are separated. Raises PhotoError."""
+    """Read a box from four whole numbers, however they are separated. Raises PhotoError."""
     numbers = re.fullmatch(r"[ (\[]*" + "[ ,;x]+".join(["([0-9]{1,6})"] * 4) + r"[ )\]]*", text)
     if not numbers:
         raise PhotoError(f"the frame {text!r} is not left, top, width and height in pixels, such as 120,40,400,500")

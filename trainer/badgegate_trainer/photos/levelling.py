@@ -1,4 +1,4 @@
-"""Measuring how far a head leans, from the line about which its face is most nearly symmetrical.
+"""This measures how far a head leans, from the line about which its face is most nearly symmetrical.
 
 YuNet's landmarks follow only a small part of a lean, and the cascade has none.
 """
@@ -12,7 +12,7 @@ from badgegate_trainer.photos.frame import Frame, cut
 
 _VIEW, _PIVOT = (64, 80), (31.5, 41)
 _FACE = Box(18, 27, 28, 30)
-"""Brows to lips, in the view."""
+"""This part of the view runs from the brows to the lips."""
 _SLIDE = 10
 """The mirror image may lie this many pixels to either side, which is twice the frame's error."""
 _STEP = 3
@@ -37,7 +37,10 @@ def levelled(photo: Colour, frame: Frame, reach: int) -> Frame:
 
 
 def _symmetry(view: Floats, turn: float) -> float:
-    """Only changes down the face are compared: brows, eyes and lips make those, and a lamp at one side does not."""
+    """Return how well the face matches its mirror image once the view is turned by `turn` degrees.
+
+    Only changes down the face are compared. Brows, eyes and lips make those, and a lamp at one side does not.
+    """
     turned = cv2.warpAffine(view, cv2.getRotationMatrix2D(_PIVOT, turn, 1), _VIEW, borderMode=cv2.BORDER_REPLICATE)
     rows, columns = _FACE.slices
     band = cv2.Sobel(turned, cv2.CV_32F, 0, 1)[rows]

@@ -1,4 +1,4 @@
-"""Reads the photos that people send in."""
+"""This reads the photos that people send in."""
 
 from pathlib import Path
 
@@ -19,7 +19,7 @@ pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_image
 
 
 def load_photo(path: Path, longest: int | None = LONGEST_SIDE) -> Colour:
-    """The photo at `path`, HEIC included, with no side over `longest`. A PhotoError starts with the file's name."""
+    """Read the photo at `path`, HEIC included, with no side over `longest`. A PhotoError starts with its name."""
     try:
         return images.decode_colour(_read(path), longest, formats=(*images.FORMATS, "HEIF"))
     except PhotoError as error:
@@ -27,7 +27,7 @@ def load_photo(path: Path, longest: int | None = LONGEST_SIDE) -> Colour:
 
 
 def photos_in(folder: Path) -> list[Path]:
-    """At any depth, in a fixed order, without hidden files. Raises PhotoError if there is none."""
+    """Return the folder's photos at any depth, sorted, without hidden files. Raises PhotoError if there is none."""
     found = [
         path
         for path in sorted(folder.rglob("*"))

@@ -1,4 +1,4 @@
-"""From a photo's file to the portrait that is printed."""
+"""This turns a photo's file into the portrait that is printed."""
 
 import io
 from pathlib import Path
@@ -31,14 +31,14 @@ def portrait_from(path: Path, frame: Box | None = None, detector: Path | None = 
 
 
 def tone_for_print(portrait: Colour) -> Colour:
-    """Darkens a face that is nearly as white as the paper, which a door's camera would burn out."""
+    """Darken a face that is nearly as white as the paper, since a door's camera would burn it out."""
     face = cv2.cvtColor(cv2.resize(portrait, PORTRAIT_SIZE), cv2.COLOR_RGB2GRAY)[FACE.slices]
     highlights = float(np.percentile(face[::4, ::4], 92))
     return cv2.convertScaleAbs(portrait, alpha=_BRIGHTEST_SKIN / max(highlights, _BRIGHTEST_SKIN))
 
 
 def to_jpeg(portrait: Colour, quality: int = 93) -> bytes:
-    """As the registry keeps it. Cards are made from this copy, so that a redrawn card is the same card."""
+    """Encode a portrait as the registry keeps it. Cards are made from this copy, so a redrawn card is the same."""
     file = io.BytesIO()
     Image.fromarray(portrait).save(file, "JPEG", quality=quality, subsampling=0)
     return file.getvalue()

@@ -1,4 +1,4 @@
-"""Choosing whom a photo is of, among the faces in it."""
+"""This chooses the sitter, the person whom a photo is of, among the faces in it."""
 
 import math
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ from badgegate_trainer.photos.frame import Frame
 _RIVAL = 0.55
 """A face at least this share of the largest one's width may as well be the sitter's."""
 _CENTRAL_RIVAL = 0.3
-"""So may one of this share that is nearer to the middle, as when someone stands before a large poster."""
+"""A face that is nearer to the middle needs only this share, since someone may stand before a large poster."""
 
 
 def sitter(faces: Sequence[Frame], width: int, height: int) -> Frame:
@@ -27,7 +27,7 @@ def sitter(faces: Sequence[Frame], width: int, height: int) -> Frame:
 
 
 def distinct(faces: Sequence[Frame]) -> list[Frame]:
-    """Return the faces without any whose middle lies on an earlier one, or which has an earlier one's on it."""
+    """Return the faces without any that overlaps an earlier one."""
     kept: list[Frame] = []
     for face in faces:
         if not any(math.dist(face.centre, each.centre) < max(face.width, each.width) / 3 for each in kept):

@@ -1,4 +1,4 @@
-"""Finding faces, and their eyes, with the YuNet model of Wu, Peng and Yu."""
+"""This finds faces, and their eyes, with the YuNet model of Wu, Peng and Yu."""
 
 import hashlib
 import math
@@ -18,14 +18,14 @@ from badgegate_trainer.photos.sitter import distinct
 from badgegate_trainer.photos.yunet_file import BYTES, SHA256
 
 _SEARCHES = ((256, 0), (640, 0), (256, 30), (256, -30))
-"""The side to which the photo is reduced, and its tilt. The later ones are for distant people and leaning heads."""
+"""Each search reduces the photo to a side, and tilts it. The later ones are for distant people and leaning heads."""
 _CLOSE_UP = (128, 160)
 _POSSIBLE, _SURE = 0.45, 0.8
-"""The scores at which a hit is worth a close look, and at which that look is believed."""
+"""A hit with the first score is worth a close look, and a close look with the second is believed."""
 _MOST_FACES, _MOST_LOOKS, _SETTLED_PIXELS = 8, 5, 5
 _FIRST_REACH, _LATER_REACH = 39, 9
 _FACE_WIDTH = 140
-"""The model's median box in a framed portrait."""
+"""The model's median box in a framed portrait is this wide."""
 _LEAST_SPACING = 0.8
 """A turned head's eyes close up. They count as this share of their height over the mouth, so that the face fits."""
 
@@ -79,7 +79,7 @@ def _refined(photo: Colour, frame: Frame, model: Path) -> Frame | None:
 
 
 def _frame_on(landmarks: Floats, tilt: float) -> Frame:
-    """The landmarks are two eyes, the nose, and the two corners of the mouth."""
+    """Return the frame for a face with these landmarks: two eyes, the nose, and the two corners of the mouth."""
     eyes, mouth = landmarks[:2].mean(axis=0), landmarks[3:].mean(axis=0)
     spacing = max(math.dist(landmarks[0], landmarks[1]), _LEAST_SPACING * math.dist(eyes, mouth), 1)
     width = spacing * PORTRAIT_SIZE[0] / math.dist(*EYES)
@@ -97,7 +97,7 @@ def _detect(view: Colour, model: Path, purpose: str) -> Floats:
 
 @lru_cache(maxsize=4)
 def _network(model: Path, purpose: str) -> cv2.FaceDetectorYN:
-    """Each purpose has a network of its own, since a change in the picture's size makes one plan its memory again."""
+    """Load the model. Each purpose has its own copy, since a change of picture size makes one plan its memory again."""
     try:
         with model.open("rb") as file:
             data = file.read(BYTES + 1)

@@ -1,4 +1,4 @@
-"""Which file of YuNet is used, and where its makers publish it."""
+"""These name the file of YuNet that is used, and where its makers publish it."""
 
 REPOSITORY = "opencv/face_detection_yunet"
 NAME = "face_detection_yunet_2023mar.onnx"

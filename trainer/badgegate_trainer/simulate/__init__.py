@@ -1,1 +1,1 @@
-"""Printers, wear, light and cameras, simulated."""
+"""This package simulates printers, wear, light and cameras."""

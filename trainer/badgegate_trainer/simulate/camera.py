@@ -1,4 +1,4 @@
-"""From a card's reflectance to levels: light, lens and sensor."""
+"""This turns a card's reflectance into a picture's levels, through the light, the lens and the sensor."""
 
 import cv2
 import numpy as np
@@ -11,12 +11,12 @@ from badgegate_trainer.simulate import noise
 from badgegate_trainer.simulate.shot import Shot
 
 _PAPER = 0.85
-"""Where a right exposure puts paper white, as a share of the sensor's range."""
+"""A correct exposure puts paper white at this share of the sensor's range."""
 _LIGHT_GRID = 48
 
 
 def illuminate(reflectance: Floats, part: Box, card_size: tuple[int, int], shot: Shot) -> Floats:
-    """The light that leaves `part` of a card."""
+    """Return the light that leaves `part` of a card."""
     half = np.array(card_size) / 2
     steps = (np.arange(_LIGHT_GRID, dtype=np.float32) + 0.5) / _LIGHT_GRID
     x, y = (part.x + steps * part.width) / half[0] - 1, (part.y + steps[:, None] * part.height) / half[1] - 1
@@ -39,7 +39,7 @@ def illuminate(reflectance: Floats, part: Box, card_size: tuple[int, int], shot:
 
 
 def blur(light: Floats, shot: Shot, scale: float) -> Floats:
-    """Defocus and shake. They act before the sensor samples, so that fine halftones alias only as far as real ones."""
+    """Apply defocus and shake. They act before the sensor samples, so halftones alias only as far as real ones do."""
     sigma, length = shot.defocus / scale, shot.shake / scale
     taps = 2 * int(np.ceil(2.5 * sigma)) + 1
     light = cv2.GaussianBlur(light, (taps, taps), sigma)
@@ -53,13 +53,13 @@ def blur(light: Floats, shot: Shot, scale: float) -> Floats:
 
 
 def expose(light: Floats, shot: Shot, rng: Generator) -> Grey:
-    """Exposure with clipped whites, noise, the tone curve and sharpening."""
+    """Return the grey levels, with clipped whites, noise, the tone curve and sharpening."""
     grey = _levels(light, shot, shot.noise, rng)
     return cv2.addWeighted(grey, 1 + shot.sharpening, cv2.GaussianBlur(grey, (5, 5), 1.2), -shot.sharpening, 0)
 
 
 def expose_colour(light: Floats, shot: Shot, rng: Generator) -> Colour:
-    """Exposure of each channel, and saturation. Each sample of colour is the mean of several pixels."""
+    """Return each channel's levels, with the camera's saturation. A sample is the mean of several pixels."""
     levels = _levels(light.reshape(len(light), -1), shot, shot.noise / 2, rng).reshape(light.shape)
     return cv2.transform(levels, shot.saturation * np.eye(3) + (1 - shot.saturation) * LUMA)
 

@@ -1,4 +1,4 @@
-"""The simulator's two entries: a portrait as the door would cut it out, and a whole frame."""
+"""The simulator is used through this module. It gives a portrait as the door would cut it out, or a whole frame."""
 
 from collections.abc import Iterator
 
@@ -17,15 +17,15 @@ from badgegate_trainer.simulate.scenes import scene
 from badgegate_trainer.simulate.shot import Shot, shots
 
 _REGISTRATION_DOTS = 0.45
-"""The standard deviation of each coordinate of a keyline corner, as the door finds it."""
+"""The door finds each coordinate of a keyline's corner with this standard deviation."""
 _WALL_TINT = (1.1, 1, 0.8)
 _MESH_PIXELS = 16
 _MARGIN = 3 * KEYLINE
-"""Dots from the portrait to where the door measures the paper."""
+"""The door measures the paper this many dots from the portrait."""
 
 
 def crops(portrait: Colour, conditions: Conditions, rng: Generator, layout: Layout = LANDSCAPE) -> Iterator[Crop]:
-    """An endless presentation of one print of `portrait`, as rectified crops."""
+    """Yield an endless presentation of one print of `portrait`, as rectified crops."""
     place = layout.portrait
     artwork = cv2.resize(portrait, (round(place.width), round(place.height)), interpolation=cv2.INTER_CUBIC)
     printed = print_and_wear(artwork, conditions, rng)
@@ -42,7 +42,7 @@ def frames(card: Colour, conditions: Conditions, rng: Generator, backdrop: Float
 
 
 def film(printed: Print, backdrop: Floats, shot: Shot, rng: Generator) -> Colour:
-    """One frame of a printed card in front of a scene."""
+    """Return one frame of a printed card in front of a scene."""
     size = (printed.grey.shape[1], printed.grey.shape[0])
     pose, card = Pose(shot, size), Box(0, 0, *size)
     light = camera.blur(camera.illuminate(printed.grey, card, size, shot), shot, pose.scale)
@@ -99,7 +99,7 @@ def _colour_and_paper(
 
 
 def _mesh(box: Box, size: tuple[int, int]) -> Floats:
-    """A point for each block of pixels of an image of `size` that shows `box`, and a ring of blocks around them."""
+    """Return a point for each block of pixels of an image of `size` that shows `box`, and for a ring around them."""
     x, y = ((np.arange(-1, pixels // _MESH_PIXELS + 2) + 0.5) * _MESH_PIXELS / pixels for pixels in size)
     return np.dstack(np.meshgrid(box.x + x * box.width, box.y + y * box.height))
 

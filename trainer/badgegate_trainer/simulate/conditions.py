@@ -1,4 +1,4 @@
-"""How roughly cards are printed, treated and filmed. Every random draw of the simulator stays within these ranges."""
+"""Conditions say how roughly cards are printed, treated and filmed. Every random draw stays within their ranges."""
 
 from dataclasses import dataclass
 
@@ -6,19 +6,19 @@ from dataclasses import dataclass
 @dataclass(frozen=True)
 class Conditions:
     severity: float
-    """Scales fading, wear, tilt, uneven light, exposure error, defocus, shake, noise and lens distortion."""
+    """This scales fading, wear, tilt, uneven light, exposure error, defocus, shake, noise and lens distortion."""
     span: tuple[float, float]
-    """The card's long side as a share of the frame's width."""
+    """The card's long side takes a share of the frame's width in this range."""
     bow_mm: float = 0.0
-    """How far the middle of the card may stand off the line between its ends."""
+    """The middle of the card may stand this far off the line between its ends."""
     dim_stops: float = 0.0
-    """How much light may be missing. The camera makes up half of that with gain, and so with noise."""
+    """This much light may be missing. The camera makes up half of that with gain, and so with noise."""
     gloss: float = 0.0
-    """The brightest reflection in a badge holder, as a share of paper white."""
+    """A reflection in a badge holder is at most this share of paper white."""
     screens_lpi: tuple[int, ...] = (85, 106, 141)
-    """Rulings of the laser printers in use."""
+    """The laser printers' halftones have these numbers of lines to the inch."""
     laser_share: float = 0.4
-    """The other prints are inkjet or continuous tone, half each."""
+    """This share of prints come from a laser. The others are inkjet or continuous tone, half each."""
 
 
 NORMAL = Conditions(severity=1.0, span=(0.45, 0.68))

@@ -1,4 +1,7 @@
-"""What a forger does to a portrait while keeping the card's code. Both portraits are framed alike, at any size."""
+"""A forger makes these changes to a portrait and keeps the card's code.
+
+Both portraits are framed alike, at any size.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,7 +14,7 @@ from badgegate.arrays import Colour, Floats
 from badgegate.vision.geometry import PORTRAIT_SIZE
 
 Forgery = Callable[[Colour, Colour], Colour]
-"""Takes the holder's portrait and the donor's."""
+"""A forgery takes the holder's portrait and the donor's, and returns the portrait to print."""
 
 _Ellipse = tuple[int, int, int, int]
 _FACE: _Ellipse = (128, 172, 58, 72)
@@ -32,45 +35,49 @@ def other_person(holder: Colour, donor: Colour) -> Colour:
 
 
 def face_swap(holder: Colour, donor: Colour) -> Colour:
+    """Put the donor's face in the holder's portrait, matched to its tone."""
     return _add(holder, _difference(holder, donor, _FACE), _mask(_FACE, holder.shape))
 
 
 def hybrid(holder: Colour, donor: Colour) -> Colour:
-    """The donor's detail over the holder's shading: the donor to a guard, the holder to a coarse hash."""
+    """Lay the donor's detail over the holder's shading, so that a guard sees the donor and a coarse hash the holder."""
     difference = _difference(holder, donor, _FACE)
     shading = cv2.GaussianBlur(difference, (0, 0), _DETAIL * holder.shape[1] / PORTRAIT_SIZE[0])
     return _add(holder, difference - shading, _mask(_FACE, holder.shape))
 
 
 def morph(holder: Colour, donor: Colour) -> Colour:
+    """Blend the two faces half and half."""
     return _add(holder, _difference(holder, donor, _FACE) / 2, _mask(_FACE, holder.shape))
 
 
 def eyes(holder: Colour, donor: Colour) -> Colour:
+    """Put the donor's eyes in the holder's face."""
     return _add(holder, _difference(holder, donor, _EYES), _mask(_EYES, holder.shape))
 
 
 def surround(holder: Colour, donor: Colour) -> Colour:
-    """The holder's face in the donor's hair, clothes and background."""
+    """Put the holder's face in the donor's hair, clothes and background."""
     return _add(holder, _difference(holder, donor, _FACE), 1 - _mask(_FACE, holder.shape))
 
 
 def darker_skin(holder: Colour) -> Colour:
+    """Halve the level of the skin."""
     return _add(holder, holder / -2, _alike(holder, _CHEEKS, _HEAD_AND_NECK))
 
 
 def darker_head(holder: Colour) -> Colour:
-    """The whole head at half its level, which leaves the detail of the face as it was."""
+    """Halve the level of the whole head, which leaves the detail of the face as it was."""
     return _add(holder, holder / -2, _mask(_HEAD, holder.shape))
 
 
 def lighter_skin(holder: Colour) -> Colour:
-    """Half way to white."""
+    """Take the skin half way to white."""
     return _add(holder, (255 - holder) / 2, _alike(holder, _CHEEKS, _HEAD_AND_NECK))
 
 
 def other_hair(holder: Colour) -> Colour:
-    """Fair in place of dark, or dark in place of fair."""
+    """Make dark hair fair, or fair hair dark."""
     own = _mean(holder, _CROWN)
     shift = (_FAIR if own.mean() < (_FAIR + _DARK).mean() / 2 else _DARK) - own
     return _add(holder, shift, _alike(holder, _CROWN, _HAIR) * (1 - _mask(_FACE, holder.shape)))
@@ -107,7 +114,7 @@ FORGERIES: dict[str, Forgery] = {
 
 
 def _difference(holder: Colour, donor: Colour, ellipse: _Ellipse) -> Floats:
-    """Donor minus holder, once the donor has the holder's mean and spread inside the ellipse."""
+    """Return the donor minus the holder, once the donor has the holder's mean and spread inside the ellipse."""
     inside = (_mask(ellipse, holder.shape)[..., 0] > 0.5).astype(np.uint8)
     mean, spread = cv2.meanStdDev(holder, mask=inside)
     donor_mean, donor_spread = cv2.meanStdDev(donor, mask=inside)

@@ -1,4 +1,4 @@
-"""A live camera with a lamp beside it, looking at paper or at a screen. Times are in frames."""
+"""This simulates a live camera with a lamp beside it, looking at paper or at a screen. Times are in frames."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,21 +14,21 @@ from badgegate_trainer.simulate.pose import FRAME_SIZE
 from badgegate_trainer.simulate.shot import Shot
 
 Video = Callable[[Floats], Floats]
-"""A screen's brightness at each of some times."""
+"""A video returns a screen's brightness at each of the given times."""
 
 _SAMPLES = np.linspace(0.05, 0.95, 8)
-"""The moments within an exposure at which the light is taken."""
+"""The light is sampled at these moments within an exposure."""
 _AUTO_EXPOSURE_RATE = 0.2
 
 
 @dataclass(frozen=True)
 class Fitting:
-    """A door's camera and lamp. These stay the same from one card to the next."""
+    """This describes a door's camera and lamp, which stay the same from one card to the next."""
 
     latency: float = 1.5
-    """From the end of the middle row's exposure to the frame's arrival."""
+    """This is the time from the end of the middle row's exposure to the frame's arrival."""
     readout: float = 0.6
-    """From the exposure of the first row to that of the last."""
+    """This is the time from the exposure of the first row to that of the last."""
     exposure: float = 0.3
     holds_exposure: bool = True
 
@@ -39,23 +39,23 @@ class Fitting:
 
 @dataclass(frozen=True)
 class Lighting:
-    """The light on one card. Amounts are shares of all that reaches it while the lamp is on."""
+    """This describes the light on one card. Amounts are shares of all that reaches it while the lamp is on."""
 
     lamp: float = 0.7
     glare: float = 0.02
-    """How much of that light the surface reflects whatever is printed or shown, as glass and sleeves do."""
+    """The surface reflects this much of the light whatever is printed or shown, as glass and sleeves do."""
     flicker: float = 0
-    """How deeply the room's own light flickers with the mains. Daylight does not."""
+    """The room's own light flickers this deeply with the mains. Daylight does not flicker."""
     flicker_cycles: float = 2.4
-    """In each frame."""
+    """The room's light flickers this many times in each frame."""
     drift: float = 0
-    """How much the lamp's light grows in each frame, as the card comes nearer."""
+    """The lamp's light grows by this much in each frame, as the card comes nearer."""
     tremor: float = 0
-    """How far the hand moves in a frame, in pixels."""
+    """The hand moves about this many pixels in a frame."""
 
 
 class LitCamera:
-    """This has the methods of a door's camera, and `set_lamp`."""
+    """This films a card under the lamp. It has the methods of a door's camera, and `set_lamp`."""
 
     live, frame_rate = False, 50.0
 
@@ -74,7 +74,7 @@ class LitCamera:
         self._rng, self._video, self._phase = rng, video, rng.uniform(0, 2 * np.pi)
         self._rows = ((top_row + np.arange(len(picture))) / FRAME_SIZE[1] - 0.5)[:, None]
         self._lamp = [True]
-        """The lamp's state after each frame has arrived."""
+        """This lists the lamp's state after each frame has arrived."""
         self._held, self._gains, self._usual = False, [1.0], 0.0
         self._place, self._speed = np.zeros(2), np.zeros(2)
 

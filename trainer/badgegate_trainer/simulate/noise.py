@@ -1,4 +1,4 @@
-"""Random fields, cheap enough to draw thousands a second."""
+"""These random fields are cheap enough to draw thousands of times a second."""
 
 from functools import cache
 
@@ -12,7 +12,7 @@ _SLACK = 256
 
 
 def white(rng: Generator, shape: tuple[int, ...]) -> Floats:
-    """Independent values of unit variance: a read-only window, at a random place, on one larger field."""
+    """Return independent values of unit variance, as a read-only window at a random place on one larger field."""
     rows, columns = shape[:2]
     field = _field(rows // _SLACK + 2, columns // _SLACK + 2)
     top, left = rng.integers(_SLACK, size=2)
@@ -20,7 +20,7 @@ def white(rng: Generator, shape: tuple[int, ...]) -> Floats:
 
 
 def clouds(rng: Generator, shape: tuple[int, ...], grain: float) -> Floats:
-    """Smooth values of about unit variance, in blobs about `grain` pixels across."""
+    """Return smooth values of about unit variance, in blobs about `grain` pixels across."""
     rows, columns = shape[:2]
     coarse = rng.standard_normal((int(rows / grain) + 2, int(columns / grain) + 2), np.float32)
     return cv2.resize(coarse, (columns, rows), interpolation=cv2.INTER_CUBIC)

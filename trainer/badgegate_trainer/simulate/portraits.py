@@ -1,4 +1,7 @@
-"""Drawn portraits, framed like real ones: what a site without photos trains on, and what the demo prints."""
+"""This draws portraits that are framed like real ones.
+
+A site without photos trains on them, and the demo prints them.
+"""
 
 import cv2
 import numpy as np
@@ -17,7 +20,7 @@ _HAIR = np.array([[28, 24, 24], [62, 42, 30], [110, 74, 44], [190, 155, 95], [15
 
 
 def draw_portrait(rng: Generator) -> Colour:
-    """A person who does not exist, at 256x320."""
+    """Return a portrait of 256 x 320 of a person who does not exist."""
     return _Sitter(rng).portrait()
 
 
@@ -63,7 +66,7 @@ class _Sitter:
             self.oval(x, brow + self.between(0, 14), width, self.between(12, 24), self.hair, 1.5, (x - middle) * 0.8)
 
     def modelling(self) -> None:
-        """Soft shadow and light: sockets, cheeks, temples and jaw."""
+        """Add soft shadow and light to the sockets, cheeks, temples and jaw."""
         socket, cheek, edge = self.between(0.15, 0.6), self.between(0.05, 0.3), self.between(0.2, 0.6)
         for side in _SIDES:
             self.shade(_MIDDLE + side * 29, _EYE_LINE - 2, self.between(17, 24), self.between(9, 15), socket, 4)
@@ -123,7 +126,7 @@ class _Sitter:
         cv2.line(self.canvas, (left + axes[0], y), (right - axes[0], y), frame, thickness, cv2.LINE_AA)
 
     def photograph(self) -> Colour:
-        """No face is symmetric or evenly lit, and no skin is plain."""
+        """Return the canvas warped, textured and unevenly lit, since no real face is symmetrical or plain."""
         x, y = np.meshgrid(*(np.arange(length, dtype=np.float32) for length in PORTRAIT_SIZE))
         dx, dy = (self.between(0.8, 2) * noise.clouds(self.rng, _SHAPE, 36) for _ in range(2))
         warped = cv2.remap(self.canvas, x + dx, y + dy, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
@@ -153,7 +156,7 @@ class _Sitter:
     def lens(
         self, x: float, y: float, a: float, upper: float, lower: float, colour: ArrayLike, soft: float, slant: float = 0
     ) -> None:
-        """The shape between two arcs that meet at their ends: an eye, a brow, a lip."""
+        """Paint the shape between two arcs that meet at their ends, such as an eye, a brow or a lip."""
         along = np.linspace(-1, 1, 13)
         bulge = np.concatenate([upper * (1 - along**2), lower * (1 - along**2)])
         across = a * np.concatenate([along, -along])

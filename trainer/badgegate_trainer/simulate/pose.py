@@ -1,4 +1,4 @@
-"""Where the card is in front of the lens."""
+"""This works out where the card is in front of the lens."""
 
 import cv2
 import numpy as np
@@ -14,7 +14,7 @@ _BORDER_PIXELS = 12
 
 
 class Pose:
-    """A card in a shot. If it is turned so that it would not fit the frame, it is held further away."""
+    """This places a card in a shot. If it is turned so that it would not fit the frame, it is held further away."""
 
     def __init__(self, shot: Shot, card_size: tuple[int, int]) -> None:
         self._shot, self._size = shot, np.array(card_size)
@@ -28,16 +28,16 @@ class Pose:
             reach = np.abs(transform(self._homography(np.array([0, 0, distance])), outline) - _CENTRE).max(axis=0)
             distance *= max(1, (reach / room).max())
         self.scale = _FOCAL_PIXELS / distance
-        """Frame pixels per printer dot."""
+        """One printer dot spans this many pixels of the frame."""
 
         shift = 0.85 * np.maximum(room - reach, 0) * (shot.x, shot.y) / self.scale
         position = np.array([*shift, distance])
         self._eye = -self._rotation.T @ position
         self.to_frame = self._homography(position)
-        """The homography of a flat card seen through a perfect lens."""
+        """This is the homography of a flat card seen through a perfect lens."""
 
     def to_card(self, pixels: Floats) -> Floats:
-        """The dots that these pixels (... x 2) really show, with the lens's distortion and the card's bow."""
+        """Return the dots that these pixels (... x 2) really show, given the lens's distortion and the card's bow."""
         offset = pixels - _CENTRE
         stretch = 1 + self._shot.distortion * (offset**2).sum(axis=-1, keepdims=True) / (_CENTRE**2).sum()
         flat = transform(np.linalg.inv(self.to_frame), _CENTRE + offset * stretch) - self._size / 2

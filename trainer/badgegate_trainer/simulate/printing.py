@@ -1,4 +1,4 @@
-"""From artwork to a physical card: dyes, halftone and wear."""
+"""This turns artwork into a physical card, with dyes, a halftone and wear."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -14,22 +14,22 @@ from badgegate_trainer.simulate import noise
 from badgegate_trainer.simulate.conditions import Conditions
 
 COLOUR_STEP = 4
-"""Dots for each sample of colour. Cameras keep less of it than of grey, and the hash needs less still."""
+"""Colour is sampled once in this many dots. Cameras keep less of it than of grey, and the hash needs less still."""
 _SCRATCHES_PER_CM2 = 0.2
 
 
 @dataclass(frozen=True)
 class Print:
-    """The reflectance of a used print, in linear light, where clean paper is 1."""
+    """This is the reflectance of a used print, in linear light, where clean paper is 1."""
 
     grey: Floats
-    """At 300 dpi, as one lamp shows it."""
+    """This is at 300 dpi, as one lamp shows it."""
     colour: Floats
-    """Red, green and blue, at every `COLOUR_STEP` dots."""
+    """This has red, green and blue, at every `COLOUR_STEP` dots."""
 
 
 def print_and_wear(artwork: Colour, conditions: Conditions, rng: Generator) -> Print:
-    """Print `artwork`, which is at 300 dpi, and use it."""
+    """Print `artwork`, which is at 300 dpi, and add the scratches and grime of use."""
     curves = _dye_curves(conditions.severity, rng)
     grey = _halftone(_under_lamp(artwork, curves, conditions.severity, rng), conditions, rng)
     _scratch(grey, conditions.severity, rng)
@@ -64,7 +64,7 @@ def _colours(artwork: Colour, curves: Floats, severity: float, rng: Generator) -
 
 
 def _halftone(reflectance: Floats, conditions: Conditions, rng: Generator) -> Floats:
-    """Dots show in the mid-tones and vanish in solid black and bare paper."""
+    """Add a printer's dots, which show in the mid-tones and vanish in solid black and bare paper."""
     rows, columns = reflectance.shape
     if rng.random() < conditions.laser_share:
         pattern = _screen(rows, columns, int(rng.choice(conditions.screens_lpi)), int(rng.choice([15, 45, 75])))
@@ -79,7 +79,7 @@ def _halftone(reflectance: Floats, conditions: Conditions, rng: Generator) -> Fl
 
 @lru_cache(maxsize=32)
 def _screen(rows: int, columns: int, lpi: int, degrees: int) -> Floats:
-    """The fundamental of a clustered-dot screen; no camera at a door resolves its harmonics."""
+    """Return the fundamental of a clustered-dot screen. No camera at a door resolves its harmonics."""
     y, x = np.ogrid[:rows, :columns]
     cos, sin = 2 * np.pi * lpi / DPI * np.array([np.cos(np.radians(degrees)), np.sin(np.radians(degrees))])
     pattern: Floats = 0.5 * (np.cos(x * cos + y * sin) + np.cos(y * cos - x * sin))
@@ -87,7 +87,7 @@ def _screen(rows: int, columns: int, lpi: int, degrees: int) -> Floats:
 
 
 def _scratch(reflectance: Floats, severity: float, rng: Generator) -> None:
-    """Hairlines up to 15 mm long, in which part of the ink is gone."""
+    """Add hairlines up to 15 mm long, in which part of the ink is gone. The array is changed in place."""
     rows, columns = reflectance.shape
     square_cm = rows * columns / (10 * DOTS_PER_MM) ** 2
     marks = np.zeros((rows, columns), np.uint8)
@@ -101,7 +101,7 @@ def _scratch(reflectance: Floats, severity: float, rng: Generator) -> None:
 
 
 def _soil(reflectance: Floats, severity: float, rng: Generator) -> Floats:
-    """Thumb-sized grime, and the finer mottle of paper and ink."""
+    """Add thumb-sized grime, and the finer mottle of paper and ink."""
     rows, columns = reflectance.shape
     coarse = (rows // 4, columns // 4)
     grime = np.maximum(noise.clouds(rng, coarse, rng.uniform(0.8, 2.5) * DOTS_PER_MM) - 0.5, 0)

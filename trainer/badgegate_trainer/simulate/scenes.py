@@ -1,4 +1,4 @@
-"""What lies behind a card, as the light that reaches each pixel of a frame."""
+"""A scene is what lies behind a card, given as the light that reaches each pixel of a frame."""
 
 import cv2
 import numpy as np

@@ -1,4 +1,4 @@
-"""Everything about one exposure of a card, and how it drifts while someone holds the card up."""
+"""A shot holds everything about one exposure of a card. It drifts while someone holds the card up."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ class Shot:
 
     span: float = 0.55
     x: float = 0.0
-    """With `y`: from -1 to 1, the card goes from one edge of the frame to the other."""
+    """As `x` or `y` goes from -1 to 1, the card goes from one edge of the frame to the other."""
     y: float = 0.0
     roll: float = 0.0
     tilt: float = 0.0
@@ -23,37 +23,37 @@ class Shot:
     bow_mm: float = 0.0
     distortion: float = 0.0
     slope_x: float = 0.0
-    """With `slope_y`: the share by which the light at the card's edge differs from that in its middle."""
+    """The light at the card's edge differs from that in its middle by the shares `slope_x` and `slope_y`."""
     slope_y: float = 0.0
     sheen: float = 0.0
     sheen_x: float = 0.0
     sheen_y: float = 0.0
     sheen_mm: float = 20.0
     glint: float = 0.0
-    """A smaller and brighter reflection, in the middle of the sheen."""
+    """A smaller and brighter reflection of this strength lies in the middle of the sheen."""
     stops: float = 0.0
     dim_stops: float = 0.0
     defocus: float = 0.4
-    """The standard deviation of the lens's blur, in pixels."""
+    """The lens's blur has this standard deviation, in pixels."""
     shake: float = 0.0
-    """The length of the motion blur, in pixels."""
+    """The motion blur is this many pixels long."""
     shake_angle: float = 0.0
     noise: float = 1.0
-    """In grey levels, in full light."""
+    """This is the sensor's noise in full light, in grey levels."""
     gamma: float = 2.2
     contrast: float = 0.0
-    """The strength of the camera's S-shaped tone curve."""
+    """The camera's S-shaped tone curve has this strength."""
     sharpening: float = 0.0
     warmth: float = 0.0
-    """With `green`: the cast that the camera's white balance leaves, as the log of a channel's gain."""
+    """`warmth` and `green` are the cast that the camera's white balance leaves, as the log of a channel's gain."""
     green: float = 0.0
     warmth_slope: float = 0.0
-    """How much warmer one end of the card is than its middle, as between a window and a lamp."""
+    """One end of the card is this much warmer than its middle, as between a window and a lamp."""
     saturation: float = 1.0
 
 
 def _ranges(conditions: Conditions) -> dict[str, tuple[float, float, float]]:
-    """For each field: least, greatest, and the typical step between two frames as a share of that range."""
+    """Return each field's least and greatest value, and its typical step between frames as a share of that range."""
     k = conditions.severity
     return {
         "span": (*conditions.span, 0.08),
@@ -88,7 +88,7 @@ def _ranges(conditions: Conditions) -> dict[str, tuple[float, float, float]]:
 
 
 def shots(conditions: Conditions, rng: Generator) -> Iterator[Shot]:
-    """One endless presentation. Each shot is uniform over the ranges, and near the one before it."""
+    """Yield one endless presentation. Each shot is uniform over the ranges, and near the one before it."""
     ranges = _ranges(conditions)
     least, greatest, step = np.array(list(ranges.values())).T
     walk = rng.random(len(ranges))

@@ -1,1 +1,1 @@
-"""Learning a model, and the tolerance of each card under it."""
+"""This package learns a model, and the tolerances of each card under it."""

@@ -1,4 +1,4 @@
-"""A portrait's hash and tolerances, from what simulated captures of it show."""
+"""This finds a portrait's hash and tolerances from simulated captures of it."""
 
 from dataclasses import dataclass
 
@@ -17,9 +17,9 @@ from badgegate_trainer.simulate.conditions import HARD, NORMAL
 from badgegate_trainer.training.trained import Calibration
 
 CAPTURES = 14
-"""Twice as many gave no fewer errors of either kind, and they are most of the cost of a card."""
+"""Captures are most of the cost of a card, and twice as many lower neither error rate."""
 _FLAWLESS_SHARE = 0.15
-"""The weight of the portrait itself in the centre of a zone of tone or colour."""
+"""The portrait itself has this weight in the centre of a zone of tone or colour."""
 _FLAWLESS_ROOM = 1.75
 """A limit is at least this many times the distance of the portrait itself, as a perfect printer and camera show it."""
 _LEAST_ROOM = 2.5
@@ -28,17 +28,19 @@ _LEAST_ROOM = 2.5
 
 @dataclass(frozen=True)
 class Enrolment:
+    """This holds what the simulated captures of one portrait showed."""
+
     centre: Floats
-    """The mean vector of the captures, which is nearer to what a door sees than that of the photo itself."""
+    """This is the captures' mean vector, which is nearer to what a door sees than the photo's own is."""
     spread: Floats
-    """For each zone, the geometric mean of their squared distances from it."""
+    """For each zone, this is the geometric mean of the captures' squared distances from the centre."""
     flawless: Floats
-    """For each zone, the squared distance of the portrait itself."""
+    """For each zone, this is the squared distance of the portrait itself."""
     of_detail: Floats
-    """For each zone, whether it is one of detail."""
+    """For each zone, this says whether it is one of detail."""
 
     def limits(self, calibration: Calibration) -> Floats:
-        """Raises PhotoError if the portrait needs more tolerance than is safe."""
+        """Return each zone's limit on the squared distance. Raises PhotoError if a safe limit would be too tight."""
         too_wide = np.maximum(_LEAST_ROOM * self.spread, _FLAWLESS_ROOM * self.flawless) > calibration.widest
         if (too_wide & self.of_detail).any():
             raise PhotoError(
@@ -50,12 +52,13 @@ class Enrolment:
         return limits
 
     def completed(self, claims: Claims, hasher: Hasher, calibration: Calibration) -> Claims:
-        """`claims` with its tolerances and its hash."""
+        """Return `claims` with the tolerances and the hash filled in."""
         claims = replace(claims, tolerances=hasher.quantizer.tolerances(self.limits(calibration)))
         return replace(claims, hash=hasher.quantizer.quantize(self.centre, claims))
 
 
 def enrol(portrait: Colour, hasher: Hasher, rng: Generator, layout: Layout = LANDSCAPE) -> Enrolment:
+    """Print and film the portrait in the simulator, and measure where its vectors lie."""
     each = [NORMAL, HARD] * (CAPTURES // 2)
     vectors = np.array([hasher.vector(next(crops(portrait, conditions, rng, layout))) for conditions in each])
     flawless = hasher.vector(Crop.of(portrait))
@@ -67,6 +70,6 @@ def enrol(portrait: Colour, hasher: Hasher, rng: Generator, layout: Layout = LAN
 
 
 def squared_distances(vectors: Floats, centre: Floats, hasher: Hasher) -> Floats:
-    """... x zones."""
+    """Return the squared distance of each vector from the centre, as ... x zones."""
     distances: Floats = (vectors - centre) ** 2 @ hasher.quantizer.by_zone
     return distances

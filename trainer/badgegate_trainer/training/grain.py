@@ -1,4 +1,4 @@
-"""The grain of a capture: what a site's own printer and camera add to a portrait.
+"""This measures the grain and the tint that a site's own printer and camera add to a portrait.
 
 A hundred captures are too few to estimate R from, since it has hundreds of dimensions. So training lays their grains
 over its own pictures instead.
@@ -12,15 +12,15 @@ from badgegate.vision.crop import Crop
 from badgegate.vision.geometry import CROP_SIZE
 
 NO_GRAIN = 128
-"""The value of a grain's pixel that leaves a picture as it is."""
+"""A grain's pixel of this value leaves a picture as it is."""
 _BLACK = 16
-"""Added to both sides of a ratio, so that the noise in shadows does not rule it."""
+"""This is added to both sides of a ratio, so that the noise in shadows does not dominate it."""
 _RIDGE = 1e-3
-"""Holds a tint at no change for the colours that its portrait lacks."""
+"""This keeps a tint from changing the colours that its portrait lacks."""
 
 
 def grain(crop: Grey, portrait: Colour) -> Grey:
-    """The ratio of `crop` to the nearest that tone, light, blur and a small shift can bring `portrait`."""
+    """Return the ratio of `crop` to the best fit of `portrait` under changes of tone, light, blur and position."""
     colour = cv2.resize(portrait, CROP_SIZE, interpolation=cv2.INTER_AREA).astype(np.float32) / 255
     grey = cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)
     soft = cv2.GaussianBlur(grey, (0, 0), 1)

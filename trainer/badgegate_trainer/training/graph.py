@@ -1,4 +1,4 @@
-"""Writes the projection as an ONNX graph."""
+"""This writes the projection as an ONNX graph."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Oriented PCA: the directions in which pictures differ most, relative to how much noise moves each of them."""
+"""Oriented PCA finds the directions in which pictures differ most, relative to how far noise moves each of them."""
 
 import numpy as np
 import scipy.linalg
@@ -7,7 +7,7 @@ from badgegate.arrays import Floats
 
 
 class Scatter:
-    """The mean and the correlation of a stream of vectors, in memory that does not grow with it."""
+    """This accumulates the mean and the correlation of a stream of vectors, in memory that does not grow with it."""
 
     def __init__(self, length: int) -> None:
         self.count = 0
@@ -34,9 +34,10 @@ class Scatter:
 
 
 def oriented_components(C: Floats, R: Floats, count: int, shrinkage: float) -> tuple[Floats, Floats]:
-    """Solves C n = q R n. Gives the `count` greatest ratios q of signal to noise, and their directions as columns.
+    """Solve C n = q R n, and return the `count` greatest ratios q of signal to noise with their directions n.
 
-    The directions are scaled so that the noise along each has variance 1.
+    C and R are features x features. The directions are features x `count`, and are scaled so that the noise along each
+    has variance 1.
     """
     R = (1 - shrinkage) * R + shrinkage * np.diag(np.diag(R))
     ratios, directions = scipy.linalg.eigh(C, R, subset_by_index=(len(C) - count, len(C) - 1))

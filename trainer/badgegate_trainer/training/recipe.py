@@ -1,29 +1,31 @@
-"""The settings under which new models are trained. docs/design/hash.md gives the reasons."""
+"""New models are trained under these settings. docs/design/hash.md gives the reasons."""
 
 from dataclasses import dataclass
 
 from badgegate.formats.model import NmfSettings, Normalisation, Recipe, View, Zone
 
 SHRINKAGE = 0.05
-"""How far R is drawn towards its diagonal."""
+"""R is drawn this far towards its diagonal."""
 
 
 @dataclass(frozen=True)
 class ZoneTraining:
     margin: float
-    """The zone's limit, as a multiple of the distance that 95% of normal captures stay under."""
+    """The zone's limit is this multiple of the distance that 95% of normal captures stay under."""
     typical_spread: float
-    """That of photographed faces. Drawn ones have less detail and so more noise, and would set the limits too wide."""
+    """Photographed faces have this spread. Drawn ones have more, and would set the limits too wide."""
     widest: float
     """No card's limit exceeds this squared distance."""
     pool: int
-    """How many OPCA directions are mixed into the zone's own. A forger cannot know which mixtures are looked at."""
+    """This many OPCA directions are mixed into the zone's own. A forger cannot know which mixtures are used."""
     noise: float = 0
-    """The white noise on the view that is added to R. It stops OPCA from forgiving a common nuisance without bound."""
+    """This much white noise on the view is added to R, so that OPCA forgives no nuisance without bound."""
 
 
 @dataclass(frozen=True)
 class Design:
+    """This holds the recipe, which doors get, and the settings that only training needs."""
+
     recipe: Recipe
     zones: tuple[ZoneTraining, ...]
     exponent: float

@@ -1,4 +1,4 @@
-"""Learns a model: the projection from most of the pictures, and then the threshold from the others."""
+"""This learns a model: the projection from most of the pictures, and then the limits from the others."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -39,14 +39,14 @@ _NUDGE = 0.1
 _TRIALS = 20
 
 _Picture = tuple[int, Path | None]
-"""The seed of its simulation, and its photo unless it is drawn."""
+"""A picture is the seed of its simulation, and its photo unless it is drawn."""
 
 
 @dataclass(frozen=True)
 class Training:
     trained: Trained
     unusable: list[str]
-    """Why each photo that was left out was."""
+    """Each says why a photo was left out."""
 
 
 def train(
@@ -58,7 +58,7 @@ def train(
     tints: Sequence[Floats] = (),
     design: Design = DESIGN,
 ) -> Training:
-    """Train a model. The same arguments give the same one. `grain` says what grains and tints are."""
+    """Train a model. The same arguments give the same one. `grains` and `tints` come from the module `grain`."""
     sources = [*photos, *[None] * (pictures - len(photos))]
     seed = int(keystream.uniform(key, "simulation", 1)[0] * 2**23) << 32
     everything = [(seed + number, source) for number, source in enumerate(sources)]
@@ -91,7 +91,7 @@ def _calibration(design: Design, ratios: Floats) -> Calibration:
 
 
 def _learn(key: bytes, design: Design, batches: Iterable[Floats]) -> Model:
-    """Each batch is pictures x captures x zones x features."""
+    """Learn the projection from batches of features, each of pictures x captures x zones x features."""
     recipe = design.recipe
     signal: list[Scatter] = []
     noise: list[Scatter] = []
@@ -133,7 +133,7 @@ def _mixtures(key: bytes, name: str, pool: int, directions: int) -> Floats:
 
 
 def _batch(work: Callable[[Colour, Generator], Floats], pictures: Sequence[_Picture]) -> tuple[Floats, list[str]]:
-    """A drawn portrait stands in for a photo that cannot be used."""
+    """Return `work` for each picture, and why any photo could not be used. A drawn portrait stands in for those."""
     rows, problems = [], []
     for seed, photo in pictures:
         rng, portrait = np.random.default_rng(seed), None
@@ -154,7 +154,7 @@ def capture_features(
     tints: Sequence[Floats] = (),
     recipe: Recipe = RECIPE,
 ) -> Floats:
-    """Captures x zones x features. The picture itself stands for the best printer and camera that there are."""
+    """Return captures x zones x features. One capture is the picture itself, as if from a perfect printer."""
     captures = [next(crops(portrait, conditions, rng)) for conditions in (NORMAL, HARD, HARD)]
     captures.insert(0, Crop.of(portrait))
     if grains:
@@ -166,7 +166,11 @@ def capture_features(
 
 
 def _grained(crop: Crop, grains: Sequence[Grey], rng: Generator) -> Crop:
-    """Shifted, since a halftone falls elsewhere on every print; never turned, since a printer keeps its angles."""
+    """Return the crop with one of the grains laid over it.
+
+    The grain is shifted, since a halftone falls elsewhere on every print, but never turned, since a printer keeps its
+    angles.
+    """
     grain = grains[int(rng.integers(len(grains)))]
     shifted = np.roll(grain, rng.integers(-_GRAIN_SHIFT, _GRAIN_SHIFT + 1, 2), axis=(0, 1))
     grey = cv2.resize(crop.grey, CROP_SIZE, interpolation=cv2.INTER_AREA)
@@ -174,7 +178,7 @@ def _grained(crop: Crop, grains: Sequence[Grey], rng: Generator) -> Crop:
 
 
 def _trials(model: Model, portrait: Colour, rng: Generator) -> Floats:
-    """Trials x zones: the distances of fresh normal captures, as multiples of the spread that enrolment found."""
+    """Return the distances of new normal captures, as trials x zones, in multiples of the spread at enrolment."""
     hasher = hasher_for(model)
     enrolment = enrol(portrait, hasher, rng)
     vectors = np.array([hasher.vector(next(crops(portrait, NORMAL, rng))) for _ in range(_TRIALS)])

@@ -1,4 +1,4 @@
-"""What training leaves in a site: the model that doors get, and what only the issuer needs."""
+"""Training leaves a site with the model that doors get, and the calibration that only the issuer needs."""
 
 from msgspec import Struct
 

@@ -23,7 +23,10 @@ _QUIET_MODULES = 4
 
 
 def front(layout: Layout, card_text: CardText, logo_aspect: float | None) -> list[Element]:
-    """Return all that is on the front, in the order in which it is drawn."""
+    """Return all that is on the front, in the order in which it is drawn.
+
+    The design fills what is left by the code's quiet zone, the keyline's clearance, the lanyard slot and the edges.
+    """
     keyline = layout.keyline.grown(geometry.KEYLINE / 2)
     clear = keyline.grown(geometry.KEYLINE_CLEARANCE)
     quiet = layout.code.grown(_QUIET_MODULES * layout.code.width / geometry.CODE_MODULES)

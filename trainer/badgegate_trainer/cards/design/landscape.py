@@ -27,7 +27,7 @@ _LONG_ID = 14
 
 
 def elements(layout: Layout, clear: Box, quiet: Box, text: CardText, logo_aspect: float | None) -> Iterator[Element]:
-    """The band runs along the top, the name goes below the code, and the small print up its right side."""
+    """Yield what is drawn around `clear`, which holds the portrait, and `quiet`, which holds the code."""
     width, height = layout.size
     right, bottom, ink = width - SAFE_MARGIN, height - SAFE_MARGIN, legible_on(text.colour)
     edge = width + 1  # The page is a fraction of a dot longer than the PNG.

@@ -21,7 +21,7 @@ from badgegate_trainer.cards.text import CardText
 
 
 def elements(layout: Layout, clear: Box, quiet: Box, text: CardText, logo_aspect: float | None) -> Iterator[Element]:
-    """The block takes the whole height, so the band runs up the left side, below the logo."""
+    """Yield what is drawn around `clear`, which holds the portrait, and `quiet`, which holds the code."""
     width, height = layout.size
     right, ink = width - SAFE_MARGIN, legible_on(text.colour)
     band, head = Box(0, 0, 120, height + 1), Box(0, 0, width, clear.y - 4)

@@ -27,26 +27,26 @@ from badgegate_trainer.simulate.forgeries import FORGERIES
 from badgegate_trainer.training.enrolment import enrol
 
 GENUINE_PRINTS, FORGED_PRINTS = 10, 2
-"""Prints of each card in each condition, and of each kind of forgery of it."""
+"""These count a card's genuine prints in each condition, and the prints of each kind of forgery of it."""
 FALSE_REJECTS = 0.01
 """The experiments allow this share of genuine prints to be refused."""
 
 
 @dataclass(frozen=True)
 class Card:
-    """A card as `issue` makes it, and prints that are shown under its code: the genuine ones, then the forged."""
+    """This holds a card as `issue` makes it, and the prints that are shown under its code: genuine, then forged."""
 
     claims: Claims
     centre: Floats
     vectors: Floats
     judged: Floats
-    """The distance that the verifier gives each print."""
+    """The verifier gives the prints these distances."""
     views: Floats
-    """The photo and then each print x what `_views` gives."""
+    """The shape is images x 3 x pixels, as `_views` gives it. The photo comes first, and then each print."""
 
 
 def try_card(signer: CardSigner, side: int, job: tuple[int, Photo, Photo]) -> Card | None:
-    """None if the portrait would be refused at issue."""
+    """Issue a card, and print it and its forgeries. Return None if the portrait would be refused at issue."""
     number, photo, donor_photo = job
     portrait, donor, rng = photo.portrait(), donor_photo.portrait(), random_for("card", number)
     hasher, calibration = hasher_for(signer.trained.model), signer.trained.calibration
@@ -67,13 +67,14 @@ def try_card(signer: CardSigner, side: int, job: tuple[int, Photo, Photo]) -> Ca
 
 
 def training_views(recipe: Recipe, side: int, job: tuple[int, Photo]) -> Floats:
+    """Return the views of a training photo and of three prints of it."""
     portrait, rng = job[1].portrait(), random_for("views", job[0])
     shown = [*prints(portrait, NORMAL, rng, 1), *prints(portrait, HARD, rng, 2)]
     return _views([to_grey(portrait), *(each.grey for each in shown)], recipe, side)
 
 
 def _views(images: Sequence[Grey], recipe: Recipe, side: int) -> Floats:
-    """Images x 3 x pixels: the whole portrait, the door's first zone, and that zone as the door normalises it."""
+    """Return images x 3 x pixels: the whole portrait, the door's first zone, and that zone once normalised."""
     zone = recipe.zones[0]
     view = replace(recipe.views[zone.view], box=zone.box, size=(side, side))
     atlas = Atlas(replace(recipe, views=(view,), zones=(replace(zone, view=0),)))

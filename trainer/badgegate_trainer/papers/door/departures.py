@@ -22,6 +22,7 @@ _ALL_GENUINE = GENUINE_PRINTS * len(CONDITIONS)
 
 
 def departures(cards: Sequence[Card], training: Floats, signer: CardSigner, plan: Plan) -> Section:
+    """Report the forgeries that are accepted at each step from the thesis's settings to the door's."""
     recipe = signer.trained.model.recipe
     steps = _thesis_steps(np.array([card.views for card in cards]), training, recipe, plan) | _door_steps(cards, signer)
     genuine, forged = {}, {}
@@ -56,7 +57,7 @@ def departures(cards: Sequence[Card], training: Floats, signer: CardSigner, plan
 
 
 def _thesis_steps(shown: Floats, training: Floats, recipe: Recipe, plan: Plan) -> dict[str, Floats]:
-    """Cards x prints, for each step."""
+    """Return the distances, as cards x prints, for each step that changes the thesis's own hash."""
     key, zone = key_for("departures"), recipe.zones[0].name
     theirs, ours = (Stages(settings, key, plan.side) for settings in (plan.nmf, recipe.nmf))
 
@@ -79,6 +80,7 @@ def _thesis_steps(shown: Floats, training: Floats, recipe: Recipe, plan: Plan) -
 
 
 def _door_steps(cards: Sequence[Card], signer: CardSigner) -> dict[str, Floats]:
+    """Return the distances, as cards x prints, for each step that uses the door's model."""
     hasher = hasher_for(signer.trained.model)
     quantizer = hasher.quantizer
     typical = np.median([list(card.claims.tolerances) for card in cards], axis=0).astype(np.uint8).tobytes()

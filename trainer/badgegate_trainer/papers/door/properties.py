@@ -20,6 +20,7 @@ _CHANCE = 0.001
 
 
 def properties(cards: Sequence[Card], refused: int, signer: CardSigner) -> Section:
+    """Report on the three properties. `refused` counts the portraits that got no card."""
     hasher, first = hasher_for(signer.trained.model), cards[0]
     quantize, width, length = hasher.quantizer.quantize, hasher.model.recipe.bits, len(first.centre)
     hashes = {
@@ -89,6 +90,7 @@ def _unpacked(hashes: Sequence[bytes], count: int) -> Indices:
 
 
 def _uniformity(bits: Indices, width: int) -> float:
+    """Return the p of a chi-squared test that every direction falls in each of its cells equally often."""
     cells = bits.reshape(len(bits), -1, width) @ 2 ** np.arange(width)
     counts = (cells[..., None] == np.arange(2**width)).sum(axis=0)
     return float(stats.chisquare(counts.ravel(), ddof=len(counts) - 1).pvalue)

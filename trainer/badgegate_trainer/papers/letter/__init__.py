@@ -1,1 +1,1 @@
-"""Li and Luo (2012): quantizing features as approximate nearest neighbours."""
+"""Li and Luo (2012) quantize features as approximate nearest neighbours (ANN)."""

@@ -1,4 +1,4 @@
-"""The letter's analysis (section 3), computed from its equations and measured on the quantizers themselves."""
+"""This computes the letter's analysis (section 3) from its equations, and measures it on the quantizers themselves."""
 
 import math
 
@@ -27,19 +27,19 @@ _ACCURATE_BITS = 0.1
 
 
 def collision_probability(distortion: float) -> float:
-    """Equation 5."""
+    """Return the probability that one ANN value survives this distortion (equation 5)."""
     if distortion == 0:
         return 1
     return integrate.quad(lambda t: 2 * stats.norm.pdf(t, scale=distortion) * (1 - t / SEGMENT), 0, SEGMENT)[0]
 
 
 def scalar_collision_probability(distortion: float) -> float:
-    """Of all four values, as in equation 6."""
+    """Return the probability that all four scalar values survive this distortion (equation 6)."""
     return max(1 - distortion / (2 * STEP), 0) ** GROUP
 
 
 def tolerances() -> tuple[float, float]:
-    """Equations 2 and 6."""
+    """Return the tolerance of distortion of the ANN and of the scalar quantizer (equations 2 and 6)."""
     return (
         integrate.quad(lambda d: d * collision_probability(d) ** GROUP, 0, np.inf, epsabs=1e-4)[0],
         integrate.quad(lambda d: d * scalar_collision_probability(d), 0, 2 * STEP)[0],
@@ -47,7 +47,7 @@ def tolerances() -> tuple[float, float]:
 
 
 def collisions(distortion: float, draws: int) -> tuple[float, float, float]:
-    """How often a step this long in any direction leaves one ANN value, all four, and all four scalar values alone."""
+    """Return how often a random step this long leaves unchanged one ANN value, all four, and all four scalar ones."""
     rng = random_for("collisions", distortion)
     start, steps = rng.uniform(-16, 16, (draws, GROUP)), rng.standard_normal((draws, GROUP))
     both = np.array([start, start + distortion * steps / np.linalg.norm(steps, axis=1, keepdims=True)])
@@ -56,6 +56,7 @@ def collisions(distortion: float, draws: int) -> tuple[float, float, float]:
 
 
 def distortion_tolerance(plan: Plan) -> Section:
+    """Report the measured collisions and tolerances beside the predicted ones."""
     one, four, scalar = np.array([collisions(each, plan.draws) for each in _DISTORTIONS.tolist()]).T
     predicted = np.array([collision_probability(each) for each in _DISTORTIONS])
     gap, chance = np.abs(one - predicted).max(), 4 * math.sqrt(0.25 / (GROUP * plan.draws))
@@ -121,7 +122,7 @@ def distortion_tolerance(plan: Plan) -> Section:
 
 
 def entropy_bounds(sigma: ArrayLike, length: float) -> tuple[Floats, Floats]:
-    """Equations 7 and 8, for a feature vector of this length."""
+    """Return the lower and upper bounds on the entropy for a feature vector of this length (equations 7 and 8)."""
     variance = (np.asarray(sigma) * length / SEGMENT) ** 2
     return np.log2(2 * np.pi * np.e * variance) / 2, np.log2(2 * np.pi * np.e * (variance + 1 / 12)) / 2
 
@@ -131,13 +132,13 @@ def entropy(values: Indices) -> float:
 
 
 def lattice_size() -> int:
-    """The points in [0, 8)^4 that the lattice quantizer leaves where they are."""
+    """Count the points in [0, 8)^4 that the lattice quantizer leaves where they are."""
     grid = np.indices((LATTICE_SIDE,) * GROUP).reshape(GROUP, -1).T
     return int((nearest_in_d4(grid) == grid).all(axis=1).sum())
 
 
 def randomness(vector: Floats, plan: Plan) -> Section:
-    """`vector` is a group of four normalised features."""
+    """Report the entropy of each quantizer on `vector`, which is a group of four normalised features."""
     key, length = key_for("entropy"), float(np.linalg.norm(vector))
     cells = [ann_cells(np.tile(vector, plan.draws // GROUP), key, sigma) for sigma in _SIGMAS]
     whole, kept = (np.array([entropy(form(each)) for each in cells]) for form in (np.ravel, lambda c: c % 2**BITS))

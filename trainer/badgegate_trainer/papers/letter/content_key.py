@@ -1,4 +1,4 @@
-"""Sensitivity to the key, and the key that is made from an image's Harris corners (section 4)."""
+"""This measures sensitivity to the key, and tries the key that is made from an image's Harris corners (section 4)."""
 
 from collections.abc import Sequence
 
@@ -19,13 +19,13 @@ from badgegate_trainer.simulate.conditions import NORMAL
 CHANGES = ("tampered", "JPEG 95", "JPEG 75", "print-scan")
 _LINES, _CORNERS = 10, 50
 _PATCH = 50
-"""Just under 1% of the pixels."""
+"""A tampered square of this side has just under 1% of the pixels."""
 _ROUNDS = 200
 _NEAR = 0.05
 
 
 def harris_key(image: Grey) -> tuple[bool, ...]:
-    """The strongest corners are joined in pairs. Each line's bit says which side of it has more corners."""
+    """Return an image's own key. Lines join its strongest corners, and each bit says which side has more corners."""
     found = cv2.goodFeaturesToTrack(image, _CORNERS, 0.001, 12, blockSize=9, useHarrisDetector=True)
     corners = np.zeros(1) if found is None else found.reshape(-1, 2) @ [1, 1j]
     # Each line runs from left to right, so that it matters not which of its ends is the stronger.
@@ -35,7 +35,7 @@ def harris_key(image: Grey) -> tuple[bool, ...]:
 
 
 def changes_of(job: tuple[int, Photo, Photo]) -> Floats:
-    """Changes x 3: whether the key survives, the distance under each image's own key, and that under one key."""
+    """Return changes x 3: whether the key survives, the distance under each image's own key, and that under one key."""
     number, photo, donor = job
     portrait, rng = photo.portrait(), random_for("content key", number)
     image = square(to_grey(portrait), SIDE)
@@ -52,7 +52,7 @@ def changes_of(job: tuple[int, Photo, Photo]) -> Floats:
 
 
 def keys(features: Floats, changes: Sequence[Floats]) -> Section:
-    """`features` are one image's, normalised; `changes` are from `changes_of`."""
+    """Report on both kinds of key. `features` are one image's, normalised, and `changes` are from `changes_of`."""
     hashes = np.array([ann(features, key_for("sensitivity", number)) for number in range(_ROUNDS)])
     apart = hamming(hashes[:, None], hashes)[np.triu_indices(_ROUNDS, 1)]
     survives, own, fixed = np.transpose(changes, (2, 1, 0))

@@ -1,4 +1,4 @@
-"""The letter's two kinds of feature. It only cites them, so these follow the ideas and not the cited papers' text."""
+"""These are the letter's two kinds of feature. It only cites them, so they follow the ideas and not the cited text."""
 
 from functools import cache
 
@@ -35,7 +35,7 @@ def gabor(image: Grey) -> Floats:
 
 @cache
 def _radon_matrix() -> Floats:
-    """The whole of it is linear, over the disc that every angle sees."""
+    """Return the matrix from pixels to Radon features. It reads only the disc that every angle sees."""
     y, x = (np.indices((_SIDE, _SIDE)).reshape(2, -1) + 0.5) / _SIDE - 0.5
     angles = np.pi * np.arange(_ANGLES)[:, None, None] / _ANGLES
     band = np.floor(_BANDS * (x * np.cos(angles) + y * np.sin(angles) + 0.5))
@@ -47,7 +47,7 @@ def _radon_matrix() -> Floats:
 
 @cache
 def _rings() -> tuple[Indices, Floats]:
-    """Rings x points x taps: where the filters read; and rings x taps x 2: their real and imaginary parts."""
+    """Return where the filters read (rings x points x taps), and their real and imaginary parts (rings x taps x 2)."""
     radius = np.hypot(*(np.indices((2 * _REACH + 1,) * 2).reshape(2, -1) - _REACH))
     frequencies = 1 / (4 + 12 * keystream.uniform(key_for("Gabor"), "wavelengths", FEATURES, _WAVES, 1))
     cycles = frequencies * radius

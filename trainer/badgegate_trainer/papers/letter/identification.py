@@ -1,4 +1,4 @@
-"""The letter's comparison of quantizers (figure 2), with the door's own beside them."""
+"""This repeats the letter's comparison of quantizers (figure 2), with the door's own beside them."""
 
 from collections.abc import Mapping
 
@@ -26,7 +26,7 @@ _TUNING_ONE_IN = 5
 
 
 def features_of(model: Model, job: tuple[int, Photo]) -> Floats:
-    """Kinds x (the original and each manipulation of it) x features."""
+    """Return a photo's features, as kinds x versions x features. The original comes before its manipulations."""
     number, photo = job
     image, rng, hasher = square(to_grey(photo.portrait()), SIDE), random_for("table 1", number), hasher_for(model)
     versions = [image, *(manipulate(image, rng) for manipulate in MANIPULATIONS.values())]
@@ -35,12 +35,12 @@ def features_of(model: Model, job: tuple[int, Photo]) -> Floats:
 
 
 def tuning_photos(tested: int) -> int:
-    """How many more photos set the width of the door's cells, which the other quantizers have fixed."""
+    """Return how many more photos are needed to set the width of the door's cells. The others' are fixed."""
     return tested // _TUNING_ONE_IN
 
 
 def identification(tuning: Floats, tested: Floats, recipe: Recipe, plan: Plan) -> Section:
-    """Both are photos x what `features_of` gives."""
+    """Report each quantizer's errors. Both arrays are photos x kinds x versions x features."""
     photos, results, tables = np.arange(len(tested)), {}, []
     shares, others = np.array_split(photos, plan.keys), partners(photos, len(photos), random_for("letter"))
     for index, kind in enumerate(KINDS):
@@ -75,7 +75,7 @@ def identification(tuning: Floats, tested: Floats, recipe: Recipe, plan: Plan) -
 
 
 def _compare(tuning: Floats, own: Floats, others: Floats, recipe: Recipe, key: bytes) -> dict[str, Distances]:
-    """Each is photos x versions x features. The distances are photos x manipulations."""
+    """Return each quantizer's distances, as photos x manipulations. Each array is photos x versions x features."""
     sides = own[:, :1], own[:, 1:], others[:, 1:]
     found = {}
     for name, quantize in QUANTIZERS.items():
@@ -90,7 +90,7 @@ def _compare(tuning: Floats, own: Floats, others: Floats, recipe: Recipe, key: b
 
 
 def _at_a_door(tuning: Floats, originals: Floats, seen: list[Floats], recipe: Recipe, key: bytes) -> Distances:
-    """The limit goes where 95% of the tuning photos' manipulations stay under it."""
+    """Return the distances under the door's quantizer, with a limit that 95% of the tuning manipulations keep."""
     quantizer = Quantizer(replace(recipe, zones=(replace(recipe.zones[0], directions=FEATURES),)), key)
     limit = np.quantile(((tuning[:, 1:] - tuning[:, :1]) ** 2).sum(axis=-1), [0.95])
     distances = []

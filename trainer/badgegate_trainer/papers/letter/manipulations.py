@@ -1,4 +1,4 @@
-"""Table 1. Each manipulation draws its strength evenly from the table's range."""
+"""These are the manipulations of table 1. Each draws its strength evenly from the table's range."""
 
 import cv2
 import numpy as np
@@ -21,7 +21,7 @@ def compress(image: Grey, rng: Generator) -> Grey:
 
 
 def median(image: Grey, rng: Generator) -> Grey:
-    """Of the widths from 1 to 10, those that have a middle."""
+    """Apply a median filter. Of the table's widths from 1 to 10, only the odd ones have a middle."""
     return cv2.medianBlur(image, 2 * int(rng.integers(5)) + 1)
 
 
@@ -32,12 +32,12 @@ def blur(image: Grey, rng: Generator) -> Grey:
 
 
 def noise(image: Grey, rng: Generator) -> Grey:
-    """The variance is for grey levels from 0 to 1."""
+    """Add Gaussian noise. The table's variance is for grey levels from 0 to 1."""
     return add_noise(255 * rng.uniform(0.01, 0.4) ** 0.5, image, rng)
 
 
 def enhance(image: Grey, rng: Generator) -> Grey:
-    """Histogram equalisation to fewer grey levels."""
+    """Equalise the histogram, to fewer grey levels."""
     levels = int(rng.integers(8, 225))
     return cv2.LUT(
         cv2.equalizeHist(image), np.rint(np.arange(256) * levels // 256 * 255 / (levels - 1)).astype(np.uint8)

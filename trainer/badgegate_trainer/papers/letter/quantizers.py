@@ -1,4 +1,4 @@
-"""The three quantizers that the letter compares. Each takes rows of features and gives rows of bits."""
+"""These are the three quantizers that the letter compares. Each takes rows of features and gives rows of bits."""
 
 import numpy as np
 
@@ -8,21 +8,21 @@ from badgegate_trainer.papers.plan import keyed_normal
 
 FEATURES, GROUP = 40, 4
 SEGMENT, STEP = 4, 2
-"""r of the ANN quantizer, and W of the scalar one."""
+"""These are the letter's r for the ANN quantizer, and its W for the scalar one."""
 BITS = 4
 LATTICE_SIDE = 8
 _D4_BASIS = np.array([[2, 0, 0, 0], [1, 1, 0, 0], [1, 0, 1, 0], [1, 0, 0, 1]])
 
 
 def normalised(features: Floats) -> Floats:
-    """Each row stretched over [-16, 16)."""
+    """Stretch each row over [-16, 16)."""
     least, span = features.min(axis=-1, keepdims=True), np.ptp(features, axis=-1, keepdims=True)
     stretched: Floats = 32 * (features - least) / (span * (1 + 1e-5) + 1e-12) - 16
     return stretched
 
 
 def ann_cells(features: Floats, key: bytes, sigma: float = 1) -> Indices:
-    """Equation 1: ... x groups x 4 cell numbers, each under its own a and b."""
+    """Return the cell numbers of equation 1, as ... x groups x 4. Each has its own a and b."""
     groups = _grouped(features)
     count = groups.shape[-2]
     a, b = sigma * keyed_normal(key, "a", count, GROUP, GROUP), SEGMENT * keystream.uniform(key, "b", count, GROUP)
@@ -44,7 +44,7 @@ def scalar(features: Floats, key: bytes) -> Indices:
 
 
 def nearest_in_d4(points: Floats) -> Indices:
-    """Conway and Sloane: round, and if the sum is odd, round the other way where that costs least."""
+    """Return the nearest points of D4. Conway and Sloane round, and fix an odd sum where that costs least."""
     rounded = np.rint(points)
     error = points - rounded
     worst = np.abs(error).argmax(axis=-1)[..., None] == np.arange(GROUP)
@@ -54,14 +54,14 @@ def nearest_in_d4(points: Floats) -> Indices:
 
 
 def lattice_points(features: Floats, key: bytes, cells: int = 1) -> Indices:
-    """... x groups x 4 coordinates in [0, 8). The dither is uniform over so many cells along each basis vector."""
+    """Return ... x groups x 4 coordinates in [0, 8), dithered evenly over `cells` cells along each basis vector."""
     groups = _grouped((features + 16) * LATTICE_SIDE / 32)
     dither = cells * (keystream.uniform(key, "dither", groups.shape[-2], GROUP) - 0.5) @ _D4_BASIS
     return nearest_in_d4(groups + dither) % LATTICE_SIDE
 
 
 def lattice(features: Floats, key: bytes) -> Indices:
-    """11 bits name a point: the sum is even, so the lowest bit of the last coordinate follows from the others."""
+    """Return 11 bits for each point. Its sum is even, so the lowest bit of the last coordinate is left out."""
     return _bits(lattice_points(features, key), 3)[..., :-1].reshape(*features.shape[:-1], -1)
 
 
@@ -69,7 +69,7 @@ QUANTIZERS = {"ANN": ann, "scalar": scalar, "D4 lattice": lattice}
 
 
 def hamming(one: Indices, other: Indices) -> Floats:
-    """The normalised Hamming distance, NHD."""
+    """Return the normalised Hamming distance, NHD."""
     distance: Floats = np.mean(one != other, axis=-1)
     return distance
 
@@ -79,5 +79,5 @@ def _grouped(features: Floats) -> Floats:
 
 
 def _bits(numbers: Indices, count: int) -> Indices:
-    """The low bits of each, highest first, end to end along the last axis."""
+    """Return the low `count` bits of each number, highest first, end to end along the last axis."""
     return (numbers[..., None] >> np.arange(count)[::-1] & 1).reshape(*numbers.shape[:-1], -1)

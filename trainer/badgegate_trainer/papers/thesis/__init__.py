@@ -1,1 +1,1 @@
-"""Senel (2010): NMF-NMF, followed by a learnt projection."""
+"""Senel (2010) hashes a face by NMF-NMF, followed by a learnt projection."""

@@ -1,4 +1,4 @@
-"""Whether what the thesis leaves unsaid, and this code assumes, decides its comparisons."""
+"""This tests whether the settings that the thesis leaves unsaid, and this code assumes, decide its comparisons."""
 
 from msgspec.structs import replace
 

@@ -1,4 +1,4 @@
-"""The attacks of section 3.1. The thesis gives the angles of rotation; every other strength is assumed."""
+"""These are the attacks of section 3.1. The thesis gives the angles of rotation; every other strength is assumed."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -26,7 +26,7 @@ ASSUMED = (
 class Attack:
     steps: tuple[Step, ...]
     printed: bool = False
-    """Whether the steps start from a print."""
+    """If true, the steps start from a print."""
 
 
 def rotate(degrees: float, image: Grey, rng: Generator) -> Grey:
@@ -62,8 +62,8 @@ def _warp(image: Grey, matrix: Grey) -> Grey:
     return cv2.warpAffine(image, matrix, image.shape, borderMode=cv2.BORDER_REPLICATE)
 
 
-def _some(image: Grey, rng: Generator) -> Grey:
-    """Section 3.4's "random number and sequence of attacks"."""
+def _random_attacks(image: Grey, rng: Generator) -> Grey:
+    """Apply what section 3.4 calls a "random number and sequence of attacks"."""
     steps = (partial(rotate, 5), resize, crop, contrast, equalise, _AWGN)
     for index in rng.permutation(len(steps))[: rng.integers(len(steps) + 1)]:
         image = steps[index](image, rng)
@@ -86,12 +86,12 @@ ATTACKS = {
 _FOR_ONE_EXPERIMENT = {
     "no geometry": Attack((equalise, _AWGN), printed=True),
     "strong set, rotation by 2": Attack((partial(rotate, 2), resize, crop, equalise, _AWGN), printed=True),
-    "random": Attack((_some,), printed=True),
+    "random": Attack((_random_attacks,), printed=True),
 }
 
 
 def attacked(corpus: Corpus, name: str) -> Grey:
-    """Photos x versions x side x side."""
+    """Return the corpus under the attack of this name, as photos x versions x side x side."""
     attack, rng = (ATTACKS | _FOR_ONE_EXPERIMENT)[name], random_for("attack", name)
     images = corpus.prints.copy()
     if not attack.printed:

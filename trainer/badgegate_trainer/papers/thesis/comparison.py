@@ -1,4 +1,4 @@
-"""Every hash under every attack: sections 3.1 and 3.2."""
+"""This compares every hash under every attack (sections 3.1 and 3.2)."""
 
 from collections.abc import Mapping
 
@@ -24,7 +24,7 @@ from badgegate_trainer.papers.thesis.hashes import (
 )
 
 Results = Mapping[str, Mapping[str, Distances]]
-"""By attack, then by hash."""
+"""The distances are keyed by attack, and then by hash."""
 
 _SHORT_PIXELS, _LONG_PIXELS = ((f"PCA {length}", f"OPCA {length}") for length in (LENGTH, LONG))
 _FULL_RANK, _WEIGHTED = "full rank", "weighted by SNR"
@@ -33,6 +33,7 @@ _SETS = ("no geometry", "weak set", "strong set")
 
 
 def under_attack(corpus: Corpus, plan: Plan, attack: str) -> dict[str, Distances]:
+    """Return the distances of every hash under one attack."""
     keyed = list(trials(corpus, attack, plan.pairs, plan.keys))
     training = keyed[0][1]
     bases = principal(training, LONG), oriented(training, LONG)[1]
@@ -65,13 +66,14 @@ def _on_features(features: Trial, key: bytes) -> dict[str, Distances]:
 
 
 def comparison(corpus: Corpus, plan: Plan, results: Results) -> Section:
+    """Report the results of `under_attack`, and judge the thesis's claims by them."""
     hashes = (*_SHORT_PIXELS, *_LONG_PIXELS, SQ, PCA, OPCA)
     variants = (OPCA, _FULL_RANK, _WEIGHTED, _UNIT, _UNIT_WEIGHTED)
     tables = [
         error_table(title, "Attack", {attack: {name: row[name] for name in names} for attack, row in results.items()})
         for title, names in (("of each hash", hashes), (f"of {OPCA} under other norms", variants))
     ]
-    # The last hash that makes no error under each attack, after the two cases that the thesis shows.
+    # The thesis's own two cases are shown first, and then for each attack the last hash that makes no error.
     apart = {attack: name for attack, row in results.items() for name in hashes if row[name].error == 0}
     shown = dict.fromkeys([("AWGN", OPCA), ("print-scan", OPCA), *apart.items()])
     return Section(
@@ -130,6 +132,7 @@ def _claims(results: Results, photos: int) -> list[Claim]:
 
 
 def geometric_training(corpus: Corpus, plan: Plan) -> Section:
+    """Report whether training on geometric attacks helps (section 2.5.1)."""
     runs = []
     for keyed in zip(*(trials(corpus, name, plan.pairs // 2, plan.side_keys) for name in _SETS), strict=True):
         features = {

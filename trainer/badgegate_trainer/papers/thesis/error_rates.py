@@ -43,13 +43,14 @@ _LENGTHS = (4, 8, 16, 32, 64, 128)
 
 
 def gaussian_model(hashes: Trial, draws: int, rng: Generator) -> Distances:
-    """Appendix A: the lengths of n and of z - x + n, with both covariances taken from the training photos."""
+    """Draw the lengths of n and of z - x + n (appendix A), with both covariances taken from the training photos."""
     zero, signal, noise = np.zeros(hashes.clean.shape[-1]), covariance(hashes.clean), correlation(hashes.noise)
     drawn = (rng.multivariate_normal(zero, each, draws, check_valid="ignore") for each in (noise, noise + 2 * signal))
     return Distances(*(np.linalg.norm(each, axis=1) for each in drawn))
 
 
 def monte_carlo(corpus: Corpus, plan: Plan) -> Section:
+    """Report the error curves that appendix A predicts beside the measured ones."""
     results = {}
     for attack in ("histogram equalisation", "rotation by 7", "weak set", "strong set"):
         runs = []
@@ -84,20 +85,22 @@ def monte_carlo(corpus: Corpus, plan: Plan) -> Section:
 
 
 def best_threshold(length: int, genuine: float, forged: float) -> float:
-    """Equation C.12, from the deviations of one component under each hypothesis."""
+    """Return the threshold of equation C.12, given the deviation of one component under each hypothesis."""
     return math.sqrt(2 * length * math.log(forged / genuine) * (genuine * forged) ** 2 / (forged**2 - genuine**2))
 
 
 def chi_squared_errors(threshold: float, length: int, genuine: float, forged: float) -> tuple[float, float]:
-    """The miss and false alarm rates of equations C.19 and C.20."""
-    missed, accepted = (
-        stats.chi2.sf((threshold / genuine) ** 2, length),
-        stats.chi2.cdf((threshold / forged) ** 2, length),
-    )
-    return float(missed), float(accepted)
+    """Return the false reject and false accept rates of equations C.19 and C.20."""
+    rejected = stats.chi2.sf((threshold / genuine) ** 2, length)
+    accepted = stats.chi2.cdf((threshold / forged) ** 2, length)
+    return float(rejected), float(accepted)
 
 
 def chi_squared(corpus: Corpus, plan: Plan) -> Section:
+    """Report the error rates that appendix C predicts beside the measured ones.
+
+    The thesis calls a false reject a miss, and a false accept a false alarm, and so does this section.
+    """
     tables, plots, usual, trends = [], [], {}, []
     for attack in ("rotation by 7", "weak set"):
         found, deviations = _by_length(corpus, plan, attack)
@@ -155,7 +158,7 @@ def chi_squared(corpus: Corpus, plan: Plan) -> Section:
 
 
 def _by_length(corpus: Corpus, plan: Plan, attack: str) -> tuple[dict[int, Distances], list[float]]:
-    """The distances, and the deviation of one component of the hash's difference under each hypothesis."""
+    """Return the distances by hash length, and the deviation of one component of a difference under each hypothesis."""
     runs, variances = [], []
     for key, trial in trials(corpus, attack, plan.pairs, plan.side_keys):
         features = trial.through(Stages(plan.nmf, key, plan.side))
@@ -190,6 +193,6 @@ def _errors(distances: Distances, threshold: float) -> tuple[float, float]:
 
 
 def _agree(predicted: float, measured: float, pairs: int) -> bool | None:
-    """None if neither expects an error in so few pairs."""
+    """Return whether a prediction agrees with a measurement, or None if neither expects an error in so few pairs."""
     low, high = sorted((predicted, measured))
     return None if high * pairs < 1 else high <= _AGREEMENT * max(low, 1 / pairs)

@@ -1,4 +1,4 @@
-"""The thesis's protocol (section 3.1), and the stages and projections of which its hashes are made."""
+"""This holds the thesis's protocol (section 3.1), and the stages and projections of which its hashes are made."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, fields, replace
@@ -19,24 +19,24 @@ from badgegate_trainer.training.recipe import SHRINKAGE
 LENGTH, LONG = 32, 320
 SQ, PCA, OPCA = "NMF-NMF-SQ", "NMF-NMF-PCA", "NMF-NMF-OPCA"
 _AT_ONCE = 48
-"""Images: more would outgrow the processor's cache."""
+"""More images than this at once would outgrow the processor's cache."""
 
 
 @dataclass(frozen=True)
 class Trial:
-    """Images, or what some stage has made of them, with one vector along the last axis for each."""
+    """This holds images, or what some stage has made of them. Each is one vector along the last axis."""
 
     clean: Floats
-    """The training photos."""
+    """These are the training photos."""
     noisy: Floats
-    """The training photos x their attacked versions."""
+    """These are their attacked versions, as photos x versions x values."""
     original: Floats
-    """With `genuine` and `impostor`, one of each for a pair: I_i, and attacked versions of I_i and I_j."""
+    """Each pair has its I_i here, an attacked I_i in `genuine`, and an attacked I_j in `impostor`."""
     genuine: Floats
     impostor: Floats
 
     def through(self, stage: Callable[[Floats], Floats]) -> "Trial":
-        """`stage` takes rows and gives rows."""
+        """Return the trial after a stage, which takes rows and gives rows."""
         parts = (getattr(self, field.name) for field in fields(self))
         return Trial(*(_by_rows(stage, part) for part in parts))
 
@@ -44,23 +44,26 @@ class Trial:
         return self.through(lambda rows: rows @ matrix)
 
     def untrained(self) -> "Trial":
-        """For a hash that learns nothing, so that no time goes on the training photos."""
+        """Return the trial with only one training photo, which saves time for a hash that learns nothing."""
         return replace(self, clean=self.clean[:1], noisy=self.noisy[:1])
 
     def distances(self, matrix: Floats | None = None) -> Distances:
-        """Euclidean, after a projection if one is given."""
+        """Return the Euclidean distances of the pairs, after a projection if one is given."""
         apart = (self.genuine - self.original, self.impostor - self.original)
         return Distances(*(np.linalg.norm(each if matrix is None else each @ matrix, axis=-1) for each in apart))
 
     @property
     def noise(self) -> Floats:
-        """The difference vectors z of equation 3.10, as rows."""
+        """Return the difference vectors z of equation 3.10, as rows."""
         noise: Floats = (self.noisy - self.clean[:, None]).reshape(-1, self.clean.shape[-1])
         return noise
 
 
 def trials(corpus: Corpus, attack: str, pairs: int, keys: int) -> Iterator[tuple[bytes, Trial]]:
-    """Pixels, with a share of the pairs for each key. Every attack has the same keys and pairs."""
+    """Yield each key with a trial of pixels that has its share of the pairs.
+
+    Every attack has the same keys and pairs.
+    """
     clean, noisy, split = pixels(corpus.originals), pixels(attacked(corpus, attack)), corpus.training
     for number in range(keys):
         rng = random_for("pairs", number)
@@ -76,13 +79,13 @@ def random_pairs(photos: int, count: int, rng: Generator) -> tuple[Indices, Indi
 
 
 def pixels(images: Grey) -> Floats:
-    """Flat, at most 1, and never zero, as the multiplicative updates need."""
+    """Flatten images to values that are at most 1 and never zero, as the multiplicative updates need."""
     flat: Floats = (images.reshape(*images.shape[:-2], -1) + np.float32(1)) / 256
     return flat
 
 
 class Stages:
-    """The library's NMF-NMF on rows of square images, all under one key."""
+    """This runs the library's NMF-NMF on rows of square images, all under one key."""
 
     def __init__(self, settings: NmfSettings, key: bytes, side: int, kind: type[NmfNmf] = NmfNmf) -> None:
         self._nmf, self._rows = kind(settings, key, [np.arange(side * side).reshape(side, side)]), settings.patch_size
@@ -99,17 +102,17 @@ class Stages:
 
 
 def random_weights(key: bytes, features: int, length: int = LENGTH) -> Floats:
-    """Statistics quantization (SQ), which the thesis takes as far as the Gaussian projection and no further."""
+    """Return the Gaussian projection of statistics quantization (SQ). The thesis takes SQ no further than that."""
     return keyed_normal(key, "weights", length, features).T
 
 
 def principal(trial: Trial, length: int = LENGTH) -> Floats:
-    """The eigenvectors of C (equation 2.8), of which there are no more than training photos."""
+    """Return the leading eigenvectors of C (equation 2.8), of which there are no more than training photos."""
     return np.linalg.svd(trial.clean - trial.clean.mean(axis=0), full_matrices=False).Vh[:length].T
 
 
 def oriented(trial: Trial, length: int = LENGTH) -> tuple[Floats, Floats]:
-    """The ratios of signal to noise, and the directions, scaled to unit noise."""
+    """Return OPCA's ratios of signal to noise, and its directions, which are scaled to unit noise."""
     C, noise = covariance(trial.clean), trial.noise
     # The thesis does not shrink R, and has vectors enough not to. With few, R is singular.
     shrinkage = 1e-6 if len(noise) >= 2 * len(C) else SHRINKAGE

@@ -30,7 +30,7 @@ _LIMITS = {_EXPLAINED: 0.1, _CORRELATION: 0.1, _UNEVENNESS: 2, _KURTOSIS: 0.5}
 
 
 def noise_statistics(trial: Trial) -> dict[str, float]:
-    """Each is 0 for additive, independent and identically Gaussian noise, but the ratio of variances, which is 1."""
+    """Return four measures of the noise. For i.i.d. additive Gaussian noise the ratio is 1 and the others are 0."""
     noise = (trial.genuine - trial.original).astype(np.float64)
     noise = noise[:, varies := noise.std(axis=0) > 0]
     # Additive noise owes nothing to its image. The regression is fitted on the training photos and scored on the rest.
@@ -47,6 +47,7 @@ def noise_statistics(trial: Trial) -> dict[str, float]:
 
 
 def noise_on_the_hash(corpus: Corpus, plan: Plan) -> Section:
+    """Report those measures at each stage of the hash."""
     found, plots = {}, []
     shares = stats.norm.cdf(normal := np.linspace(-3.5, 3.5, 57))
     for attack in ("rotation by 7", "cropping", "print-scan"):

@@ -26,6 +26,7 @@ _DARKEST = 1 / 256
 
 
 def at_each_place(trial: Trial, stages: Stages, key: bytes) -> dict[str, Trial]:
+    """Return the trial as OPCA would see it at each of `PLACES`."""
     secondary = trial.through(stages.first)
     features = secondary.through(stages.second)
     hashes = features.projected(random_weights(key, features.clean.shape[-1]))
@@ -33,6 +34,7 @@ def at_each_place(trial: Trial, stages: Stages, key: bytes) -> dict[str, Trial]:
 
 
 def places(corpus: Corpus, plan: Plan) -> Section:
+    """Report the errors with OPCA at each place."""
     runs, spectra = [], []
     for key, trial in trials(corpus, "strong set", plan.pairs // 2, plan.side_keys):
         stages = Stages(plan.nmf, key, plan.side)
@@ -74,9 +76,12 @@ def places(corpus: Corpus, plan: Plan) -> Section:
 
 
 def _filtered(trial: Trial, directions: Floats) -> Trial:
-    """Without all that the directions do not see. They are orthonormal under R, so R maps them back."""
+    """Return the trial without all that the directions do not see.
+
+    They are orthonormal under R, which maps them back.
+    """
     mean, back = trial.clean.mean(axis=0), (correlation(trial.noise) @ directions).T
-    back = np.linalg.solve(back @ directions, back)  # Shrinking R leaves them not quite so.
+    back = np.linalg.solve(back @ directions, back)  # They are not quite orthonormal, since R was shrunk.
     return trial.untrained().through(
         lambda rows: (mean + (rows - mean) @ directions @ back).clip(_DARKEST).astype(np.float32)
     )

@@ -21,6 +21,7 @@ _COUNTS, _SIZES, _PUBLISHED = range(5, 51, 5), range(2, 17, 2), (45, 12)
 
 
 def rectangles(corpus: Corpus, plan: Plan) -> Section:
+    """Report the errors for each number and size of rectangles."""
     key, trial = next(trials(corpus, "random", plan.pairs // 4, 1))
     found = {}
     for count in _COUNTS:
@@ -73,7 +74,10 @@ def rectangles(corpus: Corpus, plan: Plan) -> Section:
 
 
 def reduction(corpus: Corpus, plan: Plan) -> Section:
-    """NMF-NMF gives r2 (m + 2 p r1) features, so the number of rectangles p sets its share of the reduction."""
+    """Report the errors by the share of the reduction that NMF-NMF does.
+
+    NMF-NMF gives r2 (m + 2 p r1) features, so the number of rectangles p sets that share.
+    """
     (r1, r2), pixels = plan.nmf.ranks, plan.side**2
     lengths = [length for length in (32, 64, 128, 256, 512, 1024) if length <= pixels]
     runs = []

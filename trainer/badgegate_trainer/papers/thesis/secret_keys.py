@@ -1,4 +1,4 @@
-"""A secret key for each image: section 3.3."""
+"""This tests the use of a secret key for each image (section 3.3)."""
 
 import numpy as np
 

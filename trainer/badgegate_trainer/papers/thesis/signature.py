@@ -29,6 +29,8 @@ _PS256 = cbor2.dumps({1: -37})
 
 @dataclass(frozen=True)
 class TestCard:
+    """This is a card's artwork, with a code that is signed in one way."""
+
     signature: str
     text: str
     modules: int
@@ -36,7 +38,7 @@ class TestCard:
 
 
 def with_rsa(code: str, bits: int) -> str:
-    """The same claims in the same envelope, under RSA-PSS. No door accepts it."""
+    """Return a code with the same claims in the same envelope, signed with RSA-PSS. No door accepts it."""
     payload = credential.parse_code(code)[0].payload
     scheme = padding.PSS(padding.MGF1(hashes.SHA256()), padding.PSS.DIGEST_LENGTH)
     signature = rsa.generate_private_key(65537, bits).sign(payload, scheme, hashes.SHA256())
@@ -45,7 +47,7 @@ def with_rsa(code: str, bits: int) -> str:
 
 
 def test_cards(code: str, card: Colour) -> list[TestCard]:
-    """One card under each signature. Every code fills the same square, at the same level of error correction."""
+    """Return the card under each signature. Every code fills the same square, with the same error correction."""
     found = []
     for name, text in {_OURS: code, **{f"RSA-PSS {bits}": with_rsa(code, bits) for bits in _RSA_BITS}}.items():
         modules, printed = _smallest_code(text), card.copy()
@@ -56,7 +58,7 @@ def test_cards(code: str, card: Colour) -> list[TestCard]:
 
 
 def reads(cards: Sequence[TestCard], number: int) -> Floats:
-    """Cards x conditions: whether the code was read. The cards share one print, pose and light."""
+    """Return whether each code was read, as cards x conditions. The cards share one print, pose and light."""
     return np.array(
         [
             [
@@ -69,6 +71,7 @@ def reads(cards: Sequence[TestCard], number: int) -> Floats:
 
 
 def signatures(cards: Sequence[TestCard], results: Sequence[Floats]) -> Section:
+    """Report how often each code was read, given the `reads` of many frames."""
     rates = {
         card.signature: {name: rate(column) for name, column in zip(CONDITIONS, outcomes, strict=True)}
         for card, outcomes in zip(cards, np.stack(results, axis=-1), strict=True)
@@ -98,7 +101,7 @@ def signatures(cards: Sequence[TestCard], results: Sequence[Floats]) -> Section:
 
 
 def _as_often(one: Rate, other: Rate) -> bool | None:
-    """None if it is less often, but by no more than chance."""
+    """Return whether `one` is at least as frequent as `other`, or None if it is less so only by chance."""
     return True if one.share >= other.share else None if one.high >= other.low else False
 
 

@@ -1,4 +1,4 @@
-"""The two update rules of section 2.4.2."""
+"""This compares the two update rules of section 2.4.2."""
 
 import time
 
@@ -15,11 +15,11 @@ from badgegate_trainer.papers.thesis.hashes import OPCA, Stages, oriented, pixel
 
 _IMAGES, _STEPS, _RANKS = 100, 100, (1, 2, 8)
 _ROUNDING = 1e-12
-"""Of a cost, in double precision."""
+"""Rounding in double precision may raise a cost by this share."""
 
 
 def factorise_kl(V: Floats, W: Floats, H: Floats, iterations: int) -> tuple[Floats, Floats]:
-    """As `factorise`, but for the Kullback-Leibler divergence (equation 4.20)."""
+    """Update W (m x r) and H (r x n) to lower the Kullback-Leibler divergence of WH from V (equation 4.20)."""
     for _ in range(iterations):
         W = W * ((V / (W @ H)) @ H.mT) / H.sum(axis=-1)[..., None, :]
         H = H * (W.mT @ (V / (W @ H))) / W.sum(axis=-2)[..., None]
@@ -43,7 +43,7 @@ RULES = {"Euclidean": (factorise, squared_error, NmfNmf), "KL": (factorise_kl, d
 
 
 def costs(rule: str, V: Floats, rank: int, steps: int) -> Floats:
-    """Steps x matrices: the rule's own cost, from a keyed start on."""
+    """Return the rule's own cost at a keyed start and after each update, as (steps + 1) x matrices."""
     update, cost, _ = RULES[rule]
     key = key_for("start")
     W, H = keystream.uniform(key, "W", V.shape[-2], rank), keystream.uniform(key, "H", rank, V.shape[-1])
