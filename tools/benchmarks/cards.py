@@ -1,9 +1,4 @@
-"""Measurements of the card office, on a folder of portraits of different people.
-
-tools/dev bench cards layouts SITE PHOTOS    how often a door opens to each layout
-tools/dev bench cards lookalikes PHOTOS      false alarms of the same-photo check
-tools/dev bench cards copies PHOTOS          the copies that it catches
-"""
+"""Measure the cards' layouts and the check for duplicate photos. PHOTOS holds portraits of different people."""
 
 import tempfile
 from collections import Counter
@@ -22,8 +17,6 @@ from badgegate.formats import cose
 from badgegate.policy import EVERYONE
 from badgegate.vision.geometry import LAYOUTS
 from badgegate.vision.images import decode_colour
-from badgegate_office.registry import keys
-from badgegate_office.registry.site import Site
 from badgegate_trainer.cards.render import CardText
 from badgegate_trainer.cards.signer import CardSigner, draw
 from badgegate_trainer.photos.duplicates import DuplicateIndex, fingerprints, is_same_photo
@@ -32,29 +25,35 @@ from badgegate_trainer.photos.portrait import portrait_from
 from badgegate_trainer.simulate.capture import frames
 from badgegate_trainer.simulate.conditions import HARD, NORMAL
 from badgegate_trainer.simulate.forgeries import morph
+from benchmarks.arguments import FOLDER, model_of, site_argument
 
-_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 _COPIES = ((1, 60), (0.6, 80), (1.7, 85))
-"""Scale and JPEG quality."""
+"""Each copy has a scale and a JPEG quality."""
 
 main = click.Group(help=__doc__)
-people_option = click.option("--people", default=50, show_default=True, help="The last so many in the folder.")
+people_option = click.option(
+    "--people", default=50, show_default=True, help="How many photos to take, from the folder's end."
+)
 
 
 def portraits(photos: Path, people: int) -> Iterator[tuple[Path, Colour]]:
+    """Yield the path and the portrait of each usable photo among the last `people` in the folder."""
     for path in photos_in(photos)[-people:]:
         with suppress(PhotoError):
             yield path, portrait_from(path)
 
 
 @main.command()
-@click.argument("site", type=_FOLDER)
-@click.argument("photos", type=_FOLDER)
+@site_argument
+@click.argument("photos", type=FOLDER)
 @people_option
-def layouts(site: Path, photos: Path, people: int) -> None:
-    """Four single frames of each card in each condition, each of a new print; and two of a morph with the next."""
-    with Site.open(site) as opened:
-        signer = CardSigner(keys.trained(opened, keys.current(opened, "model")), cose.new_key())
+def layouts(source: Path, photos: Path, people: int) -> None:
+    """Count a door's verdicts on each layout.
+
+    Each card is shown in four frames in each condition, each of a new print, and in two as a morph with the next
+    person.
+    """
+    signer = CardSigner(model_of(source), cose.new_key())
     door, card_text = signer.verifier(), CardText("Example School", "Alex Example", "Teacher", date(2030, 1, 1))
     reasons: dict[str, Counter[str]] = {}
     faces = [portrait for _, portrait in portraits(photos, people)]
@@ -77,9 +76,9 @@ def layouts(site: Path, photos: Path, people: int) -> None:
 
 
 @main.command()
-@click.argument("photos", nargs=-1, type=_FOLDER)
+@click.argument("photos", nargs=-1, required=True, type=FOLDER)
 def lookalikes(photos: tuple[Path, ...]) -> None:
-    """The photos must be framed already."""
+    """Count the different photos that are taken for the same. They must be framed already."""
     paths, table, suspects, alarms = [path for folder in photos for path in photos_in(folder)], DuplicateIndex(), 0, 0
     for number, path in enumerate(paths):
         own = fingerprints(portrait := load_photo(path))
@@ -91,7 +90,7 @@ def lookalikes(photos: tuple[Path, ...]) -> None:
 
 
 @main.command()
-@click.argument("photos", type=_FOLDER)
+@click.argument("photos", type=FOLDER)
 @people_option
 def copies(photos: Path, people: int) -> None:
     """Count the resaved and resized copies that are caught as the same photo."""

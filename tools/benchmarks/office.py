@@ -1,6 +1,4 @@
-"""Times the card office through its commands, from a roster to a print-ready PDF. Linux or macOS.
-
-    tools/dev bench office PHOTOS [--people 500] [--megapixels 12] [--site SITE] [--detector FILE]
+"""Time the office through its commands, from a roster to a print-ready PDF. This needs Linux or macOS.
 
 PHOTOS is a folder with one portrait of each person. If there are too few, mirror images make up the number.
 """
@@ -21,6 +19,7 @@ import click
 from PIL import Image, ImageOps
 
 from badgegate_trainer.photos.photo import photos_in
+from benchmarks.arguments import FOLDER
 
 # The command itself, which at the end writes down the CPU time of its main process: the share that no core can help.
 _COMMAND = """
@@ -29,7 +28,6 @@ atexit.register(lambda: pathlib.Path(os.environ["SERIAL"]).write_text(str(time.p
 from badgegate_office.cli import main
 main()
 """
-_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 
 
 @dataclass(frozen=True)
@@ -38,13 +36,14 @@ class Cost:
     cpu: float
     serial: float
     megabytes: float
-    """Of the largest process."""
+    """This is the peak memory of the largest process."""
 
     def __str__(self) -> str:
         return f"{self.wall:7.2f} s, CPU {self.cpu:7.2f} s (main {self.serial:.2f} s), {self.megabytes:.0f} MB"
 
 
 def run(work: Path, *arguments: str) -> Cost:
+    """Run `badgegate` in the folder `work`, and return what it cost."""
     start, environment = time.perf_counter(), {**os.environ, "SERIAL": str(work / "serial")}
     command = [sys.executable, "-c", _COMMAND, *arguments]
     process = subprocess.Popen(command, cwd=work, env=environment, stdout=subprocess.DEVNULL)
@@ -80,11 +79,11 @@ def _copy(photo: Path, target: Path, mirrored: bool, megapixels: float | None) -
     return target
 
 
-@click.command()
-@click.argument("photos", type=_FOLDER)
+@click.command(help=__doc__)
+@click.argument("photos", type=FOLDER)
 @click.option("--people", default=500, show_default=True)
 @click.option("--megapixels", type=float, help="Enlarge every photo to this, as from a phone.")
-@click.option("--site", type=_FOLDER, help="Copy this site, in place of training a new one.")
+@click.option("--site", type=FOLDER, help="Copy this site, in place of training a new one.")
 @click.option("--detector", type=click.Path(exists=True, path_type=Path), help="Give the site this file of YuNet.")
 def main(photos: Path, people: int, megapixels: float | None, site: Path | None, detector: Path | None) -> None:
     with tempfile.TemporaryDirectory() as folder:

@@ -1,8 +1,6 @@
-"""Runs the office's commands three at a time, kills half of them at random moments, and then audits the site. POSIX.
+"""Run the office's commands three at a time, kill half of them at random moments, and then audit the site.
 
-    tools/dev stress office SITE PHOTOS [--commands 300]
-
-SITE is copied, and stays as it is. PHOTOS holds portraits of at least eight people.
+SITE is copied, and stays as it is. PHOTOS holds portraits of at least eight people. This needs Linux or macOS.
 """
 
 import multiprocessing
@@ -19,6 +17,7 @@ from multiprocessing.process import BaseProcess
 from pathlib import Path
 
 import click
+from loky import get_reusable_executor
 
 from badgegate.policy import HolderStatus
 from badgegate.vision.images import decode_grey
@@ -30,17 +29,17 @@ from badgegate_office.sync.bundles import publish
 from badgegate_trainer.photos.photo import photos_in
 
 _LEAVERS, _LOSERS = [f"leaver{n}" for n in range(4)], [f"loser{n}" for n in range(4)]
-"""The first are only ever revoked, and so must stay revoked. The others lose their cards again and again."""
+"""Leavers are never reissued, and so must stay revoked. Losers lose their cards again and again."""
 _AT_ONCE = 3
 
 
 @dataclass
 class Evidence:
-    """What the outside world has seen."""
+    """This holds what the commands have reported and written, which the audit holds the site to."""
 
     files: set[bytes] = field(default_factory=set)
     revoked: dict[str, int] = field(default_factory=dict)
-    """By id, the time of issue of the latest card that a command has reported revoked."""
+    """This maps an id to the time of issue of the latest card that a command has reported revoked."""
     endings: Counter[str] = field(default_factory=Counter)
     seconds: dict[str, float] = field(default_factory=dict)
 
@@ -60,19 +59,26 @@ def start(site: Path, arguments: list[str], kill_after: float) -> Running:
         with Site.open(site) as opened:
             latest = find(opened, arguments[1]).card
         card = latest.issued if latest else None
-    process = multiprocessing.get_context("fork").Process(target=_quietly, args=[site, arguments])
+    process = multiprocessing.get_context("fork").Process(target=_run_quietly, args=[site, arguments])
     process.start()
     return Running(arguments, process, time.monotonic(), kill_after, card)
 
 
-def _quietly(site: Path, arguments: list[str]) -> None:
+def _run_quietly(site: Path, arguments: list[str]) -> None:
     for stream in (1, 2):
         os.dup2(os.open(site.parent / "output", os.O_WRONLY | os.O_APPEND | os.O_CREAT), stream)
-    badgegate([arguments[0], str(site), *arguments[1:]])
+    try:
+        badgegate([arguments[0], str(site), *arguments[1:]])
+    finally:
+        # A forked process waits for its idle workers, and nearly every kill would land in that wait.
+        get_reusable_executor(reuse=True).shutdown()
 
 
 def roster(work: Path, photos: list[Path], edition: int) -> list[str]:
-    """The leavers' role changes in each edition, which would give them new cards if it could."""
+    """Write a roster, and return the command that imports it.
+
+    The leavers' role changes in each edition. That gives them new cards, but must not once they are revoked.
+    """
     rows = [
         f"{each},{each},{photo.resolve()},Role {edition * (each in _LEAVERS)}"
         for each, photo in zip(_LEAVERS + _LOSERS, photos, strict=False)
@@ -82,7 +88,7 @@ def roster(work: Path, photos: list[Path], edition: int) -> list[str]:
 
 
 def settle(running: Running, site: Path, seen: Evidence) -> bool:
-    """Kills it if its time has come. True once it has ended."""
+    """Kill the command if its time has come, note what it did, and return whether it has ended."""
     name, age = running.arguments[0], time.monotonic() - running.started
     if age > running.kill_after:
         running.process.kill()
@@ -98,14 +104,18 @@ def settle(running: Running, site: Path, seen: Evidence) -> bool:
 
 
 def audit(site: Site, seen: Evidence) -> list[str]:
+    """Return a sentence for each fault in the site."""
     publish(site)
     statuses, faults = site.door_folder("main").bundle().holders, []
     for identifier in _LEAVERS + _LOSERS:
         number = find(site, identifier).number
         query = "SELECT issued FROM cards WHERE holder = ? AND issued >= ?"
-        live = [issued for (issued,) in site.db.execute(query, [number, statuses.get(number, HolderStatus()).cutoff])]
-        if len(live) > 1:
-            faults.append(f"{identifier} has {len(live)} live cards")
+        status = statuses.get(number, HolderStatus())
+        live = [issued for (issued,) in site.db.execute(query, [number, status.cutoff])]
+        # A new role brings a new card, and the old ones work until it is handed over. A lost card gets no such time.
+        lasting = [issued for issued in live if identifier in _LOSERS or issued >= status.successor]
+        if len(lasting) > 1:
+            faults.append(f"{identifier} has {len(lasting)} live cards")
         if live and identifier in seen.revoked and (identifier in _LEAVERS or min(live) <= seen.revoked[identifier]):
             faults.append(f"a revocation of {identifier} was lost")
     codes = [find_codes(decode_grey(png))[0].text for png in seen.files]
@@ -114,7 +124,7 @@ def audit(site: Site, seen: Evidence) -> list[str]:
     return faults + ["the registry is damaged"] * (site.value("PRAGMA integrity_check") != "ok")
 
 
-@click.command()
+@click.command(help=__doc__)
 @click.argument("original", metavar="SITE", type=click.Path(exists=True, path_type=Path))
 @click.argument("photos", type=click.Path(exists=True, path_type=Path))
 @click.option("--commands", default=300, show_default=True)
@@ -130,8 +140,8 @@ def main(original: Path, photos: Path, commands: int) -> None:
             choices = [["revoke", rng.choice(_LOSERS)], ["reissue", rng.choice(_LOSERS)], ["revoke", leaver]]
             choices += [["export", str(work / "stick")], roster(work, faces, number)]
             (arguments,) = rng.choices(choices, weights=[8, 10, 1, 2, 1])
-            patience = rng.uniform(0, seen.seconds.get(arguments[0], 1)) if rng.random() < 0.5 else float("inf")
-            running.append(start(site, arguments, patience))
+            kill_after = rng.uniform(0, seen.seconds.get(arguments[0], 1)) if rng.random() < 0.5 else float("inf")
+            running.append(start(site, arguments, kill_after))
             while len(running) >= (_AT_ONCE if number < commands else 1):
                 running = [each for each in running if not settle(each, site, seen)]
                 time.sleep(0.005)

@@ -1,4 +1,4 @@
-"""Our hash against the peers, in one frame and at equal misses."""
+"""This compares our hash with the peers, on one frame and at equal false rejects."""
 
 from pathlib import Path
 
@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from badgegate.arrays import Floats
 from badgegate.vision.crop import Crop
-from badgegate_trainer.evaluation.rates import Rate, error_curve, rate, threshold_missing
+from badgegate_trainer.evaluation.rates import Rate, error_curve, rate, threshold_rejecting
 from badgegate_trainer.evaluation.trials import prints
 from badgegate_trainer.simulate.conditions import NORMAL
 from benchmarks.hashes import peers
@@ -19,7 +19,7 @@ _PLOTTED = ("face swap", "morph", "eyes")
 
 
 def contenders(results: Results, kind: str) -> dict[str, tuple[Floats, Floats]]:
-    """Genuine and forged distances: ours, and each peer's on the zone where it stops most forgeries of this kind."""
+    """Return our genuine and forged distances, and each peer's on the zone where it stops most of these forgeries."""
     found = {"Badgegate": (results["ours", "genuine"], results["ours", kind])}
     for number, name in enumerate(peers.HASHES):
         by_zone = {
@@ -32,7 +32,7 @@ def contenders(results: Results, kind: str) -> dict[str, tuple[Floats, Floats]]:
 
 
 def accepted(genuine: Floats, forged: Floats) -> Rate:
-    return rate(forged <= threshold_missing(genuine, FALSE_REJECTS))
+    return rate(forged <= threshold_rejecting(genuine, FALSE_REJECTS))
 
 
 def plot(results: Results, path: Path) -> None:

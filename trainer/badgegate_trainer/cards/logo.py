@@ -1,4 +1,4 @@
-"""The organisation's logo, made ready for a card."""
+"""This makes the organisation's logo ready for a card."""
 
 import functools
 import io
@@ -12,20 +12,25 @@ from PIL import Image
 from badgegate_trainer.photos.photo import load_photo
 
 ON_FRONT, ON_BACK = (400, 200), (900, 400)
-"""The most dots across and down that each side has a use for."""
+"""On each side of a card, the logo is reduced to at most this many dots across and down."""
 _BLANK = 245
 
 
 @dataclass(frozen=True)
 class Logo:
+    """A logo is held as a PNG, with its width over its height."""
+
     data: bytes
-    """A PNG."""
     aspect: float
 
 
 def read_logo(path: Path, within: tuple[int, int] = ON_FRONT) -> Logo:
     """Return the logo on white, without its blank margins. A batch decodes it only once. Raises PhotoError."""
-    return _logo(path, path.stat().st_mtime_ns if path.exists() else 0, within)
+    try:
+        changed = path.stat().st_mtime_ns
+    except (OSError, ValueError):
+        changed = 0  # `load_photo` says what is wrong with it.
+    return _logo(path, changed, within)
 
 
 @functools.lru_cache(maxsize=4)

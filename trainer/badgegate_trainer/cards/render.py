@@ -1,4 +1,4 @@
-"""Draws a card, as a PNG for card printers and a PDF for all others, from the one template card.typ."""
+"""This draws a card from the one template card.typ, as a PNG for card printers and a PDF for all others."""
 
 import struct
 import zlib
@@ -14,7 +14,7 @@ from badgegate.arrays import Colour
 from badgegate.vision import geometry
 from badgegate.vision.geometry import Layout
 from badgegate_trainer.cards import design
-from badgegate_trainer.cards.drawing import Element
+from badgegate_trainer.cards.drawing import CODE, LOGO, PORTRAIT, Element
 from badgegate_trainer.cards.logo import ON_BACK, read_logo
 from badgegate_trainer.cards.text import DEFAULT_COLOUR as DEFAULT_COLOUR
 from badgegate_trainer.cards.text import BackText
@@ -27,21 +27,21 @@ from badgegate_trainer.photos.portrait import to_jpeg
 @dataclass(frozen=True)
 class CardFiles:
     png: bytes
-    """One pixel per printer dot, at 300 dpi."""
+    """It has one pixel for each printer dot, at 300 dpi."""
     pdf: bytes
-    """One page of true ID-1 size."""
+    """It has one page of true ID-1 size."""
 
 
 def render_card(layout: Layout, portrait: Colour, modules: NDArray[np.bool_], card_text: CardText) -> CardFiles:
-    """`portrait` has the size of `layout.portrait`; `modules` is from `qr_modules`.
+    """Draw the front of a card. `portrait` has the size of `layout.portrait`, and `modules` is from `qr_modules`.
 
     Raises SiteError for a character that no font has, and PhotoError for a logo that cannot be read.
     """
     _check_shapes(layout, portrait, modules)
     logo = read_logo(card_text.logo) if card_text.logo else None
     # Typst passes a JPEG into the PDF as it is. Bare pixels take six times the room, and longer than all the rest.
-    pictures = {design.PORTRAIT: to_jpeg(portrait), design.CODE: _outline(modules)}
-    pictures |= {design.LOGO: logo.data} if logo else {}
+    pictures = {PORTRAIT: to_jpeg(portrait), CODE: _outline(modules)}
+    pictures |= {LOGO: logo.data} if logo else {}
     elements = design.front(layout, card_text, logo.aspect if logo else None)
     return _files(_side(layout, elements, pictures, card_text.name, f"the card for {card_text.name!r}"))
 
@@ -49,10 +49,8 @@ def render_card(layout: Layout, portrait: Colour, modules: NDArray[np.bool_], ca
 def render_back(layout: Layout, text: BackText) -> CardFiles:
     """Draw the back for cards of this layout. It raises what `render_card` does."""
     logo = read_logo(text.logo, ON_BACK) if text.logo else None
-    elements, pictures = (
-        design.back(layout, text, logo.aspect if logo else None),
-        {design.LOGO: logo.data} if logo else {},
-    )
+    elements = design.back(layout, text, logo.aspect if logo else None)
+    pictures = {LOGO: logo.data} if logo else {}
     return _files(_side(layout, elements, pictures, text.organisation, "the back of the cards"))
 
 
@@ -85,7 +83,7 @@ def _check_shapes(layout: Layout, portrait: Colour, modules: NDArray[np.bool_]) 
 
 
 def _outline(modules: NDArray[np.bool_]) -> bytes:
-    """The code as one filled SVG path: a viewer may smooth an image, and shows seams between separate squares."""
+    """Return the code as one filled SVG path. A viewer may smooth an image, and shows seams between squares."""
     rows, columns = np.nonzero(np.diff(modules, axis=1, prepend=False, append=False))
     starts, ends, rows = columns[::2], columns[1::2], rows[::2]
     runs = np.column_stack([starts, rows, ends, starts])
@@ -95,7 +93,7 @@ def _outline(modules: NDArray[np.bool_]) -> bytes:
 
 
 def _with_resolution(png: bytes) -> bytes:
-    """Adds the pHYs chunk that typst leaves out. Saving through Pillow would compress the whole card again."""
+    """Add the pHYs chunk that typst leaves out. Saving through Pillow would compress the whole card again."""
     per_metre = round(geometry.DOTS_PER_MM * 1000)
     chunk = b"pHYs" + struct.pack(">IIB", per_metre, per_metre, 1)
     header_end = 33  # The signature and IHDR, which always come first.

@@ -1,4 +1,4 @@
-"""How issued cards fare: each is printed, forged and shown to a door under the code that it really carries."""
+"""This reports on issued cards. Each is printed, forged and shown to a door under the code that it really carries."""
 
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +12,7 @@ from badgegate.arrays import Colour, Floats
 from badgegate.formats import cose
 from badgegate.formats.credential import Claims
 from badgegate.verifier import THRESHOLD
+from badgegate.vision.geometry import LAYOUTS
 from badgegate_trainer.cards.signer import CardSigner
 from badgegate_trainer.evaluation.findings import Figure, Report, Section, Table, histograms, roc, roc_plot
 from badgegate_trainer.evaluation.rates import equal_error_rate, rate
@@ -20,12 +21,11 @@ from badgegate_trainer.parallel import in_parallel
 from badgegate_trainer.photos.portrait import as_printed, to_jpeg
 from badgegate_trainer.progress import Progress, silent
 from badgegate_trainer.simulate.capture import crops
-from badgegate_trainer.simulate.conditions import HARD, NORMAL, Conditions
+from badgegate_trainer.simulate.conditions import CONDITIONS, NORMAL, Conditions
 from badgegate_trainer.simulate.forgeries import FORGERIES
 from badgegate_trainer.simulate.portraits import draw_portrait
 from badgegate_trainer.training.trained import Trained
 
-_CONDITIONS = {"normal": NORMAL, "hard": HARD}
 _ROUNDS_IN_ALL, _MOST_ROUNDS = 200, 12
 """A round is one forgery of each kind, from one donor. A small site has more of them for each card."""
 _GENUINE_A_ROUND = 6
@@ -34,18 +34,18 @@ _WEAKEST = 10
 
 @dataclass(frozen=True)
 class CardSet:
-    """The cards to try. Portraits are fetched as they are needed, so that memory does not grow with their number."""
+    """These are the cards to try. Portraits are fetched as needed, so memory does not grow with their number."""
 
     organisation: str
     source: str
     names: Sequence[str]
     claims: Sequence[Claims]
     portrait: Callable[[int], bytes]
-    """Returns the JPEG of the holder with this number."""
+    """This returns the JPEG of the holder with a given number."""
     model: Callable[[int], Trained]
     left_out: list[str]
     grey: Collection[int] = ()
-    """The numbers of the holders whose cards have a grey portrait."""
+    """The holders with these numbers have a grey portrait on their card."""
 
 
 @dataclass(frozen=True)
@@ -54,21 +54,22 @@ class _Job:
     claims: Claims
     jpeg: bytes
     donors: list[bytes | None]
-    """None is a drawn portrait."""
+    """Each is a JPEG, or None where a drawn portrait is to stand in."""
     grey: bool
-    """Whether the card is grey, and so the forgeries too."""
+    """If the card is grey, so are its forgeries."""
 
 
 @dataclass(frozen=True)
 class _Shown:
-    """Cards x prints."""
+    """This holds the results of one kind of presentation, as arrays of cards x prints."""
 
     distances: Floats
-    """Of the first crop of each presentation."""
+    """Each is the distance of a presentation's first crop."""
     opened: Floats
 
 
 def evaluate_cards(cards: CardSet, quick: bool = False, progress: Progress = silent) -> Report:
+    """Try each card and its forgeries in the simulator, and report the errors and the weakest cards."""
     count = len(cards.claims)
     rounds = 1 if quick else min(max(_ROUNDS_IN_ALL // count, 1), _MOST_ROUNDS)
     results = list(progress(in_parallel(_try, _jobs(cards, rounds)), count, "Trying the cards"))
@@ -102,7 +103,7 @@ def _jobs(cards: CardSet, rounds: int) -> Iterator[_Job]:
 
 
 def _try(job: _Job) -> dict[str, list[tuple[float, bool]]]:
-    """For each condition and each kind of forgery, the distance and the outcome of each presentation."""
+    """Return the distance and the outcome of each presentation, for each condition and each kind of forgery."""
     trial, portrait = Trial(job.signer, job.claims), as_printed(job.jpeg, job.grey)
     # The card was enrolled on the stream of its holder and time alone, so these prints are new to it.
     rng = np.random.default_rng([job.claims.holder, job.claims.issued, 1])
@@ -112,7 +113,7 @@ def _try(job: _Job) -> dict[str, list[tuple[float, bool]]]:
     ]
     genuine = {
         name: [_present(trial, portrait, conditions, rng) for _ in range(_GENUINE_A_ROUND * len(donors))]
-        for name, conditions in _CONDITIONS.items()
+        for name, conditions in CONDITIONS.items()
     }
     return genuine | {
         kind: [_present(trial, forge(portrait, donor), NORMAL, rng) for donor in donors]
@@ -121,7 +122,7 @@ def _try(job: _Job) -> dict[str, list[tuple[float, bool]]]:
 
 
 def _present(trial: Trial, portrait: Colour, conditions: Conditions, rng: Generator) -> tuple[float, bool]:
-    captures = crops(portrait, conditions, rng)
+    captures = crops(portrait, conditions, rng, LAYOUTS[trial.claims.layout])
     first = [next(captures)]
     return float(trial.distances(first).max()), trial.opens_to_crops(chain(first, captures))
 
@@ -134,7 +135,7 @@ def _errors(shown: dict[str, _Shown]) -> Section:
             "On one crop": str(rate(shown[name].distances > THRESHOLD)),
             "Median distance": float(np.median(shown[name].distances)),
         }
-        for name in _CONDITIONS
+        for name in CONDITIONS
     }
     accepted: dict[str, dict[str, float | str]] = {
         kind: {
@@ -150,9 +151,9 @@ def _errors(shown: dict[str, _Shown]) -> Section:
             f"Genuine cards in {name} conditions",
             [roc(k, shown[name].distances, shown[k].distances) for k in FORGERIES],
         )
-        for name in _CONDITIONS
+        for name in CONDITIONS
     ]
-    distances = {f"genuine, {name}": shown[name].distances for name in _CONDITIONS}
+    distances = {f"genuine, {name}": shown[name].distances for name in CONDITIONS}
     distances["forged"] = np.hstack([shown[kind].distances for kind in FORGERIES])
     return Section(
         "Errors",
@@ -171,8 +172,8 @@ def _weakest(shown: dict[str, _Shown], holders: Sequence[str]) -> Section:
     kinds = list(FORGERIES)
     nearest = np.array([shown[kind].distances.min(axis=1) for kind in kinds])
     opened = np.hstack([shown[kind].opened for kind in kinds])
-    typical = {name: np.median(shown[name].distances, axis=1) for name in _CONDITIONS}
-    refusals = np.hstack([1 - shown[name].opened for name in _CONDITIONS])
+    typical = {name: np.median(shown[name].distances, axis=1) for name in CONDITIONS}
+    refusals = np.hstack([1 - shown[name].opened for name in CONDITIONS])
 
     def forged(card: int) -> dict[str, float | str]:
         return {

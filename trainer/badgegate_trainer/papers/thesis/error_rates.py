@@ -1,4 +1,4 @@
-"""Theory against measurement: the noise on the hash (2.4.3), and the error rates of appendices A and C."""
+"""This compares the error rates that appendices A and C predict with the measured ones."""
 
 import math
 
@@ -23,7 +23,6 @@ from badgegate_trainer.evaluation.rates import error_curve
 from badgegate_trainer.papers.corpus import Corpus
 from badgegate_trainer.papers.distances import Distances, error_table, pooled
 from badgegate_trainer.papers.plan import Plan, random_for
-from badgegate_trainer.papers.thesis.design import PLACES, at_each_place
 from badgegate_trainer.papers.thesis.hashes import (
     LENGTH,
     OPCA,
@@ -33,95 +32,25 @@ from badgegate_trainer.papers.thesis.hashes import (
     correlation,
     covariance,
     oriented,
-    principal,
     random_weights,
     trials,
 )
 
-_EXPLAINED, _CORRELATION = "Explained by the image", "Mean correlation"
-_UNEVENNESS, _KURTOSIS = "Largest variance / median", "Excess kurtosis"
-_LIMITS = {_EXPLAINED: 0.1, _CORRELATION: 0.1, _UNEVENNESS: 2, _KURTOSIS: 0.5}
 _AGREEMENT = 2
 """A prediction agrees with a measurement within this factor."""
 _STYLES: dict[str, Style] = {"measured": "line", "predicted": "dashed"}
 _LENGTHS = (4, 8, 16, 32, 64, 128)
 
 
-def noise_statistics(trial: Trial) -> dict[str, float]:
-    """Each is 0 for additive, independent and identically Gaussian noise, but the ratio of variances, which is 1."""
-    noise = (trial.genuine - trial.original).astype(np.float64)
-    noise = noise[:, varies := noise.std(axis=0) > 0]
-    # Additive noise owes nothing to its image. The regression is fitted on the training photos and scored on the rest.
-    basis, centre = principal(trial, min(LENGTH, len(trial.clean) // 4)), trial.clean.mean(axis=0)
-    fitted = np.linalg.lstsq((trial.clean - centre) @ basis, (trial.noisy.mean(axis=1) - trial.clean)[:, varies])[0]
-    residue = noise - (trial.original - centre) @ basis @ fitted
-    variances = noise.var(axis=0)
-    return {
-        _EXPLAINED: 1 - residue.var(axis=0).sum() / variances.sum(),
-        _CORRELATION: np.abs(np.atleast_2d(np.corrcoef(noise.T))[np.triu_indices(noise.shape[1], 1)]).mean(),
-        _UNEVENNESS: variances.max() / np.median(variances),
-        _KURTOSIS: np.median(stats.kurtosis(noise)),
-    }
-
-
-def noise_on_the_hash(corpus: Corpus, plan: Plan) -> Section:
-    found, plots = {}, []
-    shares = stats.norm.cdf(normal := np.linspace(-3.5, 3.5, 57))
-    for attack in ("rotation by 7", "cropping", "print-scan"):
-        key, trial = next(trials(corpus, attack, plan.pairs // 2, 1))
-        seen = at_each_place(trial, Stages(plan.nmf, key, plan.side), key)
-        found[attack] = {place: noise_statistics(each) for place, each in seen.items()}
-        lines = [
-            series(place, normal, np.quantile(_standardised(seen[place]), shares)) for place in (PLACES[0], *PLACES[2:])
-        ]
-        lines.append(series("Gaussian", normal[::4], normal[::4], "dots"))
-        plots.append(Plot(attack, "Gaussian quantile", "Quantile of the noise, in deviations", lines))
-
-    def claim(source: str, statement: str, place: str, measure: str, form: str) -> Claim:
-        values = {attack: found[attack][place][measure] for attack in ("rotation by 7", "cropping")}
-        measured = " and ".join(f"{value:{form}} under {attack}" for attack, value in values.items())
-        cases = (value < _LIMITS[measure] for value in values.values())
-        return Claim(source, statement, f"{measure}: {measured}.", Outcome.of(cases))
-
-    geometric = "After NMF-NMF, the noise of geometric attacks is"
-    rows: dict[str, dict[str, float | str]] = {
-        f"{attack}, {place}": {name: float(value) for name, value in measures.items()}
-        for attack, each in found.items()
-        for place, measures in each.items()
-    }
-    return Section(
-        "The noise on the hash",
-        f"Under one key. The noise counts as additive if a linear fit on the clean vector explains under "
-        f"{_LIMITS[_EXPLAINED]:.0%} of its variance on the test photos; as independent if the mean absolute "
-        f"correlation of its components is under {_LIMITS[_CORRELATION]}; as identically distributed if no variance "
-        f"is {_LIMITS[_UNEVENNESS]} times the median; and as Gaussian if the median excess kurtosis is under "
-        f"{_LIMITS[_KURTOSIS]}.",
-        [
-            claim("Thesis 2.4.3", f"{geometric} additive.", PLACES[2], _EXPLAINED, ".0%"),
-            claim("Thesis 2.4.3", f"{geometric} independent.", PLACES[2], _CORRELATION, ".2f"),
-            claim("Thesis 2.4.3", f"{geometric} identically distributed.", PLACES[2], _UNEVENNESS, ".1f"),
-            claim("Thesis, appendix C", "After SQ, the noise is Gaussian.", PLACES[3], _KURTOSIS, ".1f"),
-            claim("Thesis, appendix C", "After SQ, the noise is independent.", PLACES[3], _CORRELATION, ".2f"),
-        ],
-        [Table("The noise at each stage", "Attack and stage", rows, ".2f", {_EXPLAINED: ".0%"})],
-        [Figure("The noise against a Gaussian", plots)],
-    )
-
-
-def _standardised(trial: Trial) -> Floats:
-    noise = trial.genuine - trial.original
-    scores: Floats = stats.zscore(noise[:, noise.std(axis=0) > 0])
-    return scores
-
-
 def gaussian_model(hashes: Trial, draws: int, rng: Generator) -> Distances:
-    """Appendix A: the lengths of n and of z - x + n, with both covariances taken from the training photos."""
+    """Draw the lengths of n and of z - x + n (appendix A), with both covariances taken from the training photos."""
     zero, signal, noise = np.zeros(hashes.clean.shape[-1]), covariance(hashes.clean), correlation(hashes.noise)
     drawn = (rng.multivariate_normal(zero, each, draws, check_valid="ignore") for each in (noise, noise + 2 * signal))
     return Distances(*(np.linalg.norm(each, axis=1) for each in drawn))
 
 
 def monte_carlo(corpus: Corpus, plan: Plan) -> Section:
+    """Report the error curves that appendix A predicts beside the measured ones."""
     results = {}
     for attack in ("histogram equalisation", "rotation by 7", "weak set", "strong set"):
         runs = []
@@ -156,20 +85,22 @@ def monte_carlo(corpus: Corpus, plan: Plan) -> Section:
 
 
 def best_threshold(length: int, genuine: float, forged: float) -> float:
-    """Equation C.12, from the deviations of one component under each hypothesis."""
+    """Return the threshold of equation C.12, given the deviation of one component under each hypothesis."""
     return math.sqrt(2 * length * math.log(forged / genuine) * (genuine * forged) ** 2 / (forged**2 - genuine**2))
 
 
 def chi_squared_errors(threshold: float, length: int, genuine: float, forged: float) -> tuple[float, float]:
-    """The miss and false alarm rates of equations C.19 and C.20."""
-    missed, accepted = (
-        stats.chi2.sf((threshold / genuine) ** 2, length),
-        stats.chi2.cdf((threshold / forged) ** 2, length),
-    )
-    return float(missed), float(accepted)
+    """Return the false reject and false accept rates of equations C.19 and C.20."""
+    rejected = stats.chi2.sf((threshold / genuine) ** 2, length)
+    accepted = stats.chi2.cdf((threshold / forged) ** 2, length)
+    return float(rejected), float(accepted)
 
 
 def chi_squared(corpus: Corpus, plan: Plan) -> Section:
+    """Report the error rates that appendix C predicts beside the measured ones.
+
+    The thesis calls a false reject a miss, and a false accept a false alarm, and so does this section.
+    """
     tables, plots, usual, trends = [], [], {}, []
     for attack in ("rotation by 7", "weak set"):
         found, deviations = _by_length(corpus, plan, attack)
@@ -227,7 +158,7 @@ def chi_squared(corpus: Corpus, plan: Plan) -> Section:
 
 
 def _by_length(corpus: Corpus, plan: Plan, attack: str) -> tuple[dict[int, Distances], list[float]]:
-    """The distances, and the deviation of one component of the hash's difference under each hypothesis."""
+    """Return the distances by hash length, and the deviation of one component of a difference under each hypothesis."""
     runs, variances = [], []
     for key, trial in trials(corpus, attack, plan.pairs, plan.side_keys):
         features = trial.through(Stages(plan.nmf, key, plan.side))
@@ -262,6 +193,6 @@ def _errors(distances: Distances, threshold: float) -> tuple[float, float]:
 
 
 def _agree(predicted: float, measured: float, pairs: int) -> bool | None:
-    """None if neither expects an error in so few pairs."""
+    """Return whether a prediction agrees with a measurement, or None if neither expects an error in so few pairs."""
     low, high = sorted((predicted, measured))
     return None if high * pairs < 1 else high <= _AGREEMENT * max(low, 1 / pairs)
