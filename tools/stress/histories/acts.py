@@ -16,8 +16,8 @@ from badgegate_office.registry.keys import public_key
 from badgegate_office.registry.site import POLICY
 from badgegate_office.sync.broker import point_at
 from stress.histories.checks import check_delivery
-from stress.histories.model import Act, Card, Policy, Topic
-from stress.histories.world import DAY, World, require_success
+from stress.histories.model import HANDOVER_SECONDS, Act, Card, Policy, Topic
+from stress.histories.world import World, require_success
 
 GROUPS = ("science", "interns", "staff", "finance")
 """The last two choose the same bit, if it is free."""
@@ -46,7 +46,7 @@ def reissue(world: World, holder: Holder, returning: bool = False) -> None:
 def change_role(world: World, holder: Holder) -> None:
     """Make a routine change, after which the old card may work for two weeks."""
     person = _announce(world, "gives a new role, and so a new card, to", holder)
-    act = world.record(Topic.CARD, person, True, handover_ends=world.site.now() + 14 * DAY)
+    act = world.record(Topic.CARD, person, True, handover_ends=world.site.now() + HANDOVER_SECONDS)
     _note_card(world, act, cards.issue(world.site, Request(holder.id, role=world.new_name("role"))))
 
 

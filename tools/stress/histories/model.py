@@ -10,6 +10,8 @@ from enum import Enum, auto
 from itertools import combinations, product
 from typing import Any
 
+HANDOVER_SECONDS = 14 * 24 * 3600
+
 
 class Topic(Enum):
     """What an act is about. The comments give its value."""
@@ -134,7 +136,7 @@ def _refusals(known: Knowledge, reached: Knowledge, attempt: Attempt) -> Iterato
     if about(known, Topic.REMOVED, attempt.door):
         yield "the door is removed"
     for act in about(known, Topic.CARD, person):
-        if act.value and card.issue in act.knew and attempt.time >= act.handover_ends:
+        if act.value and card.issue in act.knew and attempt.time >= _end_of_handover(act, reached):
             yield "the card has been replaced"
         if not act.value and act not in card.knew:
             yield "the card is revoked"
@@ -161,6 +163,15 @@ def _refusals_by_policy(known: Knowledge, reached: Knowledge, attempt: Attempt) 
         if not any(_admits(attempt, *each) for each in product(*choices)):
             policies, lockdown, names, pin = (act.value for act in grounds)
             yield f"the groups are {sorted(names)}, the PIN is {pin} and lockdown is {lockdown}, under {policies}"
+
+
+def _end_of_handover(act: Act, reached: Knowledge) -> float:
+    """Return when the cards before this one stop working. A further routine change before then restarts the time."""
+    ends = act.handover_ends
+    for later in sorted(each.handover_ends for each in about(reached, Topic.CARD, act.subject) if act in each.knew):
+        if later - HANDOVER_SECONDS < ends:
+            ends = max(ends, later)
+    return ends
 
 
 def _since(act: Act, reached: Knowledge) -> list[Any]:
