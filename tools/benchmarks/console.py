@@ -31,11 +31,20 @@ from benchmarks.large_site import add_doors, add_holders
 
 _ROUNDS = 20
 _ADDRESSES = """/ /people /people?q={word} /people?group=visitors /people?page=40 /people/{n} /people/{n}/edit
-    /people/new
-    /visitors /inside /inside/screen /settings/alerts /api/inside
+    /people/new /visitors /inside /inside/screen /account /settings/alerts /api/inside /api/openapi.json
     /import /print /check /access /access/ask?who=e{n}&door=main /doors /doors/at/main /events
     /events?who=e{n} /events?door=main&show=all /events?show=refused /audit /jobs /settings /settings/operators
     /settings/keys /settings/records /api/status /api/people?text={word} /api/people/{n} /api/events /api/audit"""
+_CHANGES = (
+    ("PUT", "/api/people/{n}/suspension", None),
+    ("DELETE", "/api/people/{n}/suspension", None),
+    ("PUT", "/api/people/{n}/groups", {"groups": ["staff"]}),
+    ("PUT", "/api/people/{n}/leaving", {"on": "2099-01-01"}),
+    ("POST", "/api/people/{n}/revoke", None),
+    ("PUT", "/api/lockdown", None),
+    ("DELETE", "/api/lockdown", None),
+)
+"""Each of these writes every door's bundle. The forms of the pages call the same operations."""
 
 
 @contextmanager
@@ -68,9 +77,9 @@ def _add_events(site: Site, count: int, holders: int) -> None:
         event_table.add(site, door.name, "made up", made)
 
 
-def _time(client: httpx.Client, method: str, address: str) -> float:
+def _time(client: httpx.Client, method: str, address: str, body: object = None) -> float:
     start = time.perf_counter()
-    client.request(method, address).raise_for_status()
+    client.request(method, address, json=body).raise_for_status()
     return 1000 * (time.perf_counter() - start)
 
 
@@ -92,9 +101,10 @@ def main(source: Path, holders: int, doors: int, events: int) -> None:
                 for address in _ADDRESSES.split():
                     filled = address.format(n=rng.integers(1, holders), word=rng.bytes(2).hex())
                     times[address].append(_time(client, "GET", filled))
-            revoking = [_time(client, "POST", f"/api/people/{number}/revoke") for number in (1, 2, 3)]
+            for number in (1, 2, 3):
+                for method, address, body in _CHANGES:
+                    times[f"{method} {address}"].append(_time(client, method, address.format(n=number), body))
     for address, each in sorted(times.items(), key=lambda pair: -np.median(pair[1])):
         click.echo(f"{address:<36} median {np.median(each):6.1f} ms, slowest {max(each):6.1f} ms")
-    pages = [each for address, found in times.items() if not address.startswith("/api") for each in found]
+    pages = [each for address, found in times.items() if "/api/" not in address for each in found]
     click.echo(f"95% of {len(pages)} page loads took under {np.percentile(pages, 95):.0f} ms.")
-    click.echo(f"A revocation took {np.median(revoking):.0f} ms.")

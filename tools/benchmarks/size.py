@@ -3,12 +3,15 @@
 The site's first holder is copied until there are enough. With --backup each has a portrait, which needs 11 GB of disk.
 """
 
+import shlex
 import shutil
 import tempfile
 from contextlib import chdir, closing
 from pathlib import Path
 
 import click
+import numpy as np
+from PIL import Image
 
 from badgegate.formats.events import Event, Kind
 from badgegate.reasons import Reason
@@ -20,12 +23,43 @@ from badgegate_office.operations.policy import apply_policy
 from badgegate_office.registry import doors as door_table
 from badgegate_office.registry.holders import find
 from badgegate_office.registry.site import Site
+from badgegate_trainer.cards.specimen import specimen_portrait
 from benchmarks.arguments import site_argument
 from benchmarks.cost import measure
 from benchmarks.large_site import add_doors, add_holders
 
 _ROSTER_ROWS = 5000
 _STICK = Path("stick")
+_COMMANDS = """issue --id new --name "New Person" --photo 1.png --frame 0,0,376,470
+visitor --name "A Guest" --photo 2.png --frame 0,0,376,470
+reissue new
+redraw new
+print new
+list
+show e9
+suspend e9
+resume e9
+groups e9 staff
+pin e9 --remove
+forget new --yes
+add-door annex
+remove-door annex --yes
+policy
+lockdown
+lockdown --end
+log --id e7
+acknowledge
+audit
+purge --events 1 --visitors 1 --yes
+keys
+rotate-key
+switch
+retire key 1 --yes
+stolen main --yes
+reconcile
+clock
+invite Amara"""
+"""The other commands whose work may grow with the site, each without its SITE."""
 
 
 def _visit_doors(site: Site, events: int, holders: int) -> None:
@@ -67,11 +101,16 @@ def main(source: Path, holders: int, doors: int, events: int, backup: bool) -> N
         measure("export, 1% of events new", "export", "site", "stick")
         _write_roster(site, min(holders, _ROSTER_ROWS))
         measure("a dry run of unchanged rows", "issue", "site", "--roster", "roster.csv", "--dry-run")
+        for seed in (1, 2):
+            Image.fromarray(specimen_portrait(np.random.default_rng(90 + seed))).save(f"{seed}.png")
         measure("revoke", "revoke", "site", "e7")
         measure("status", "status", "site")
         measure("log --last 50", "log", "site", "--last", "50")
         measure("log, first 50 lines", "log", "site", lines=50)
         measure("log --all", "log", "site", "--all")
+        for command in _COMMANDS.splitlines():
+            name, *options = shlex.split(command)
+            measure(command[:27], name, "site", *options)
         if backup:
             click.echo(f"The registry has {Path('site/registry.db').stat().st_size / 2**20:,.0f} MB.")
             measure("backup", "backup", "site", "site.backup")

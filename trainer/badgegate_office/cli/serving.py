@@ -1,6 +1,7 @@
 """The commands that serve the console and let people into it."""
 
 import os
+import signal
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -73,6 +74,7 @@ def serve_demo(path: Path, photo: Path | None, port: int) -> None:
 
 
 def _run(listening: "Listening", link: str | None) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # A service manager then gets the same orderly stop.
     click.echo(f"The console is at {listening.console.address}. Ctrl-C stops it.")
     if listening.fingerprint:
         click.echo(f"Browsers will query its certificate once. The SHA-256 fingerprint is {listening.fingerprint}.")
