@@ -11,7 +11,6 @@ from badgegate_host.folder import DoorFolder
 from badgegate_host.terminal import EXPECTED_ERRORS, Failure, explain
 
 BEGIN, END = "# Badgegate: the installer rewrites these lines", "# Badgegate: end"
-PULLED_UP_AT_POWER_ON = range(9)
 CLOCK_PINS = {2, 3}
 
 LINKS = {
@@ -34,7 +33,7 @@ def config_txt(existing: str, config: DoorConfig) -> str:
         *(_relay_lines(config.relay) if config.relay else []),
         "dtparam=watchdog=on",
         "auto_initramfs=1",
-        *([] if CLOCK_PINS & _pins(config) else _clock_lines()),
+        *([] if _uses_clock_pins(config) else _clock_lines()),
     ]
     return "\n".join([others, "", BEGIN, *lines, END, ""])
 
@@ -45,7 +44,7 @@ def links_conf(links: list[str]) -> str:
 
 
 def _relay_lines(relay: RelayConfig) -> list[str]:
-    if relay.active_high and relay.pin in PULLED_UP_AT_POWER_ON:
+    if relay.active_high and relay.on_at_power_on:
         raise ConfigError(
             f"GPIO {relay.pin} is pulled high at power-on, so an active-high relay there would open the door at every "
             "boot. Move the relay to one of GPIO 9 to 27"
@@ -58,8 +57,8 @@ def _clock_lines() -> list[str]:
     return [line for model in ("[pi4]", "[pi02]") for line in (model, "dtoverlay=i2c-rtc,ds3231")] + ["[all]"]
 
 
-def _pins(config: DoorConfig) -> set[int]:
-    return {*config.output_pins.values(), *config.input_pins.values(), *([config.relay.pin] if config.relay else [])}
+def _uses_clock_pins(config: DoorConfig) -> bool:
+    return not CLOCK_PINS.isdisjoint(config.pins.values())
 
 
 @click.command(help=__doc__)
@@ -78,7 +77,7 @@ def main(door: Path, boot_config: Path, out: Path) -> None:
         (out / "extras").write_text(",".join(links))
     except EXPECTED_ERRORS as error:
         raise Failure(explain(error)) from error
-    if CLOCK_PINS & _pins(config):
+    if _uses_clock_pins(config):
         click.echo("door.toml uses GPIO 2 or 3, so a DS3231 battery clock cannot be fitted there.")
 
 

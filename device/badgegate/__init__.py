@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 __all__ = ["BadgegateError", "Reason", "Situation", "Verdict", "Verifier", "decode_grey", "decode_picture"]
 
-_HOMES = {
+_MODULES = {
     "Situation": "policy",
     "Verdict": "verifier",
     "Verifier": "verifier",
@@ -28,6 +28,6 @@ _HOMES = {
 
 def __getattr__(name: str) -> object:
     """Loads OpenCV and onnxruntime only when they are wanted, so that commands that need neither start at once."""
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'badgegate' has no attribute {name!r}")
-    return getattr(import_module(f"badgegate.{_HOMES[name]}"), name)
+    return getattr(import_module(f"badgegate.{_MODULES[name]}"), name)

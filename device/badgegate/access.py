@@ -54,7 +54,16 @@ class AccessRules:
 
     @property
     def held(self) -> tuple[Bundle, ...]:
+        """Return the bundle in force, and then those that only restrict it."""
         return self.bundle, *self.restrictions
+
+    @property
+    def held_ids(self) -> tuple[int, ...]:
+        return tuple(each.id for each in self.held)
+
+    @property
+    def has_unknown_rule(self) -> bool:
+        return any(each.unknown_rule for each in self.held)
 
     @property
     def lockdown(self) -> bool:
@@ -66,7 +75,7 @@ class AccessRules:
 
     @property
     def takes_orders(self) -> bool:
-        return all(policy.remote for policy in self.policies) and not any(each.unknown_rule for each in self.held)
+        return all(policy.remote for policy in self.policies) and not self.has_unknown_rule
 
     def trusts(self, now: float, situation: Situation) -> bool:
         """Return whether `now` is to be believed. A clock behind the bundle's date is wrong, whatever set it."""
@@ -94,7 +103,7 @@ class AccessRules:
 
     def unlocked_since(self, now: float) -> datetime | None:
         """Return when the unlocked hours that hold `now` began, or None unless every policy has such hours."""
-        if any(each.unknown_rule for each in self.held):
+        if self.has_unknown_rule:
             return None
         starts = [policy.span_start(policy.unlocked_hours, now) for policy in self.policies]
         return starts[0] if all(starts) else None

@@ -26,18 +26,18 @@ class _Presentation:
     vectors: list[Floats] = field(default_factory=list)
     pending: Verdict | None = None
     """What would be decided if no more frames came."""
-    told: Reason | None = None
+    announced: Reason | None = None
 
     def see(self, verdict: Verdict, at: float, verifier: Verifier) -> Verdict | None:
         self.last_seen = at
-        if self.told is Reason.OK:
+        if self.announced is Reason.OK:
             return None
         if verdict.reason is Reason.POOR_IMAGE and verdict.vector is None:
-            if not self.vectors and self.told is None:
+            if not self.vectors and self.announced is None:
                 self.pending = verdict
             return None
         if verdict.vector is None or verdict.distance is None:
-            self.pending = verdict if verdict.reason is not self.told else None
+            self.pending = verdict if verdict.reason is not self.announced else None
             return self.decide(at)
         if verdict.distance <= SURE:
             self.pending = verdict
@@ -52,9 +52,8 @@ class _Presentation:
             # A reflection moves as the card is tilted, so the newest frames may be better than all of them together.
             newest = verifier.compare(verdict, self.vectors[-FEWEST_FRAMES:])
             self.pending = newest if newest.granted else self.pending
-        return (
-            self.decide(at) if len(self.vectors) >= (FEWEST_FRAMES if self.pending.granted else MOST_FRAMES) else None
-        )
+        needed = FEWEST_FRAMES if self.pending.granted else MOST_FRAMES
+        return self.decide(at) if len(self.vectors) >= needed else None
 
     def overdue(self, at: float) -> bool:
         return at - (self.gathering_since if self.vectors else self.first_seen) >= PATIENCE_SECONDS
@@ -62,7 +61,7 @@ class _Presentation:
     def decide(self, at: float) -> Verdict | None:
         decision, self.pending, self.vectors = self.pending, None, []
         if decision:
-            self.told = decision.reason
+            self.announced = decision.reason
             if decision.vector is not None:
                 self.resting_until = at + REST_SECONDS
         return decision

@@ -1,6 +1,5 @@
 """One frame to one verdict: scan, credential, policy, locate, quality, hash, compare. It keeps no state."""
 
-import math
 from collections.abc import Sequence
 from typing import Self
 
@@ -20,11 +19,11 @@ from badgegate.hashing.align import best_match
 from badgegate.hashing.hasher import Hasher, hasher_for
 from badgegate.policy import Situation
 from badgegate.reasons import HINTS, Reason
-from badgegate.vision import locate, optics, quality
-from badgegate.vision.crop import Crop, crop_in
-from badgegate.vision.geometry import KEYLINE, LAYOUTS, Layout
+from badgegate.vision import portrait, quality
+from badgegate.vision.crop import Crop
+from badgegate.vision.geometry import LAYOUTS
 from badgegate.vision.locate import Placement
-from badgegate.vision.pixels import check_frame, has_colour
+from badgegate.vision.pixels import check_frame
 from badgegate.vision.quality import Quality
 from badgegate.vision.scan import Code, find_codes
 
@@ -95,7 +94,7 @@ class Verifier:
                 self.hashers[number] = hasher
             except BundleError as error:
                 self.problems.append(f"model {number} cannot be used: {error}")
-        if any(each.unknown_rule for each in self.rules.held):
+        if self.rules.has_unknown_rule:
             self.problems.append(HINTS[Reason.UNKNOWN_RULE])
         for name in {policy.timezone for policy in self.rules.policies if not policy.zone}:
             self.problems.append(f"the time zone {name} is unknown here; update tzdata")
@@ -129,13 +128,20 @@ class Verifier:
         hasher = self.hashers.get(claims.model)
         if hasher is None or claims.layout not in LAYOUTS or not hasher.quantizer.fits(claims):
             return replace(verdict, reason=Reason.UNKNOWN_MODEL)
-        verdict = _cut_out(frame, cards[0], LAYOUTS[claims.layout], verdict, colour_camera)
+        return self._verify_portrait(frame, verdict, hasher, colour_camera)
+
+    def _verify_portrait(self, frame: Grey | Colour, verdict: Verdict, hasher: Hasher, colour_camera: bool) -> Verdict:
+        assert verdict.code and verdict.claims
+        corners, layout = verdict.code.corners, LAYOUTS[verdict.claims.layout]
+        found = portrait.cut_out(frame, corners, layout, colour_camera)
+        verdict = replace(verdict, placement=found.placement, crop=found.crop, quality=found.quality, fault=found.fault)
         if not verdict.fault:
             verdict = self.judge(verdict)
         if verdict.fault in (Fault.NO_KEYLINE, Fault.BLURRED) or (verdict.distance or 0) > SURE:
-            verdict = _look_closer(frame, cards[0], LAYOUTS[claims.layout], verdict)
+            fault, doubt = portrait.look_closer(frame, corners, layout, found)
+            verdict = replace(verdict, fault=fault, doubt=doubt)
         if verdict.reason is Reason.PHOTO_MISMATCH and not verdict.fault:
-            verdict = replace(verdict, fault=_excuse(verdict, hasher))
+            verdict = replace(verdict, fault=_fault_behind_mismatch(verdict, hasher))
         if verdict.fault:
             return replace(verdict, reason=Reason.POOR_IMAGE, vector=None, zones={})
         return _with_reason(verdict)
@@ -144,17 +150,17 @@ class Verifier:
         """Hash the crop of `verdict`, and compare it with the card's hash."""
         assert verdict.claims is not None and verdict.crop is not None
         hasher = self.hashers[verdict.claims.model]
-        return _concluded(verdict, hasher, *best_match(verdict.crop, hasher, verdict.claims))
+        return _with_distances(verdict, hasher, *best_match(verdict.crop, hasher, verdict.claims))
 
     def compare(self, verdict: Verdict, vectors: Sequence[Floats]) -> Verdict:
         """Judge the card of `verdict` on the mean of the vectors from one or more frames."""
         assert verdict.claims is not None
         hasher = self.hashers[verdict.claims.model]
         vector = hasher.mean(np.array(vectors))
-        return _concluded(verdict, hasher, vector, hasher.quantizer.distances(vector, verdict.claims))
+        return _with_distances(verdict, hasher, vector, hasher.quantizer.distances(vector, verdict.claims))
 
 
-def _concluded(verdict: Verdict, hasher: Hasher, vector: Floats, distances: Floats) -> Verdict:
+def _with_distances(verdict: Verdict, hasher: Hasher, vector: Floats, distances: Floats) -> Verdict:
     assert verdict.crop is not None
     measured = zip(hasher.model.recipe.zones, distances.tolist(), hasher.zones_seen(verdict.crop), strict=True)
     zones = {zone.name: distance for zone, distance, seen in measured if seen}
@@ -169,39 +175,9 @@ def _with_reason(verdict: Verdict) -> Verdict:
     return replace(verdict, reason=Reason.PHOTO_MISMATCH, fault=None)
 
 
-def _look_closer(frame: Grey | Colour, code: Code, layout: Layout, verdict: Verdict) -> Verdict:
-    """Add a fault that the quick measures cannot see, or name theirs more exactly. Without one, add the doubt."""
-    if (focus := optics.measure_focus(frame, code.corners)).fault:
-        return replace(verdict, fault=focus.fault)
-    to_frame = verdict.placement.to_frame if verdict.placement else locate.rough_placement(code.corners, layout)
-    crop = locate.rectify(frame, to_frame, layout.portrait) if verdict.crop is None else verdict.crop.grey
-    glare = optics.measure_glare(frame, to_frame, layout, crop)
-    if fault := (glare and glare.fault) or verdict.fault:
-        return replace(verdict, fault=fault)
-    assert verdict.quality
-    certain = locate.is_certain(frame, to_frame, layout)
-    return replace(verdict, doubt=optics.doubt(focus, glare, verdict.quality) if glare and certain else math.inf)
-
-
-def _excuse(verdict: Verdict, hasher: Hasher) -> Fault | None:
+def _fault_behind_mismatch(verdict: Verdict, hasher: Hasher) -> Fault | None:
     """Return a fault of the picture that would make a genuine portrait mismatch as this one does."""
     assert verdict.crop
     detail = (zone.name for zone, wanted in zip(hasher.model.recipe.zones, hasher.of_detail, strict=True) if wanted)
     only_tone = all(verdict.zones[name] <= THRESHOLD for name in detail)
     return Fault.GLARE if only_tone and quality.is_burnt_out(verdict.crop) else None
-
-
-def _cut_out(frame: Grey | Colour, code: Code, layout: Layout, verdict: Verdict, colour_camera: bool) -> Verdict:
-    """Add the portrait and its quality, or the fault that hides it."""
-    rough = locate.rough_placement(code.corners, layout)
-    # Without the paper outside it, something else may be taken for the keyline.
-    cut_off = quality.cut_off(frame, rough, layout.keyline.grown(1.5 * KEYLINE))
-    placement = None if cut_off else locate.register(frame, rough, layout)
-    if placement is None:
-        if locate.register(frame, locate.rough_placement(code.corners[[0, 3, 2, 1]], layout), layout):
-            return replace(verdict, fault=Fault.MIRRORED)
-        return replace(verdict, fault=Fault.CUT_OFF if cut_off else Fault.NO_KEYLINE)
-    grey, in_colour = locate.rectify(frame, placement.to_frame, layout.portrait), colour_camera or has_colour(frame)
-    crop = crop_in(frame, grey, placement.to_frame, layout, in_colour and frame.ndim == 3)
-    measured = quality.measure(code.corners, placement, crop.grey)
-    return replace(verdict, placement=placement, crop=crop, quality=measured, fault=measured.fault)

@@ -71,10 +71,10 @@ def run(door: DoorFolder, frames: Path | None, webcam: int | None, mock_pins: bo
             pins.imitate(name, False)
         from badgegate_door.runtime.loop import Door
 
-        def tell(event: Event) -> None:
+        def print_event(event: Event) -> None:
             click.echo(event_json(event) if as_json else event_text(event))
 
-        running = Door(door, config, pins, lambda: open_camera(config.camera, frames, webcam), [tell])
+        running = Door(door, config, pins, lambda: open_camera(config.camera, frames, webcam), [print_event])
         for name in {"SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"} & set(dir(signal)):
             signal.signal(getattr(signal, name), lambda *_: running.stop.set())
         running.run(terminal=mock_pins)

@@ -14,6 +14,11 @@ class RelayConfig(Struct, frozen=True, forbid_unknown_fields=True):
     active_high: bool
     strike_seconds: Annotated[float, Meta(ge=0.1, le=LONGEST_STRIKE_SECONDS)] = 3
 
+    @property
+    def on_at_power_on(self) -> bool:
+        """Return whether the pin's own pull turns the relay on. GPIO 0 to 8 are pulled up, and the rest down."""
+        return self.active_high == (self.pin <= 8)
+
 
 class OutputsConfig(Struct, frozen=True, forbid_unknown_fields=True):
     green: Pin | None = None
@@ -94,7 +99,7 @@ class DoorConfig(Struct, frozen=True, forbid_unknown_fields=True):
     def __post_init__(self) -> None:
         if not (self.relay or self.osdp):
             raise ValueError("relay: missing; expected a table with pin and active_high, or else an [osdp] table")
-        pins = ({"relay": self.relay.pin} if self.relay else {}) | self.output_pins | self.input_pins
+        pins = self.pins
         if self.osdp and (own := [name for name in ("relay", "exit", "contact") if name in pins]):
             raise ValueError(f"{own[0]}: expected none with [osdp], where the panel works the lock; wire it there")
         if self.screen_check and self.outputs.lamp is None:
@@ -110,7 +115,13 @@ class DoorConfig(Struct, frozen=True, forbid_unknown_fields=True):
         return self.outputs.lamp_always or self.screen_check is not None
 
     @property
+    def pins(self) -> dict[str, int]:
+        """Return every pin that is wired, by name."""
+        return ({"relay": self.relay.pin} if self.relay else {}) | self.output_pins | self.input_pins
+
+    @property
     def output_pins(self) -> dict[str, int]:
+        """Return the pins of the lights and the buzzer. The relay is not among them."""
         return _wired(self.outputs, "green", "red", "buzzer", "lamp")
 
     @property

@@ -1,4 +1,4 @@
-"""msgspec's complaints about a TOML file, reworded for whoever typed it: the key, and what was expected there."""
+"""msgspec's messages about a TOML file, reworded for whoever typed it: the key, and what was expected there."""
 
 import re
 
@@ -9,19 +9,19 @@ _PLAIN = {inspect.BoolType: "true or false", inspect.DateType: "a date such as 2
 
 
 def describe(error: ValidationError, kind: type) -> str:
-    complaint, _, place = str(error).partition(" - at `$")
+    message, _, place = str(error).partition(" - at `$")
     key = place.strip(".`")
     expected = _type_at(key, inspect.type_info(kind))
-    if named := re.fullmatch(r"Object (contains unknown|missing required) field `(.*)`", complaint, re.DOTALL):
+    if named := re.fullmatch(r"Object (contains unknown|missing required) field `(.*)`", message, re.DOTALL):
         key = f"{key}.{named[2][:80]}".removeprefix(".")
         if named[1] == "contains unknown":
             return f"{key}: unknown key; expected one of {_keys(expected)}"
-        return f"{key}: missing; expected {_words(_type_at(key, inspect.type_info(kind)))}"
-    if complaint.startswith(("Expected ", "Invalid ", "Number ")):
-        quoted = complaint.endswith("got `str`") and isinstance(expected, _BARE)
-        return f"{key}: expected {_words(expected)}{', without quotes' * quoted}"
+        return f"{key}: missing; expected {_in_words(_type_at(key, inspect.type_info(kind)))}"
+    if message.startswith(("Expected ", "Invalid ", "Number ")):
+        quoted = message.endswith("got `str`") and isinstance(expected, _BARE)
+        return f"{key}: expected {_in_words(expected)}{', without quotes' * quoted}"
     # A table's own check, which starts with the key that it is about.
-    return f"{key}.{complaint}".removeprefix(".")
+    return f"{key}.{message}".removeprefix(".")
 
 
 def _type_at(key: str, table: inspect.Type) -> inspect.Type:
@@ -39,16 +39,15 @@ def _keys(table: inspect.Type) -> str:
     return ", ".join(field.encode_name for field in table.fields) if isinstance(table, inspect.StructType) else ""
 
 
-def _words(expected: inspect.Type) -> str:
+def _in_words(expected: inspect.Type) -> str:
     match expected:
         case inspect.StructType():
             return f"a table, whose keys are {_keys(expected)}"
         case inspect.CollectionType(item_type=inspect.StructType()):
             return "tables headed in double brackets, [[like this]]"
         case inspect.CollectionType():
-            return (
-                f"a list in brackets{', not empty' if expected.min_length else ''}, each {_words(expected.item_type)}"
-            )
+            not_empty = ", not empty" if expected.min_length else ""
+            return f"a list in brackets{not_empty}, each {_in_words(expected.item_type)}"
         case inspect.LiteralType():
             return " or ".join(map(repr, expected.values))
         case inspect.IntType() | inspect.FloatType():

@@ -12,7 +12,7 @@ DatabaseError = sqlite3.Error
 Schema = Sequence[Sequence[str]]
 """For each version, the statements that lead to it from the one before."""
 
-_PATIENCE_SECONDS = 60
+_BUSY_TIMEOUT_SECONDS = 60
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
 """The last two are how a garbled table's name, or a garbled row's number, shows."""
 _MOST_VERSIONS = 100
@@ -23,14 +23,14 @@ def connect(path: Path, schema: Schema) -> sqlite3.Connection:
     if not path.exists():
         path.touch(0o600)
         give_to_owner_of_folder(path)
-    db = sqlite3.connect(path, timeout=_PATIENCE_SECONDS, isolation_level=None)
+    db = sqlite3.connect(path, timeout=_BUSY_TIMEOUT_SECONDS, isolation_level=None)
     try:
-        version = _version(db, path, schema)
+        version = _checked_version(db, path, schema)
         db.execute("PRAGMA synchronous = EXTRA")
         db.execute("PRAGMA secure_delete = ON")
         if version < len(schema):
             with transaction(db):
-                for statements in schema[_version(db, path, schema) :]:
+                for statements in schema[_checked_version(db, path, schema) :]:
                     for statement in statements:
                         db.execute(statement)
                 db.execute(f"PRAGMA user_version = {len(schema)}")
@@ -45,8 +45,8 @@ def connect_to_read(path: Path, schema: Schema) -> sqlite3.Connection | None:
     if not path.exists():
         return None
     # Not mode=ro: after a crash, only a connection that may write can roll the journal back and read.
-    db = sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", uri=True, timeout=_PATIENCE_SECONDS)
-    if _version(db, path, schema):
+    db = sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", uri=True, timeout=_BUSY_TIMEOUT_SECONDS)
+    if _checked_version(db, path, schema):
         return db
     db.close()
     return None
@@ -63,6 +63,12 @@ def transaction(db: sqlite3.Connection) -> Iterator[None]:
         yield
 
 
+def schema_version(db: sqlite3.Connection) -> int:
+    """Return the version of the schema in the file. A reader upgrades nothing, so it may meet an old one."""
+    version: int = db.execute("SELECT * FROM pragma_user_version").fetchone()[0]
+    return version
+
+
 def is_damage(error: sqlite3.Error) -> bool:
     """As opposed to a full disk or a lock, which pass. An error without a code is about what was read."""
     return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF in _DAMAGE
@@ -74,9 +80,9 @@ def set_aside(path: Path) -> None:
     path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
 
 
-def _version(db: sqlite3.Connection, path: Path, schema: Schema) -> int:
+def _checked_version(db: sqlite3.Connection, path: Path, schema: Schema) -> int:
     try:
-        version: int = db.execute("SELECT * FROM pragma_user_version").fetchone()[0]
+        version = schema_version(db)
     except UnicodeDecodeError as error:  # SQLite's complaint quotes the garbled schema.
         raise sqlite3.DatabaseError("its schema is garbled") from error
     if not 0 <= version <= _MOST_VERSIONS:

@@ -13,7 +13,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule
 from badgegate.formats.events import Kind
 from badgegate.formats.orders import Deed, RemoteOrder
 from badgegate.policy import EVERYONE, VISITORS, Access, HolderStatus
-from badgegate_door.control.messages import Keypress, Levels, Notice, Ordered, Signal, Switch
+from badgegate_door.control.messages import Keypress, Levels, Notice, OrderReceived, Signal, Switch
 from badgegate_office.config.schedule import parse_schedule
 from rig import CREATED, KEY, MONDAY_NOON, SALT, STRIKE, Bench, bundle, claims, pin_of
 
@@ -67,7 +67,7 @@ class Watched(Bench):
         obeys = self.policy and self.policy.remote
         if not obeys or self.locked_down:
             self.held_until = 0
-        if isinstance(message, Ordered) and obeys and self.steady < message.deadline:
+        if isinstance(message, OrderReceived) and obeys and self.steady < message.deadline:
             self.follow(message.order)
         if message == Switch("exit", True):
             self.allow(STRIKE)
@@ -156,7 +156,7 @@ class Door(RuleBasedStateMachine):
     @rule(deed=st.sampled_from(Deed), seconds=st.sampled_from([30, 3600]), left=st.sampled_from([4, 4, 0]))
     def order(self, deed, seconds, left):
         self.bench.send(
-            Ordered(RemoteOrder(KEY.door, b"challenge", b"id", deed, "Amara", seconds), self.bench.steady + left)
+            OrderReceived(RemoteOrder(KEY.door, b"challenge", b"id", deed, "Amara", seconds), self.bench.steady + left)
         )
 
     @rule()

@@ -16,7 +16,7 @@ from osdp import LEDColor, commands, events
 from badgegate.errors import ConfigError
 from badgegate.policy import HolderStatus
 from badgegate_door.cli import main
-from badgegate_door.control.messages import Layer, Levels, Order, Rhythm, Signal, Verified
+from badgegate_door.control.messages import Layer, Levels, PanelCommand, Rhythm, Signal, Verified
 from badgegate_door.hardware.indicators import Indicators
 from badgegate_door.links import osdp as link
 from badgegate_host.config import DoorConfig, OsdpConfig
@@ -68,7 +68,7 @@ def reader(wire, tmp_path):
 def linked(folder, wire, key, scene=(EMPTY,), secure=True):
     with running(folder, lambda: Camera(lambda: scene[0])) as door:
         door.pins.imitate("tamper", False)
-        until(lambda: door.door.osdp.port_open)
+        until(lambda: door.door.osdp._port._serial.is_open)
         (panel := AccessPanel(wire, key)).start()
         try:
             until(lambda: door.door.osdp.secure and panel.is_sc_active(ADDRESS) if secure else wire.heard)
@@ -115,7 +115,7 @@ def test_the_door_obeys_lights_and_buzzer_reports_tamper_and_refuses_the_rest(re
         until(lambda: tampered in panel.events)
         assert panel.order(commands.Status(type=osdp.StatusReportType.Local))
         until(lambda: panel.events.count(tampered) == 2)
-        assert live.door.osdp.commands_waiting <= 1
+        assert live.door.osdp._reader.command_queue.qsize() <= 1
         assert not panel.order(commands.Keyset(data=bytes(range(16))))
         panel.stop()
         (again := AccessPanel(wire, channel_key(KEY))).start()
@@ -185,7 +185,7 @@ def test_the_readers_challenge_differs_at_every_start(reader, wire):
         folder = DoorFolder(pathlib.Path(sys.argv[1]))
         link = OsdpLink(folder.key(), folder.config().osdp, lambda _: None)
         threading.Thread(target=link.run, args=[threading.Event()]).start()
-        while not link.port_open:
+        while not link._port._serial.is_open:
             time.sleep(0.01)
         print(flush=True)
         threading.Event().wait()
@@ -265,9 +265,9 @@ def test_an_order_runs_for_its_time_and_gives_way_to_a_refusal():
         return {name for name in ("green", "red") if lamps.get(name)}
 
     panel = Indicators(lamps := Lamps())
-    panel.obey(Order(Layer.LIGHT, Rhythm(("green",), (), 0.1, 0, float("inf"))), 0)
+    panel.obey(PanelCommand(Layer.LIGHT, Rhythm(("green",), (), 0.1, 0, float("inf"))), 0)
     flash = commands.TemporaryLEDParams(on_color=LEDColor.Amber, on_count=2, off_count=3, timer_count=10)
-    panel.obey(*link.light_orders(commands.LED(temporary=flash)), 0)
+    panel.obey(*link.light_commands(commands.LED(temporary=flash)), 0)
     assert [lit(now) for now in (0.1, 0.3, 0.6, 1.1)] == [{"red", "green"}, set(), {"red", "green"}, {"green"}]
     panel.play(Signal.REFUSED, 2)
     assert [lit(2.5), lit(3.5)] == [{"red"}, {"green"}]

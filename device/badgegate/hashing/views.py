@@ -86,9 +86,8 @@ class _Colour:
         if crop.colour is None:
             return np.zeros(self._size[::-1], np.float32)
         cells = cv2.resize(crop.colour[self._part].astype(np.float32), self._cells, interpolation=cv2.INTER_AREA)
-        mixed = (_OPPONENTS_AND_LUMA / np.array([max(each, 1) for each in crop.paper], np.float32)) @ cells.reshape(
-            -1, 3
-        ).T
+        paper = np.array([max(each, 1) for each in crop.paper], np.float32)
+        mixed = (_OPPONENTS_AND_LUMA / paper) @ cells.reshape(-1, 3).T
         colours, tone = mixed[:2], mixed[2]
         mean, spread = (each.item() for each in cv2.meanStdDev(tone))
         contrast, terms = math.hypot(spread, _LEAST_CONTRAST), np.ones_like(mixed)

@@ -1,11 +1,9 @@
 """The door's state machine: an input and the time go in, actions come out. It touches no hardware and no file."""
 
-from dataclasses import dataclass, field
 from datetime import datetime
 
 from msgspec.structs import replace
 
-from badgegate import pin
 from badgegate.caveats import caveat_of
 from badgegate.faults import DoorFault, Fault
 from badgegate.formats.credential import Claims
@@ -16,32 +14,26 @@ from badgegate.policy import AccessDecision, Situation
 from badgegate.presentation import Presentations
 from badgegate.reasons import Reason
 from badgegate.verifier import Verdict
-from badgegate_door.control import messages
-from badgegate_door.control.attempts import Mismatches, PinTries, failure_weight
+from badgegate_door.control import messages, remote_orders
 from badgegate_door.control.facts import Cutoff
 from badgegate_door.control.lock import Lock
 from badgegate_door.control.messages import Action, Input, Levels, Loaded, Moment, Signal
+from badgegate_door.control.mismatches import Mismatches, failure_weight
+from badgegate_door.control.pin_entry import PinEntry, PinTries
 from badgegate_door.control.timekeeping import Timekeeper
 from badgegate_host.config import DoorConfig
 
-PIN_SECONDS = 15
 LAMP_SECONDS = 300
 """A lit lamp hides the dawn from the camera, so it goes out after this long without a card, to look again."""
 STALE_SECONDS = 3
 """A card that was half judged when the camera stalled must not open the door after its holder has gone."""
 _DARK = 60
-_ORDERED = {Deed.UNLOCK: Kind.REMOTE_UNLOCK, Deed.HOLD: Kind.REMOTE_HOLD, Deed.LOCK: Kind.REMOTE_LOCK}
 _WORTH_ANOTHER_TRY = {Reason.POOR_IMAGE, Reason.SEVERAL_CARDS, Reason.PIN_TIMEOUT}
 
 
-@dataclass
-class _PinEntry:
-    verdict: Verdict
-    deadline: float
-    digits: str = field(default="", repr=False)
-
-
 class Machine:
+    """This makes every decision of one door. Only the main thread calls `handle` and `stop`."""
+
     def __init__(self, config: DoorConfig, at: Moment) -> None:
         self._config, self._at, self._last_frame = config, at, at.steady
         self._cutoffs = Cutoffs()
@@ -49,7 +41,7 @@ class Machine:
         self.levels = Levels()
         self._presentations, self._lock = Presentations(), Lock(config.inputs)
         self._mismatches, self._pin_tries = Mismatches(), PinTries([], at.steady)
-        self._entry: _PinEntry | None = None
+        self._entry: PinEntry | None = None
         self._time = Timekeeper(at)
         self._active: set[str] = set()
         self._lamp_until = float("-inf")
@@ -102,9 +94,9 @@ class Machine:
                 self._load(message)
             case messages.Notice():
                 self._record(message.kind, detail=message.detail, code=message.code)
-            case messages.Ordered():
+            case messages.OrderReceived():
                 self._obey(message.order, message.deadline)
-            case Signal() | messages.Order():
+            case Signal() | messages.PanelCommand():
                 self._actions.append(message)
         if self._locked_down() != locked_down:
             self._record(Kind.LOCKDOWN_ENDED if locked_down else Kind.LOCKDOWN)
@@ -216,21 +208,21 @@ class Machine:
         elif not (self.loaded and self.loaded.verifier.rules.has_pin(holder)):
             self._refuse(verdict, Reason.NO_PIN)
         else:
-            self._entry = _PinEntry(verdict, self._at.steady + PIN_SECONDS)
+            self._entry = PinEntry(verdict, self._at.steady)
             self._record(Kind.PIN_WANTED, verdict)
             self._actions.append(Signal.PIN_WANTED)
 
-    def _keypress(self, entry: _PinEntry, key: str) -> None:
+    def _keypress(self, entry: PinEntry, key: str) -> None:
         if key == messages.CANCEL:
             self._give_up_on_pin()
         elif key == messages.ENTER and entry.digits:
             self._entry = None
             self._check_pin(entry)
         elif key != messages.ENTER:
-            entry.digits = entry.digits[:-1] if key == messages.ERASE else (entry.digits + key)[: pin.LONGEST + 1]
+            entry.press(key)
             self._actions.append(Signal.KEY)
 
-    def _check_pin(self, entry: _PinEntry) -> None:
+    def _check_pin(self, entry: PinEntry) -> None:
         assert entry.verdict.claims and self.loaded
         holder = entry.verdict.claims.holder
         if self.loaded.verifier.rules.pin_matches(holder, entry.digits, self.loaded.key):
@@ -241,7 +233,7 @@ class Machine:
         self._actions.append(tries)
         self._refuse(entry.verdict, Reason.PIN_LOCKED if tries.locked else Reason.WRONG_PIN)
         if not tries.locked:
-            self._entry = _PinEntry(entry.verdict, self._at.steady + PIN_SECONDS)
+            self._entry = PinEntry(entry.verdict, self._at.steady)
 
     def _give_up_on_pin(self) -> None:
         if self._entry:
@@ -260,26 +252,23 @@ class Machine:
             self._record(Kind.TAMPER if active else Kind.TAMPER_ENDED)
 
     def _obey(self, order: RemoteOrder, deadline: float) -> None:
-        if objection := self._objection(order, deadline):
-            self._record(Kind.ORDER_REFUSED, detail=f"by {order.operator}: {objection}", code=order.code)
+        refusal = remote_orders.refusal(
+            order,
+            late=self._at.steady >= deadline,
+            has_relay=self._config.relay is not None,
+            allowed=self._takes_orders(),
+            locked_down=self._locked_down(),
+        )
+        kind, detail = remote_orders.log_entry(order, refusal)
+        self._record(kind, detail=detail, code=order.code)
+        if refusal:
             return
-        length = f", for {order.seconds / 60:.0f} min" if order.deed is Deed.HOLD else ""
-        self._record(_ORDERED[order.deed], detail=f"by {order.operator}{length}", code=order.code)
         if order.deed is Deed.LOCK:
             self._lock.relock(self._at.steady)
             return
         if order.deed is Deed.HOLD:
             self._lock.hold(order.seconds, self._at.steady)
         self._release()
-
-    def _objection(self, order: RemoteOrder, deadline: float) -> str | None:
-        if self._at.steady >= deadline:
-            return "it came too late"
-        if not self._config.relay:
-            return "an access panel has the lock"
-        if not self._takes_orders():
-            return "the door's policy does not allow remote orders"
-        return "the door is in lockdown" if self._locked_down() and order.deed is not Deed.LOCK else None
 
     def _takes_orders(self) -> bool:
         return bool(self.loaded and self.loaded.verifier.rules.takes_orders)

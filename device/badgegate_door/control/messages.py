@@ -110,7 +110,7 @@ class Layer(Enum):
 
 
 @dataclass(frozen=True)
-class Order:
+class PanelCommand:
     """From an access panel. It replaces the last in its layer."""
 
     layer: Layer
@@ -118,7 +118,7 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Ordered:
+class OrderReceived:
     """A remote order whose signature and challenge hold."""
 
     order: RemoteOrder
@@ -126,7 +126,7 @@ class Ordered:
     """The steady time after which it is too late."""
 
 
-Input = Seen | FramesEnded | Switch | Keypress | Loaded | Notice | Signal | Order | Ordered | Tick
+Input = Seen | FramesEnded | Switch | Keypress | Loaded | Notice | Signal | PanelCommand | OrderReceived | Tick
 
 
 @dataclass(frozen=True)
@@ -145,4 +145,4 @@ class Verified:
     holder: int
 
 
-Action = Levels | Signal | Order | Verified | Event | Cutoff | WrongPins | KnownTime
+Action = Levels | Signal | PanelCommand | Verified | Event | Cutoff | WrongPins | KnownTime

@@ -1,6 +1,6 @@
 """What people see and hear at the door, and the switches that they work. Times are steady seconds."""
 
-from badgegate_door.control.messages import Layer, Levels, Order, Rhythm, Signal, Switch
+from badgegate_door.control.messages import Layer, Levels, PanelCommand, Rhythm, Signal, Switch
 from badgegate_door.hardware.pins import Pins
 
 _BEAT_SECONDS = 0.05
@@ -22,13 +22,13 @@ _ALARM = {"red": "#####.....", "buzzer": "#####....."}
 
 
 class Indicators:
-    def __init__(self, pins: Pins, works_lamp: bool = True) -> None:
-        self._pins, self._works_lamp, self.busy = pins, works_lamp, True
+    def __init__(self, pins: Pins, drives_lamp: bool = True) -> None:
+        self._pins, self._drives_lamp, self.busy = pins, drives_lamp, True
         """`busy` says whether there is a switch to read or a light to move on."""
         self._levels = Levels()
         self._pattern: dict[str, str] = {}
         self._since = 0.0
-        self._orders: dict[Layer, tuple[Rhythm | None, float]] = {}
+        self._commands: dict[Layer, tuple[Rhythm | None, float]] = {}
         self._lit: dict[str, bool] = {}
         # A button that is down at start is stuck or shorted: it must come up before it can open the door.
         self._reported = {name: active and name == "exit" for name, active in pins.read().items()}
@@ -37,15 +37,15 @@ class Indicators:
     def set(self, levels: Levels) -> None:
         self._levels = levels
         self._pins.set("relay", levels.relay)
-        if self._works_lamp:
+        if self._drives_lamp:
             self._pins.set("lamp", levels.lamp)
 
     def play(self, signal: Signal, now: float) -> None:
         self._pattern, self._since = PATTERNS[signal], now
         self.busy = True
 
-    def obey(self, order: Order, now: float) -> None:
-        self._orders[order.layer] = order.rhythm, now
+    def obey(self, command: PanelCommand, now: float) -> None:
+        self._commands[command.layer] = command.rhythm, now
         self.busy = True
 
     def tick(self, now: float) -> list[Switch]:
@@ -65,23 +65,23 @@ class Indicators:
         pattern, beat = self._pattern, int((now - self._since) / _BEAT_SECONDS)
         if beat >= max(map(len, pattern.values()), default=0):
             pattern, beat = _ALARM if self._levels.alarm else {}, beat % len(_ALARM["red"])
-        ordered_now = any(rhythm and now - since < rhythm.seconds for rhythm, since in self._orders.values())
-        self.busy = bool(pattern or ordered_now or self._pins.inputs or self._levels.relay)
+        commanded_now = any(rhythm and now - since < rhythm.seconds for rhythm, since in self._commands.values())
+        self.busy = bool(pattern or commanded_now or self._pins.inputs or self._levels.relay)
         # The door's own signal hides the panel's light, so that a refusal never shows beside green.
-        ordered = self._ordered(now, Layer.SOUND)
+        commanded = self._commanded(now, Layer.SOUND)
         if not pattern.keys() & {"green", "red"}:
-            ordered += self._ordered(now, Layer.FLASH, Layer.LIGHT)
+            commanded += self._commanded(now, Layer.FLASH, Layer.LIGHT)
         for name in ("green", "red", "buzzer"):
             on = pattern.get(name, "")[beat : beat + 1] == "#" or (name == "green" and self._levels.relay)
-            on = on or name in ordered
+            on = on or name in commanded
             if on != self._lit.get(name, False):
                 self._lit[name] = on
                 self._pins.set(name, on)
 
-    def _ordered(self, now: float, *layers: Layer) -> tuple[str, ...]:
+    def _commanded(self, now: float, *layers: Layer) -> tuple[str, ...]:
         """The outputs that are on in the first of these layers whose order still runs."""
         for layer in layers:
-            rhythm, since = self._orders.get(layer, (None, now))
+            rhythm, since = self._commands.get(layer, (None, now))
             if rhythm and now - since < rhythm.seconds:
                 return rhythm.at(now - since)
         return ()

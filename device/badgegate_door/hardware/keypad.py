@@ -27,20 +27,17 @@ _PRESS_SECONDS = 0.2
 
 def read_keypad(path: str, post: Post, wanted: Callable[[], bool], stop: threading.Event) -> None:
     """Runs until stopped, taking the keypad whenever it is plugged in. Its absence is a fault only if `wanted`."""
-    complained = False
+    reported = False
     while True:
         try:
             for key in _presses(path):
-                complained = False
+                reported = False
                 post(Keypress(key))
         except (OSError, HardwareError) as error:
-            if wanted() and not complained:
-                complained = True
-                post(
-                    Notice(
-                        Kind.FAULT, f"this door asks for PINs, and the keypad cannot be read: {error}", DoorFault.KEYPAD
-                    )
-                )
+            if wanted() and not reported:
+                reported = True
+                problem = f"this door asks for PINs, and the keypad cannot be read: {error}"
+                post(Notice(Kind.FAULT, problem, DoorFault.KEYPAD))
         if stop.wait(_RETRY_SECONDS):
             return
 

@@ -15,7 +15,7 @@ from badgegate.faults import DoorFault
 from badgegate.formats.events import Event, Kind
 from badgegate.formats.orders import open_order
 from badgegate.formats.reports import SyncRequest, open_sync_request, seal_report
-from badgegate_door.control.messages import Input, Notice, Ordered
+from badgegate_door.control.messages import Input, Notice, OrderReceived
 from badgegate_door.links.challenges import Challenges
 from badgegate_door.links.fault_limiter import FaultLimiter
 from badgegate_door.runtime.bundle_watcher import update_failure
@@ -47,7 +47,7 @@ class MqttLink:
             raise ConfigError(f"{folder.certificate_file} is damaged; copy it from the site again") from error
         self._login, self._faults = Login.of_door(self._key, self._certificate), FaultLimiter(post)
         self._post, self._challenges = post, Challenges()
-        self._takers = {
+        self._handlers = {
             topic(self._login.user, "bundle"): self._install,
             topic(self._login.user, "call"): self._take_request,
             topic(self._login.user, "order"): self._take_order,
@@ -62,23 +62,23 @@ class MqttLink:
         while not stop.is_set():
             began = time.monotonic()
             try:
-                connection = Connection(self._config, self._certificate, self._login, self._takers)
+                connection = Connection(self._config, self._certificate, self._login, self._handlers)
                 with closing(connection):
                     self._faults.recovered("the broker answers again")
                     self._serve(connection, stop)
             except LinkError as error:
                 self._faults.log(Notice(Kind.FAULT, str(error), DoorFault.BROKER))
-            held = time.monotonic() - began > _LONGEST_RETRY_SECONDS
-            stop.wait(pause := RETRY_SECONDS if held else min(1.5 * pause, _LONGEST_RETRY_SECONDS))
+            lasted = time.monotonic() - began > _LONGEST_RETRY_SECONDS
+            stop.wait(pause := RETRY_SECONDS if lasted else min(1.5 * pause, _LONGEST_RETRY_SECONDS))
 
     def _serve(self, connection: Connection, stop: threading.Event) -> None:
         self._due = time.monotonic() + _GREETING_SECONDS  # Time for the site's last request to come.
         while not stop.is_set():
             began = time.thread_time()
             arrived = connection.poll(POLL_SECONDS)
-            for name, take in self._takers.items():
+            for name, handle in self._handlers.items():
                 if name in arrived:
-                    take(arrived.pop(name))
+                    handle(arrived.pop(name))
             if time.monotonic() >= self._due and not connection.congested:
                 self._report(connection)
             # However much the broker sends, the camera's thread has the interpreter for at least half of the time.
@@ -101,7 +101,7 @@ class MqttLink:
         with suppress(BadgegateError):
             order = open_order(data, self._key)
             if deadline := self._challenges.redeem(order.challenge, time.monotonic()):
-                self._post(Ordered(order, deadline))
+                self._post(OrderReceived(order, deadline))
 
     def _report(self, connection: Connection) -> None:
         self._due = math.inf

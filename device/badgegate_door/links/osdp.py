@@ -16,7 +16,7 @@ from osdp import Capability, LEDColor, StatusReportType, commands, events
 from badgegate.faults import DoorFault
 from badgegate.formats.doorkey import DoorKey
 from badgegate.formats.events import Event, Kind
-from badgegate_door.control.messages import Input, Layer, Notice, Order, Rhythm, Signal
+from badgegate_door.control.messages import Input, Layer, Notice, PanelCommand, Rhythm, Signal
 from badgegate_door.links.fault_limiter import FaultLimiter
 from badgegate_door.links.port import Port
 from badgegate_host.config import OsdpConfig
@@ -56,17 +56,8 @@ class OsdpLink:
             osdp.PDCapabilities([*_CAPABILITIES]),
             osdp.LogLevel.Emergency,  # It would otherwise write a line for each bad packet.
             self._obey,
-            self._settled,
+            self._on_event_completed,
         )
-
-    @property
-    def port_open(self) -> bool:
-        return self._port.is_open
-
-    @property
-    def commands_waiting(self) -> int:
-        """How many of the panel's commands libosdp is still holding on to."""
-        return self._reader.command_queue.qsize()
 
     def offer(self, holder: int) -> None:
         """Straight from the machine and not by way of the log, so that a slow disk keeps no one waiting."""
@@ -108,7 +99,7 @@ class OsdpLink:
             if self.secure and self._reader.submit_event(card):
                 self._stale_at = stale_at
             else:
-                self._give_up(holder)
+                self._report_dropped(holder)
         if self.secure and (tampered := self._tampered) != self._told_tampered:
             self._told_tampered = tampered
             self._reader.submit_event(events.Status(type=StatusReportType.Local, report=bytes([tampered, 0])))
@@ -117,15 +108,15 @@ class OsdpLink:
         self._stale_at = math.inf
         self._reader.flush_events()
 
-    def _settled(self, event: osdp.Event, status: osdp.CompletionStatus) -> None:
+    def _on_event_completed(self, event: osdp.Event, status: osdp.CompletionStatus) -> None:
         if status is osdp.CompletionStatus.Ok:
             return
         if isinstance(event, events.CardRead):
-            self._give_up(int.from_bytes(event.data))
+            self._report_dropped(int.from_bytes(event.data))
         else:
             self._told_tampered = not self._tampered
 
-    def _give_up(self, holder: int) -> None:
+    def _report_dropped(self, holder: int) -> None:
         self._post(Notice(Kind.FAULT, f"the panel was not told of holder {holder}", DoorFault.CARD_DROPPED))
         self._post(Signal.REFUSED)
 
@@ -138,7 +129,7 @@ class OsdpLink:
             self._flush()
             self._told_tampered = False
             for layer in Layer:
-                self._post(Order(layer, None))
+                self._post(PanelCommand(layer, None))
         elif self._port.fault or time.monotonic() - self._last_secure > PATIENCE_SECONDS:
             advice = "there is no secure channel to the panel; check its key, address and speed, and the wires"
             self._faults.log(Notice(Kind.FAULT, self._port.fault or advice, DoorFault.PANEL))
@@ -147,15 +138,15 @@ class OsdpLink:
         """All else is refused: outputs, and changes of key, address or speed, which would not outlive a restart."""
         match command if self._reader.is_sc_active() else None:
             case commands.LED(reader=0, led_number=0) as led:
-                orders = light_orders(led)
+                outputs = light_commands(led)
             case commands.Buzzer(reader=0) as buzzer:
-                orders = [Order(Layer.SOUND, _sound(buzzer))]
+                outputs = [PanelCommand(Layer.SOUND, _sound(buzzer))]
             case commands.Status(type=StatusReportType.Local):
                 return commands.Status(type=StatusReportType.Local, report=bytes([self._tampered, 0]))
             case _:
                 raise osdp.NakError(osdp.NakCode.Record)
-        for order in orders:
-            self._post(order)
+        for output in outputs:
+            self._post(output)
         return None
 
 
@@ -170,12 +161,12 @@ def _seed_challenges() -> None:
     libc.srand(ctypes.c_uint(secrets.randbits(32)))
 
 
-def light_orders(led: commands.LED) -> list[Order]:
-    orders = [Order(Layer.LIGHT, _light(led.permanent, math.inf))] if led.permanent else []
+def light_commands(led: commands.LED) -> list[PanelCommand]:
+    outputs = [PanelCommand(Layer.LIGHT, _light(led.permanent, math.inf))] if led.permanent else []
     if flash := led.temporary:
         wanted = flash.control_code is osdp.TemporaryLEDControlCode.Set
-        orders.append(Order(Layer.FLASH, _light(flash, flash.timer_count) if wanted else None))
-    return orders
+        outputs.append(PanelCommand(Layer.FLASH, _light(flash, flash.timer_count) if wanted else None))
+    return outputs
 
 
 def _light(light: commands.PermanentLEDParams | commands.TemporaryLEDParams, counts: float) -> Rhythm:

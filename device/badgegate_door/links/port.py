@@ -22,10 +22,6 @@ class Port(osdp.Channel):
         self.packets_begun = 0
         """At most this many packets have begun in what was read, since their first byte may also be data."""
 
-    @property
-    def is_open(self) -> bool:
-        return bool(self._serial.is_open)
-
     def read(self, max_bytes: int) -> bytes:
         try:
             if not self._serial.is_open and time.monotonic() >= self._next_try:

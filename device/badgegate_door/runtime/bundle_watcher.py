@@ -30,7 +30,7 @@ def update_failure(error: Exception, prefix: str = "") -> Notice:
 class BundleWatcher:
     def __init__(self, folder: DoorFolder, mounts: Path, clock: Clock, post: Callable[[Input], None]) -> None:
         self._folder, self._sticks, self._clock, self._post = folder, UsbMounts(mounts), clock, post
-        self._stamp: object = None
+        self._signature: object = None
         self._held: tuple[int, ...] = ()
         self.clock_trusted = clock.source() is not None
 
@@ -47,7 +47,7 @@ class BundleWatcher:
         polls = 0
         while not stop.wait(POLL_SECONDS):
             outcomes = [self._serve(stick) for stick in self._sticks.arrived()]
-            if self._read_stamp() != self._stamp:
+            if self._file_signature() != self._signature:
                 self._reload()
             for outcome in outcomes:  # Only now, so that success means that the bundle is in force.
                 self._post(outcome)
@@ -79,7 +79,7 @@ class BundleWatcher:
                 self._post(Notice(kind, f"sequence {each.sequence}"))
 
     def _load(self) -> Loaded:
-        self._stamp = self._read_stamp()
+        self._signature = self._file_signature()
         # The state is read first. An install in between then makes the bundles newer than it, and never older.
         try:
             remembered = state.repair(self._folder)
@@ -88,10 +88,10 @@ class BundleWatcher:
         verifier = Verifier(load_rules(self._folder, {*remembered.held, *self._held}))
         for problem in verifier.problems:
             self._post(Notice(Kind.FAULT, problem, DoorFault.NOT_UNDERSTOOD))
-        self._held = tuple(each.id for each in verifier.rules.held)
+        self._held = verifier.rules.held_ids
         return Loaded(self._folder.key(), verifier, remembered)
 
-    def _read_stamp(self) -> object:
+    def _file_signature(self) -> object:
         try:
             status = self._folder.bundle_file.stat()
             return status.st_ino, status.st_mtime_ns, status.st_size, self._folder.restriction_files()

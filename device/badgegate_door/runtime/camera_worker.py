@@ -46,7 +46,7 @@ class CameraWorker:
         self._open_camera, self._machine, self._post, self._stop = open_camera, machine, post, stop
         self._persist, self.failing, self._colour_camera = persist, False, False
         self._verifier: Verifier | None = None
-        self.room = threading.Semaphore(_FRAMES_IN_FLIGHT)
+        self.free_slots = threading.Semaphore(_FRAMES_IN_FLIGHT)
         """Released as each verdict is handled, so that a recording cannot pile them up."""
         self.last_frame, self._watched = time.monotonic(), 0.0
 
@@ -108,7 +108,7 @@ class CameraWorker:
             self._stillness.wake(self._watched)
         self._stillness.shows_a_code = bool(verdict and verdict.code)
         if verdict:
-            self.room.acquire()
+            self.free_slots.acquire()
             self._post(Seen(verdict, loaded.verifier, self._watched, self._stillness.brightness))
 
     def _verify(self, verifier: Verifier, frame: Grey | Colour) -> Verdict:

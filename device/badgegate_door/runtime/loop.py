@@ -21,7 +21,7 @@ from badgegate_door.control.messages import (
     Loaded,
     Moment,
     Notice,
-    Order,
+    PanelCommand,
     Seen,
     Signal,
     Tick,
@@ -51,7 +51,7 @@ IDLE_SECONDS = 0.5
 BLIND_SECONDS = 300
 """With no frame for this long the watchdog goes unfed, since only a restart frees a stuck camera driver."""
 FEED_SECONDS = 1
-_PARTING_SECONDS = 5
+_SHUTDOWN_SECONDS = 5
 
 
 class Door:
@@ -110,10 +110,10 @@ class Door:
         finally:
             self._act(self._machine.stop(self._now()))
             self.stop.set()
-            self._camera_worker.room.release()
+            self._camera_worker.free_slots.release()
             self._event_writer.finish()
             for thread in awaited:
-                thread.join(_PARTING_SECONDS)
+                thread.join(_SHUTDOWN_SECONDS)
 
     def health(self) -> Health:
         faults = self._machine.faults | {
@@ -122,7 +122,7 @@ class Door:
             DoorFault.PANEL: bool(self.osdp and not self.osdp.secure),
         }
         loaded = self._machine.loaded
-        held, now = tuple(each.id for each in loaded.verifier.rules.held) if loaded else (), self._now()
+        held, now = loaded.verifier.rules.held_ids if loaded else (), self._now()
         believed = now.wall if now.trusted else self._machine.situation.earliest
         return Health(held, tuple(filter(faults.get, faults)), believed, now.trusted)
 
@@ -152,7 +152,7 @@ class Door:
         for each in [*self._indicators.tick(now.steady), message]:
             self._act(self._machine.handle(each, now))
         if isinstance(message, Seen):
-            self._camera_worker.room.release()
+            self._camera_worker.free_slots.release()
         elif isinstance(message, Loaded):
             for bundle in message.verifier.rules.held:
                 self._event_writer.add(bundle)
@@ -163,7 +163,7 @@ class Door:
                 self._indicators.set(action)
             elif isinstance(action, Signal):
                 self._indicators.play(action, time.monotonic())
-            elif isinstance(action, Order):
+            elif isinstance(action, PanelCommand):
                 self._indicators.obey(action, time.monotonic())
             elif isinstance(action, Verified):
                 assert self.osdp

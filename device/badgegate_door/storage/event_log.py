@@ -88,9 +88,7 @@ def read_log(path: Path, after: int = 0, most: int = CAPACITY) -> Iterator[Event
         return
     with closing(db):
         db.text_factory = lambda data: data.decode(errors="replace")
-        # A reader changes nothing, so it may meet a log that the door has not yet given the column `code`.
-        migrated = db.execute("PRAGMA user_version").fetchone()[0] > 1
-        columns = _COLUMNS if migrated else _COLUMNS.removesuffix(", code")
+        columns = _COLUMNS if database.schema_version(db) > 1 else _COLUMNS.removesuffix(", code")
         query = f"SELECT {columns} FROM events WHERE number > ? ORDER BY number LIMIT ?"
         while rows := db.execute(query, [after, min(most, 2000)]).fetchall():
             for row in rows:

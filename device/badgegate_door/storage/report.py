@@ -53,10 +53,8 @@ def full_report(folder: DoorFolder, clock_trusted: bool = False, offered: Bundle
     earliest = remembered.time
     with suppress(*EXPECTED_ERRORS):
         rules = bundles.load_rules(folder, remembered.held)
-        held, faults = (
-            tuple(each.id for each in rules.held),
-            [DoorFault.NOT_UNDERSTOOD] * bool(Verifier(rules).problems),
-        )
+        faults = [DoorFault.NOT_UNDERSTOOD] if Verifier(rules).problems else []
+        held = rules.held_ids
         earliest = max(earliest, rules.bundle.created)
     health = Health(held, tuple(faults), time.time() if clock_trusted else earliest, clock_trusted)
     return _with_health(log_report(folder), folder, health, lambda each: not (offered and offered.follows(each)))

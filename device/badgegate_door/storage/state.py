@@ -80,7 +80,7 @@ def lost_events(folder: DoorFolder) -> int:
 
 
 def held_ids(db: sqlite3.Connection) -> frozenset[int]:
-    query = "SELECT id FROM held" if _migrated(db) else "SELECT sequence FROM bundle WHERE sequence"
+    query = "SELECT id FROM held" if database.schema_version(db) > 1 else "SELECT sequence FROM bundle WHERE sequence"
     return frozenset(msgspec.convert([each for (each,) in db.execute(query)], list[int]))
 
 
@@ -111,11 +111,6 @@ def _keep_bundle(db: sqlite3.Connection, bundle: Bundle) -> None:
         _keep_cutoffs(db, bundle.cutoffs().pairs())
 
 
-def _migrated(db: sqlite3.Connection) -> bool:
-    """A reader changes nothing, so it may meet a file that is still as release 0.1.0 left it."""
-    return bool(db.execute("PRAGMA user_version").fetchone()[0] > 1)
-
-
 def _intact(folder: DoorFolder) -> DoorState | None:
     try:
         if (db := database.connect_to_read(folder.state_file, _SCHEMA)) is None:
@@ -133,7 +128,8 @@ def _intact(folder: DoorFolder) -> DoorState | None:
 
 def _read(db: sqlite3.Connection) -> DoorState:
     """SQLite has no checksums, and a garbled row may hold anything."""
-    query = f"SELECT {'time, count FROM clock,' if _migrated(db) else '0, count FROM'} lost_events"
+    has_clock = database.schema_version(db) > 1
+    query = "SELECT time, count FROM clock, lost_events" if has_clock else "SELECT 0, count FROM lost_events"
     time, _ = msgspec.convert(db.execute(query).fetchone(), tuple[Annotated[float, Meta(ge=0, lt=2**34)], Word])
     rows = db.execute("SELECT holder, cutoff FROM cutoffs ORDER BY holder")
     pages = (msgspec.convert(page, list[_Pair]) for page in iter(lambda: rows.fetchmany(1000), []))

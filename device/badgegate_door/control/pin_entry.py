@@ -1,49 +1,34 @@
-"""Limits on trying again, for a forger with a card and for a thief with a keypad. Times are steady seconds."""
+"""A PIN that is being typed, and the lockout that follows wrong ones. Times are monotonic seconds."""
 
 from collections.abc import Iterable
 
-from badgegate.faults import Fault
-from badgegate.formats.credential import Claims
-from badgegate.reasons import Reason
+from badgegate import pin
 from badgegate.verifier import Verdict
 from badgegate_door.control.facts import WrongPins
+from badgegate_door.control.messages import ERASE
 
+PIN_SECONDS = 15
 TRIES = 5
-PAUSE_SECONDS = 60
 FIRST_LOCKOUT_SECONDS = 15 * 60
-_MISMATCH_MEMORY_SECONDS = 10 * 60
 _MOST_DOUBLINGS = 10
 
 
-def failure_weight(verdict: Verdict) -> float:
-    """Return how much a refusal counts towards a pause. One that accuses no one counts a little, or tries were free."""
-    if verdict.reason in (Reason.PHOTO_MISMATCH, Reason.SCREEN):
-        return 1
-    return 0.25 if verdict.fault is Fault.UNSURE else 0
+class PinEntry:
+    """This holds the digits typed so far for a card that has passed every other check."""
 
+    def __init__(self, verdict: Verdict, now: float) -> None:
+        self.verdict, self.deadline, self.digits = verdict, now + PIN_SECONDS, ""
 
-class Mismatches:
-    def __init__(self) -> None:
-        self._recent: dict[Claims, tuple[float, float]] = {}
-        """For each card, how many mismatches, and when the last was."""
-
-    def paused(self, card: Claims, now: float) -> bool:
-        count, last = self._recent.get(card, (0, now))
-        return count >= TRIES and now - last < PAUSE_SECONDS
-
-    def add(self, card: Claims, weight: float, now: float) -> None:
-        self._recent = {
-            each: tally for each, tally in self._recent.items() if now - tally[1] < _MISMATCH_MEMORY_SECONDS
-        }
-        count = self._recent.get(card, (0, now))[0]
-        self._recent[card] = ((count if count < TRIES else 0) + weight, now)
-
-    def clear(self, card: Claims) -> None:
-        self._recent.pop(card, None)
+    def press(self, key: str) -> None:
+        """Add or erase a digit. One digit too many is kept, so that a PIN with more after it does not match."""
+        self.digits = self.digits[:-1] if key == ERASE else (self.digits + key)[: pin.LONGEST + 1]
 
 
 class PinTries:
-    """The wall clock cannot say how long the power was off, so a restart begins a running lockout again."""
+    """This counts each holder's wrong PINs, and locks the holder out after every five. Each change is returned.
+
+    The wall clock cannot say how long the power was off, so a restart begins a running lockout again.
+    """
 
     def __init__(self, remembered: Iterable[WrongPins], now: float) -> None:
         self._counts: dict[int, int] = {}
