@@ -20,7 +20,6 @@ from badgegate.verifier import Verifier
 from badgegate.vision.crop import to_grey
 from badgegate.vision.diagnosis import diagnose
 from badgegate.vision.geometry import LANDSCAPE
-from badgegate_doctor import hardware_commands
 from badgegate_doctor.camera import aim
 from badgegate_doctor.cli import main
 from badgegate_door.storage.event_log import LogWriter
@@ -182,9 +181,7 @@ def test_settings_are_saved_however_the_table_was_typed(door, camera):
 def test_pins_pulses_only_what_is_confirmed(doctor, door, monkeypatch):
     factory, on = MockFactory(), []
     monkeypatch.setattr("badgegate_door.hardware.pins.pin_factory", lambda _: factory)
-    monkeypatch.setattr(
-        hardware_commands.time, "sleep", lambda _: on.append([n for n in (17, 22) if factory.pin(n).state])
-    )
+    monkeypatch.setattr(time, "sleep", lambda _: on.append([n for n in (17, 22) if factory.pin(n).state]))
     configure(door, "# green", "green")
     configure(door, "# exit =", "exit =")
     assert "exit: released" in doctor("pins", door.path, "--mock-pins", "--seconds", 0, input="y\n")

@@ -51,12 +51,12 @@ class Board:
 
     def service(self) -> Service:
         answer = self.ask("systemctl", "show", UNIT, "--property=LoadState,ActiveState,UnitFileState,NRestarts")
-        said = dict(line.partition("=")[::2] for line in answer.splitlines())
+        properties = dict(line.partition("=")[::2] for line in answer.splitlines())
         return Service(
-            installed=said.get("LoadState", "not-found") != "not-found",
-            state=said.get("ActiveState", "inactive"),
-            enabled=said.get("UnitFileState") == "enabled",
-            restarts=int(said.get("NRestarts") or 0),
+            installed=properties.get("LoadState", "not-found") != "not-found",
+            state=properties.get("ActiveState", "inactive"),
+            enabled=properties.get("UnitFileState") == "enabled",
+            restarts=int(properties.get("NRestarts") or 0),
         )
 
     def throttling(self) -> int | None:

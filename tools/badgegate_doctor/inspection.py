@@ -14,6 +14,7 @@ from badgegate.vision.geometry import LAYOUTS
 from badgegate.vision.pixels import to_grey
 from badgegate.vision.scan import find_codes
 from badgegate_door.hardware.recording import read_picture
+from badgegate_door.storage.bundles import read_bundle
 from badgegate_host import files
 from badgegate_host.folder import BUNDLE_SUFFIX, DoorFolder
 
@@ -30,12 +31,12 @@ def inspect(path: Path, door: DoorFolder | None) -> Facts:
         if not door.key_file.exists():
             raise BundleError(f"{path} is encrypted for one door; name that door's folder with --door")
         yield "bundle of door", door.key().name
-        yield from _bundle(open_bundle(files.read_limited(path, limits.BUNDLE_BYTES), door.key()))
+        yield from _bundle(open_bundle(read_bundle(path), door.key()))
     else:
         yield from _cards(path, door.bundle() if door else None)
 
 
-def bundle_in_numbers(bundle: Bundle) -> dict[str, object]:
+def bundle_summary(bundle: Bundle) -> dict[str, object]:
     statuses = list(bundle.holders.values())
     return {
         "sequence": bundle.sequence,
@@ -53,12 +54,10 @@ def bundle_in_numbers(bundle: Bundle) -> dict[str, object]:
 
 
 def _bundle(bundle: Bundle) -> Facts:
-    yield from bundle_in_numbers(bundle).items()
+    yield from bundle_summary(bundle).items()
     for number, model in bundle.models.items():
-        yield (
-            f"model {number}",
-            ", ".join(f"{z.name} {z.directions * model.recipe.bits} bits" for z in model.recipe.zones),
-        )
+        zones = (f"{zone.name} {zone.directions * model.recipe.bits} bits" for zone in model.recipe.zones)
+        yield f"model {number}", ", ".join(zones)
     policy = bundle.policy
     admitted = [f"{_groups(each.groups)}: {_hours(each.hours)}" for each in policy.access if each.hours != ()]
     yield "admits", "; ".join(admitted) or "no one"

@@ -38,13 +38,8 @@ def time_stages(verifier: Verifier, frame: Colour, empty: Colour, rounds: int) -
     """Each stage is given what the verifier gave it."""
     now = verifier.bundle.created
     verdict = verifier.verify(frame, now)
-    code, claims, placement, crop, vector = (
-        verdict.code,
-        verdict.claims,
-        verdict.placement,
-        verdict.crop,
-        verdict.vector,
-    )
+    code, claims, placement = verdict.code, verdict.claims, verdict.placement
+    crop, vector = verdict.crop, verdict.vector
     if not (code and claims and placement) or crop is None or vector is None:
         raise BundleError(f"the test card cannot be judged here ({verdict.hint}); run `badgegate-doctor check`")
     layout, hasher = LAYOUTS[claims.layout], verifier.hashers[claims.model]

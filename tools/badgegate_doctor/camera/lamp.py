@@ -34,7 +34,7 @@ class Commissioning:
 def commission(camera: Camera, set_lamp: Callable[[bool], None], preview: Preview, seconds: float) -> Commissioning:
     """Flash the lamp at a card several times. Raises HardwareError if no card is seen within `seconds`."""
     set_lamp(True)
-    return _concluded([_round(camera, set_lamp, _await_card(camera, preview, seconds)) for _ in range(ROUNDS)])
+    return _assess([_round(camera, set_lamp, _await_card(camera, preview, seconds)) for _ in range(ROUNDS)])
 
 
 def _await_card(camera: Camera, preview: Preview, seconds: float) -> Code:
@@ -54,7 +54,7 @@ def _round(camera: Camera, set_lamp: Callable[[bool], None], code: Code) -> Refl
     return challenge.result(*_DELAYS)
 
 
-def _concluded(rounds: Sequence[Reflection]) -> Commissioning:
+def _assess(rounds: Sequence[Reflection]) -> Commissioning:
     good = [each for each in rounds if each.fit >= LEAST_FIT]
     delay, gain = median(each.delay for each in good or rounds), median(each.gain for each in good or rounds)
     steady = sum(abs(each.delay - delay) <= DELAY_SLACK for each in good) >= len(rounds) - 1

@@ -4,6 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
+REINSTALL = "Run the installer again, and reboot."
+SEE_JOURNAL = "`journalctl -u badgegate-door -n 50` says why."
+
 
 class Grade(StrEnum):
     PASS = "pass"
@@ -34,6 +37,9 @@ def warning(detail: str, remedy: str) -> Finding:
 
 def failure(detail: str, remedy: str) -> Finding:
     return Finding(Grade.FAIL, detail, remedy)
+
+
+NOT_A_PI, NO_SETTINGS = skipped("this is not a Raspberry Pi"), skipped("door.toml cannot be read")
 
 
 def exit_status(findings: Iterable[Finding]) -> int:

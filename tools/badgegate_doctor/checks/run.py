@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from badgegate_doctor.checks import folder, system
+from badgegate_doctor.checks import camera, folder, pins, system
 from badgegate_doctor.checks.door_under_test import DoorUnderTest
-from badgegate_doctor.checks.findings import Finding, failure
+from badgegate_doctor.checks.findings import REINSTALL, SEE_JOURNAL, Finding, failure
 from badgegate_host.terminal import EXPECTED_ERRORS, explain
 
 _CHECKS: dict[str, tuple[Callable[[DoorUnderTest], Finding], str]] = {
@@ -15,14 +15,14 @@ _CHECKS: dict[str, tuple[Callable[[DoorUnderTest], Finding], str]] = {
     "log": (folder.log, "Restart the door, which starts a new log. If it happens again, replace the SD card."),
     "disk": (folder.disk, "Check that the door's partition is mounted."),
     "clock": (system.clock, system.SET_TIME),
-    "camera": (system.camera, "Fix that, and check again."),
-    "pins": (system.pins, "Fix that, and check again."),
-    "screens": (system.screens, ""),
-    "relay-at-boot": (system.relay_at_boot, system.REINSTALL),
-    "relay-after-kill": (system.relay_after_kill, system.REINSTALL),
+    "camera": (camera.camera, "Fix that, and check again."),
+    "pins": (pins.pins, "Fix that, and check again."),
+    "screens": (camera.screens, ""),
+    "relay-at-boot": (pins.relay_at_boot, REINSTALL),
+    "relay-after-kill": (pins.relay_after_kill, REINSTALL),
     "power": (system.power, ""),
     "heat": (system.heat, ""),
-    "service": (system.service, system.SEE_JOURNAL),
+    "service": (system.service, SEE_JOURNAL),
 }
 """With the remedy for when the part raises an error."""
 

@@ -17,7 +17,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 from badgegate_doctor.checks.door_under_test import DoorUnderTest
 from badgegate_doctor.checks.findings import Finding
 from badgegate_doctor.checks.run import check_all
-from badgegate_doctor.inspection import bundle_in_numbers
+from badgegate_doctor.inspection import bundle_summary
 from badgegate_doctor.support.history import History
 from badgegate_door.storage.event_log import read_log
 from badgegate_host.config import DoorConfig
@@ -45,7 +45,7 @@ def report(door: DoorUnderTest) -> tuple[bytes, str]:
         "versions": dict(_versions()),
         "checks": {name: finding.grade for name, finding in checks.items()},
         "settings": door.config and _settings(door.config),
-        "bundle": door.bundle and bundle_in_numbers(door.bundle),
+        "bundle": door.bundle and bundle_summary(door.bundle),
         "events": history.events,
         "refusals by hour": dict(sorted(history.refusals.items())),
         "creeping cards": [asdict(card) for card in history.creeping()],
@@ -58,8 +58,8 @@ def report(door: DoorUnderTest) -> tuple[bytes, str]:
 
 
 def _summary(checks: dict[str, Finding], history: History) -> Iterator[str]:
-    amiss = [f"{name} ({finding.grade})" for name, finding in checks.items() if finding.grade in ("warn", "fail")]
-    yield f"Checks that did not pass: {', '.join(amiss) or 'none'}"
+    problems = [f"{name} ({finding.grade})" for name, finding in checks.items() if finding.grade in ("warn", "fail")]
+    yield f"Checks that did not pass: {', '.join(problems) or 'none'}"
     yield f"Cards granted: {history.events['granted']:,}; refused: {history.events['refused']:,}"
     yield f"Refusals by hour ({history.zone}):{'' if history.refusals else ' none'}"
     for hour, reasons in sorted(history.refusals.items()):

@@ -1,8 +1,6 @@
-"""The commands that need the door's hardware to themselves."""
+"""The commands that need the door's camera to themselves: `aim`, `lamp` and `record`."""
 
-import signal
 import sys
-import time
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,8 +9,9 @@ import click
 from msgspec.structs import replace
 
 from badgegate.errors import HardwareError
+from badgegate_doctor.cli.options import NEW_FILE, hardware_options, mock_pins_option, seconds_option
+from badgegate_doctor.cli.output import confirm, live_line
 from badgegate_doctor.hardware import Hardware
-from badgegate_doctor.options import NEW_FILE, agreed, hardware_options, live_line, mock_pins_option
 from badgegate_door.options import door_argument, webcam_option
 from badgegate_host import files
 from badgegate_host.config import CameraConfig
@@ -23,28 +22,15 @@ if TYPE_CHECKING:
     from badgegate_doctor.camera.aim import Lens, Reading
     from badgegate_doctor.camera.preview import Preview
     from badgegate_door.hardware.camera import Camera
-    from badgegate_door.hardware.pins import Pins
 
-PULSE_SECONDS = 1.0
 _FAST_FRAME_RATE = 50
-_POLL_SECONDS = 0.02
 _REFRESH_SECONDS = 0.15
-_STATES = {
-    "exit": ("released", "PRESSED"),
-    "contact": ("closed", "OPEN"),
-    "tamper": ("closed", "OPEN"),
-    "lockdown": ("off", "CALLED"),
-}
-
-_seconds_option = click.option(
-    "--seconds", type=click.FloatRange(0, 3600), default=20, show_default=True, help="How long to watch."
-)
 
 
 @click.command("aim")
 @door_argument
 @hardware_options
-@_seconds_option
+@seconds_option
 @click.option("--keep-frame", type=NEW_FILE, help="Save the last frame with a card as a PNG, for `explain`.")
 @click.option("--yes", is_flag=True, help="Save the best settings without asking.")
 def aim_camera(door: DoorFolder, hardware: Hardware, seconds: float, keep_frame: Path | None, yes: bool) -> None:
@@ -59,7 +45,7 @@ def aim_camera(door: DoorFolder, hardware: Hardware, seconds: float, keep_frame:
         click.echo("Hold a working card where people will hold theirs. Ctrl-C moves on.")
         readings, frame = _show_readings(camera, preview, seconds)
         if keep_frame and frame is not None:
-            _keep(frame, keep_frame)
+            _save_frame(frame, keep_frame)
         if isinstance(camera, aim.Lens) and camera.can_focus:
             best |= _sweep(camera, preview)
         elif not any(each.focus for each in readings):
@@ -70,7 +56,7 @@ def aim_camera(door: DoorFolder, hardware: Hardware, seconds: float, keep_frame:
         best["exposure_ev"] = aim.best_exposure(readings, config.camera.exposure_ev)
     if not (changes := {name: value for name, value in best.items() if value != getattr(config.camera, name)}):
         click.echo("door.toml needs no change.")
-    elif agreed(f"Save {' and '.join(f'{name} = {value:g}' for name, value in changes.items())} to door.toml?", yes):
+    elif confirm(f"Save {' and '.join(f'{name} = {value:g}' for name, value in changes.items())} to door.toml?", yes):
         door.edit_config("camera", changes)
         click.echo(f"Saved {', '.join(changes)}. Put the same in SITE/doors/NAME/door.toml, which an installer copies.")
 
@@ -79,7 +65,7 @@ def aim_camera(door: DoorFolder, hardware: Hardware, seconds: float, keep_frame:
 @door_argument
 @webcam_option
 @mock_pins_option
-@_seconds_option
+@seconds_option
 @click.option("--off", is_flag=True, help="Turn the check off, and measure nothing.")
 @click.option("--yes", is_flag=True, help="Turn the check on without asking, if the lamp is good enough.")
 def lamp(door: DoorFolder, webcam: int | None, mock_pins: bool, seconds: float, off: bool, yes: bool) -> None:
@@ -108,37 +94,12 @@ def lamp(door: DoorFolder, webcam: int | None, mock_pins: bool, seconds: float, 
         click.echo(f"door.toml was not changed: {found.problem}.")
         sys.exit(1)
     click.echo(f"It shows {found.delay:g} frames late, so the check adds {found.added_seconds(frame_rate):.2f} s.")
-    if agreed("Turn the check on? The lamp then stays lit.", yes):
+    if confirm("Turn the check on? The lamp then stays lit.", yes):
         door.edit_config("camera", {"frame_rate": frame_rate})
         door.edit_config("screen_check", {"delay_frames": found.delay})
         click.echo(
             "Saved frame_rate and [screen_check]. Put the same in SITE/doors/NAME/door.toml, which an installer copies."
         )
-
-
-@click.command()
-@door_argument
-@mock_pins_option
-@_seconds_option
-@click.option("--yes", is_flag=True, help="Pulse the outputs without asking. That unlocks the door for a second.")
-def pins(door: DoorFolder, mock_pins: bool, seconds: float, yes: bool) -> None:
-    """Show the inputs live, then pulse each output. Stop the service first."""
-    config = door.config()
-    outputs = config.output_pins | ({"relay": config.relay.pin} if config.relay else {})
-    with Hardware(mock_pins=mock_pins).pins(config) as wired:
-        click.echo("Work each switch. Ctrl-C moves on." if wired.inputs else "door.toml names no inputs.")
-        with live_line() as show:
-            end = time.monotonic() + seconds
-            while wired.inputs:
-                show("   ".join(f"{name}: {_STATES[name][active]}" for name, active in wired.read().items()))
-                if time.monotonic() >= end:
-                    break
-                time.sleep(_POLL_SECONDS)
-        for name, pin in outputs.items():
-            caution = " This unlocks the door for a second." * (name == "relay")
-            if agreed(f"Pulse {name}, on GPIO {pin}?{caution}", yes):
-                _pulse(wired, name)
-                click.echo(f"Pulsed {name}.")
 
 
 @click.command()
@@ -196,22 +157,9 @@ def _sweep(lens: "Lens", preview: "Preview") -> dict[str, float]:
     return {"focus_cm": aim.best_focus(swept)} if len(swept) == len(aim.SWEEP_CM) else {}
 
 
-def _keep(frame: "Grey | Colour", path: Path) -> None:
+def _save_frame(frame: "Grey | Colour", path: Path) -> None:
     import cv2
 
     pixels = frame if frame.ndim == 2 else cv2.cvtColor(frame, cv2.COLOR_RGB2BGR)
     files.write_durably(path, cv2.imencode(".png", pixels)[1].tobytes(), private=True)
     click.echo(f"Wrote {path}. It shows the card, so delete it afterwards.")
-
-
-def _pulse(wired: "Pins", name: str) -> None:
-    """A dropped SSH session must not end the program with the relay on."""
-    endings = [getattr(signal, each) for each in {"SIGHUP", "SIGTERM", "SIGQUIT", "SIGTSTP"} & set(dir(signal))]
-    handlers = {number: signal.signal(number, signal.default_int_handler) for number in endings}
-    try:
-        wired.set(name, True)
-        time.sleep(PULSE_SECONDS)
-    finally:
-        wired.set(name, False)
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
