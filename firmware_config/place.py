@@ -1,10 +1,13 @@
 """Bring the door in INSTALLED up to date with its folder from the site, keeping all that it has learnt."""
 
 import time
+import tomllib
 from contextlib import suppress
 from pathlib import Path
 
 import click
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from badgegate import limits
 from badgegate.errors import BadgegateError, BundleError, ConfigError, ErrorCode
@@ -14,8 +17,20 @@ from badgegate_door.storage import state
 from badgegate_door.storage.bundles import bundle_in, load_rules, missing_from, read_bundle, restrictions_in
 from badgegate_door.storage.install import install
 from badgegate_host import files
+from badgegate_host.config import CameraConfig, ScreenCheckConfig
 from badgegate_host.folder import RESTRICTIONS_PREFIX, DoorFolder
 from badgegate_host.terminal import EXPECTED_ERRORS, Failure, explain
+from badgegate_host.toml_files import edit_table, parse_toml
+
+_MEASURED_CAMERA_KEYS = ("focus_cm", "exposure_ev", "frame_rate")
+"""`badgegate-doctor aim` and `lamp` write these."""
+
+
+class _Tuning(Struct, frozen=True):
+    """These are the tables of door.toml that the doctor writes. A mistake in another table does not hide them."""
+
+    camera: CameraConfig = CameraConfig()
+    screen_check: ScreenCheckConfig | None = None
 
 
 def check(source: DoorFolder, door: DoorFolder, other_door: bool) -> None:
@@ -51,10 +66,12 @@ def place(source: DoorFolder, door: DoorFolder) -> None:
         click.echo(f"The former door, with its log and its key, is in {aside}. Delete that when it is not wanted.")
     door.path.mkdir(0o700, parents=True, exist_ok=True)
     changes = changed_settings(source, door)
-    if source.key_file in changes:
+    if source.key_file.name in changes:
         _remember_bundles(door)
-    for path in changes:
-        _copy(path, door.path / path.name)
+    if source.config_file.name in changes:
+        _announce_tuning(source, door)
+    for name, content in changes.items():
+        _write(door.path / name, content)
     try:
         if installed := install(door, read_bundle(source.bundle_file)):
             click.echo(installed)
@@ -64,27 +81,60 @@ def place(source: DoorFolder, door: DoorFolder) -> None:
         click.echo("The door has a newer bundle than its folder from the site, and keeps it.")
 
 
-def changed_settings(source: DoorFolder, door: DoorFolder) -> list[Path]:
-    """door.toml, door.key and whatever else door.toml may name, but never state: the door's own is the true one."""
+def changed_settings(source: DoorFolder, door: DoorFolder) -> dict[str, bytes]:
+    """Return, by name, the new content of each file of settings that must change. The door keeps its own state."""
     own = (".", source.bundle_file.name, source.state_file.name, source.log_file.name, source.clock_file.name)
-    settings = [
-        path
+    wanted = {
+        path.name: files.read_limited(path, limits.CONFIG_BYTES)
         for path in sorted(source.path.iterdir())
         if path.is_file() and not path.name.startswith((*own, RESTRICTIONS_PREFIX))
-    ]
-    return [path for path in settings if _content(path) != _content(door.path / path.name)]
+    }
+    if tuning := _tuning_to_keep(source, door):
+        text = source.config_text()
+        for table, values in tuning.items():
+            text = edit_table(text, table, values, source.config_file)
+        wanted[source.config_file.name] = text.encode()
+    return {name: content for name, content in wanted.items() if content != _content(door.path / name)}
+
+
+def _tuning_to_keep(source: DoorFolder, door: DoorFolder) -> dict[str, dict[str, object]]:
+    """Return, by table, what the doctor has measured at the door and the site's door.toml does not set."""
+    offered, tuned, default = source.config(), _tuning_of(door), CameraConfig()
+    named = tomllib.loads(source.config_text()).get("camera", {})
+    camera = {
+        key: value
+        for key in _MEASURED_CAMERA_KEYS
+        if key not in named and (value := getattr(tuned.camera, key)) != getattr(default, key)
+    }
+    tuning = {"camera": camera} if camera else {}
+    if tuned.screen_check and not offered.screen_check and offered.outputs.lamp is not None:
+        tuning["screen_check"] = asdict(tuned.screen_check)
+    return tuning
+
+
+def _tuning_of(door: DoorFolder) -> _Tuning:
+    with suppress(BadgegateError):
+        return parse_toml(door.config_text(), _Tuning, door.config_file)
+    return _Tuning()
+
+
+def _announce_tuning(source: DoorFolder, door: DoorFolder) -> None:
+    for table, values in _tuning_to_keep(source, door).items():
+        click.echo(f"Keeping {', '.join(values)} under [{table}], which the site's door.toml does not set.")
+    if _tuning_of(door).screen_check and source.config().outputs.lamp is None:
+        click.echo("The site's door.toml names no lamp, so this door no longer refuses screens.")
 
 
 def _content(path: Path) -> bytes | None:
     return files.read_limited(path, limits.CONFIG_BYTES) if path.exists() else None
 
 
-def _copy(source: Path, target: Path) -> None:
-    if target.suffix == ".toml" and target.exists():  # It may have been tuned at the door.
+def _write(target: Path, content: bytes) -> None:
+    if target.suffix == ".toml" and target.exists():  # It may have been edited at the door.
         files.write_durably(previous := target.with_suffix(".toml.previous"), target.read_bytes(), private=True)
         click.echo(f"Keeping the old {target.name} as {previous}")
     click.echo(f"Writing {target}")
-    files.write_durably(target, source.read_bytes(), private=True)
+    files.write_durably(target, content, private=True)
 
 
 def _other_name(source: DoorFolder, door: DoorFolder) -> str | None:
@@ -128,7 +178,7 @@ def main(source: Path, installed: Path, check_only: bool, other_door: bool) -> N
     try:
         check(offered, door, other_door)
         if check_only:
-            click.echo("".join(f"{path.name}\n" for path in changed_settings(offered, door)), nl=False)
+            click.echo("".join(f"{name}\n" for name in changed_settings(offered, door)), nl=False)
         else:
             place(offered, door)
     except EXPECTED_ERRORS as error:

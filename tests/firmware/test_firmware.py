@@ -96,6 +96,35 @@ def test_a_stale_folder_brings_its_settings_but_neither_its_bundle_nor_its_state
     assert (door.path / "door.toml.previous").read_text() == RELAY
 
 
+def tune(door):
+    door.edit_config("outputs", {"lamp": 25})
+    door.edit_config("camera", {"focus_cm": 17.5, "exposure_ev": -0.5, "frame_rate": 50})
+    door.edit_config("screen_check", {"delay_frames": 2.1})
+
+
+def test_installing_again_keeps_the_check_for_screens_and_what_else_was_measured_at_the_door(door, first):
+    tune(door)
+    first.config_file.write_text(f"{RELAY}[outputs]\nlamp = 25\ngreen = 22\n[camera]\nexposure_ev = 0\n")
+    assert "Keeping delay_frames under [screen_check]" in place(first, door).output
+    config = door.config()
+    assert (config.screen_check.delay_frames, config.camera.focus_cm, config.camera.frame_rate) == (2.1, 17.5, 50)
+    assert (config.outputs.green, config.camera.exposure_ev) == (22, 0)
+    assert place(first, door, "--check").output == place(first, door).output == ""
+
+
+def test_a_door_that_loses_its_lamp_says_that_it_no_longer_refuses_screens(door, first):
+    tune(door)
+    assert "no longer refuses screens" in place(first, door).output
+    assert door.config().screen_check is None
+
+
+def test_another_door_inherits_nothing_that_was_measured(tmp_path, door):
+    tune(door)
+    other = site_folder(tmp_path / "other", name="back", secret=b"t", toml=f"{RELAY}[outputs]\nlamp = 25\n")
+    place(other, door, "--other-door")
+    assert door.config_text() == other.config_text()
+
+
 def test_a_stale_folder_does_not_stand_in_for_a_lost_bundle(tmp_path, door, first):
     install(door, site_folder(tmp_path / "newer", 20).bundle_file.read_bytes())
     door.bundle_file.unlink()

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 _FAST_FRAME_RATE = 50
 _REFRESH_SECONDS = 0.15
+_COPY_TO_SITE = "Put the same in SITE/doors/NAME/door.toml, so that a new SD card starts with it."
 
 
 @click.command("aim")
@@ -58,7 +59,7 @@ def aim_camera(door: DoorFolder, hardware: Hardware, seconds: float, keep_frame:
         click.echo("door.toml needs no change.")
     elif confirm(f"Save {' and '.join(f'{name} = {value:g}' for name, value in changes.items())} to door.toml?", yes):
         door.edit_config("camera", changes)
-        click.echo(f"Saved {', '.join(changes)}. Put the same in SITE/doors/NAME/door.toml, which an installer copies.")
+        click.echo(f"Saved {', '.join(changes)}. {_COPY_TO_SITE}")
 
 
 @click.command()
@@ -97,9 +98,7 @@ def lamp(door: DoorFolder, webcam: int | None, mock_pins: bool, seconds: float, 
     if confirm("Turn the check on? The lamp then stays lit.", yes):
         door.edit_config("camera", {"frame_rate": frame_rate})
         door.edit_config("screen_check", {"delay_frames": found.delay})
-        click.echo(
-            "Saved frame_rate and [screen_check]. Put the same in SITE/doors/NAME/door.toml, which an installer copies."
-        )
+        click.echo(f"Saved frame_rate and [screen_check]. {_COPY_TO_SITE}")
 
 
 @click.command()
