@@ -102,7 +102,7 @@ def install(door: DoorFolder, bundle: Path) -> None:
 
 @main.command()
 @door_argument
-@click.option("--last", type=click.IntRange(1), metavar="N", help="Only the last N events.")
+@click.option("--last", type=click.IntRange(1), metavar="N", help="Print only the last N events.")
 @json_option
 def log(door: DoorFolder, last: int | None, as_json: bool) -> None:
     """Print DOOR's event log, oldest first."""
@@ -125,12 +125,10 @@ def set_time(door: DoorFolder, when: tuple[str, ...]) -> None:
 
     WHEN is in the site's time zone unless it ends in an offset.
     """
-    from zoneinfo import ZoneInfo
-
     from badgegate_door.hardware.clock import Clock, parse_time
 
     bundle = door.bundle()
-    moment = parse_time(" ".join(when), ZoneInfo(bundle.policy.timezone), not_before=bundle.created)
+    moment = parse_time(" ".join(when), bundle.policy.zone, not_before=bundle.created)
     Clock(door).set(moment)
     click.echo(f"The time is {moment:%Y-%m-%d %H:%M:%S %Z}.")
 

@@ -40,6 +40,9 @@ def write_durably(path: Path, data: bytes, private: bool = False) -> None:
             os.fsync(file.fileno())
         give_to_owner_of_folder(draft)
         draft.replace(path)
+    except OSError as error:
+        error.filename = str(path)  # The user has never heard of the draft.
+        raise
     finally:
         draft.unlink(missing_ok=True)
     flush(path.parent)

@@ -8,18 +8,23 @@ import zipfile
 from dataclasses import replace
 
 import cv2
+import msgspec
 import numpy as np
 import pytest
 from gpiozero.pins.mock import MockFactory
 from PIL import Image
 
 from badgegate.faults import Fault
+from badgegate.formats.bundle import seal_bundle
+from badgegate.formats.credential import parse_code, write_code
 from badgegate.formats.events import Event, Kind
+from badgegate.policy import Policy
 from badgegate.reasons import Reason
 from badgegate.verifier import Verifier
 from badgegate.vision.crop import to_grey
 from badgegate.vision.diagnosis import diagnose
 from badgegate.vision.geometry import LANDSCAPE
+from badgegate.vision.qr import qr_modules
 from badgegate_doctor.camera import aim
 from badgegate_doctor.cli import main
 from badgegate_door.storage.event_log import LogWriter
@@ -250,3 +255,39 @@ def test_a_saved_setting_stays_in_its_table_when_an_example_below_is_uncommented
     door.edit_config("camera", {"focus_cm": 11.1})
     configure(door, "# [osdp]", "[usb]")
     assert door.config().camera.focus_cm == 11.1
+
+
+def rebundle(site, door, **changes):
+    changed = msgspec.structs.replace(door.bundle(), **changes)
+    door.bundle_file.write_bytes(seal_bundle(changed, door.key(), site.vault.root))
+
+
+def test_the_report_counts_the_cards_that_went_to_a_panel(doctor, door):
+    writer = LogWriter(door.log_file)
+    writer.append([Event(Kind.VERIFIED, 1, True, holder=7, issued=1, distance=0.3 + 0.03 * day) for day in range(20)])
+    writer.close()
+    output = doctor("report", door.path)
+    assert "Cards granted: 20" in output and "holder 7: from" in output
+
+
+def test_explain_works_where_the_sites_time_zone_is_unknown(doctor, site, door, card):
+    rebundle(site, door, policy=Policy("Mars/Olympus"))
+    assert "Granted: " in doctor("explain", door.path, saved(card("ann")))
+    assert "add an offset" in doctor("explain", door.path, "frame.png", "--at", "2099-01-01 12:00", status=2)
+    assert "Expired: " in doctor("explain", door.path, "frame.png", "--at", "2099-01-01 12:00+01:00", status=1)
+
+
+def test_bench_refuses_a_bundle_with_no_model_that_it_knows(doctor, site, door):
+    rebundle(site, door, models={})
+    assert "no model" in doctor("bench", door.path, status=2)
+
+
+def test_inspect_shows_a_cards_first_day(doctor, site):
+    claims = msgspec.structs.replace(parse_code(artwork_of(site, find(site, "ann")).code)[1], starts=22_000)
+    modules = np.pad(qr_modules(write_code(claims, bytes(32))), 4).repeat(4, 0).repeat(4, 1)
+    assert json.loads(doctor("inspect", saved(~modules), "--json"))["first day"] == "2030-03-27"
+
+
+def test_a_file_that_cannot_be_written_is_named_as_it_was_typed(doctor, door, card):
+    output = doctor("aim", door.path, "--frames", saved(card("ann")), "--keep-frame", "missing/kept.png", status=2)
+    assert "missing/kept.png: " in output

@@ -95,6 +95,11 @@ def cut_wire(pi):
     pi.options["mock_pins"] = True
 
 
+def unheld_active_low(pi):
+    pi.configure("high = true", "high = false")
+    pi.put(BOOT, "")
+
+
 FAULTS = {
     "a mistyped setting": (lambda pi: pi.configure("strike_seconds", "strike"), "settings", "fail"),
     "a key that anyone can read": (lambda pi: pi.door.key_file.chmod(0o644), "key", "fail"),
@@ -115,6 +120,9 @@ FAULTS = {
     "a cut wire": (cut_wire, "pins", "warn"),
     "a relay on a pin that boots high": (lambda pi: pi.configure("pin = 17", "pin = 4"), "relay-at-boot", "fail"),
     "an active-low relay left low": (lambda pi: pi.configure("high = true", "high = false"), "relay-at-boot", "fail"),
+    "a relay held on": (lambda pi: pi.put(BOOT, "gpio=17=op,dh,pu\n"), "relay-at-boot", "fail"),
+    "a relay held on later": (lambda pi: pi.put(BOOT, "gpio=17=op,dl\ngpio=17=op,dh\n"), "relay-at-boot", "fail"),
+    "a relay left low": (unheld_active_low, "relay-at-boot", "fail"),
     "a relay not held off": (lambda pi: pi.put(BOOT, "#gpio=17=op,dl\n"), "relay-at-boot", "warn"),
     "outputs that persist": (lambda pi: pi.put(PERSIST, "Y\n"), "relay-after-kill", "fail"),
     "under-voltage": (lambda pi: setattr(pi, "flags", "0x50005"), "power", "fail"),

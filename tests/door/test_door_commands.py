@@ -8,15 +8,18 @@ from types import SimpleNamespace
 
 import pytest
 from gpiozero.pins.mock import MockFactory
+from msgspec.structs import replace
 from PIL import Image
 
 from badgegate.errors import ConfigError
+from badgegate.formats.bundle import seal_bundle
+from badgegate.policy import Policy
 from badgegate_door.cli import main
 from badgegate_door.control.messages import ENTER, Keypress
 from badgegate_door.hardware import keypad, pins
 from badgegate_office.config.templates import template
 from badgegate_office.operations import people
-from rig import door_folder
+from rig import KEY, ROOT, door_folder
 
 
 @pytest.fixture
@@ -77,6 +80,14 @@ def test_relay_off_works_whatever_else_is_wrong_with_door_toml(tmp_path, command
     (relay := factory.pin(17)).output_with_state(True)
     command("relay-off", door_folder(tmp_path / "door", "[camera]\nfocus = 'near'").path, program=main)
     assert not relay.state
+
+
+def test_set_time_does_not_guess_a_time_zone_that_it_does_not_know(tmp_path, command, monkeypatch):
+    monkeypatch.setattr("badgegate_door.hardware.clock.Clock.set", lambda *_: None)
+    folder = door_folder(tmp_path / "door")
+    folder.bundle_file.write_bytes(seal_bundle(replace(folder.bundle(), policy=Policy("Mars/Olympus")), KEY, ROOT))
+    assert "add an offset" in command("set-time", folder.path, "2090-05-17", "14:05", status=2, program=main)
+    assert "14:05:00 UTC+01:00" in command("set-time", folder.path, "2090-05-17", "14:05+01:00", program=main)
 
 
 def test_the_keypad_is_seized_and_gives_each_press_once(tmp_path, monkeypatch):

@@ -61,6 +61,8 @@ def _bundle(bundle: Bundle) -> Facts:
     policy = bundle.policy
     admitted = [f"{_groups(each.groups)}: {_hours(each.hours)}" for each in policy.access if each.hours != ()]
     yield "admits", "; ".join(admitted) or "no one"
+    if bundle.other_policies:
+        yield "further policies to pass", len(bundle.other_policies)
     yield "unlocked", _hours(policy.unlocked_hours)
     yield "no PIN needed", _hours(policy.pin_free_hours if policy.pin_salt else None)
     yield "holidays", ", ".join(map(str, policy.holidays)) or "none"
@@ -78,7 +80,10 @@ def _cards(path: Path, bundle: Bundle | None) -> Facts:
     claims = credential.parse_code(codes[0].text)[1]
     yield "card of holder", claims.holder
     yield "signature", _signature(codes[0].text, bundle)
-    yield from {"issued": _moment(claims.issued), "expires": _moment(claims.expires)}.items()
+    yield "issued", _moment(claims.issued)
+    if claims.starts:
+        yield "first day", str(claims.first_day)
+    yield "expires", _moment(claims.expires)
     yield from {"groups": _groups(claims.groups), "card key": claims.key, "model": claims.model}.items()
     yield "layout", LAYOUTS[claims.layout].name if claims.layout in LAYOUTS else f"{claims.layout}, which is unknown"
     yield "hash", f"{len(claims.hash)} bytes, in {len(claims.tolerances)} zones"

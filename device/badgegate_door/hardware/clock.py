@@ -54,7 +54,8 @@ class Clock:
         return seconds.isdigit() and abs(int(seconds) - time.time()) < _MOST_DRIFT_SECONDS
 
 
-def parse_time(text: str, zone: ZoneInfo, not_before: float) -> datetime:
+def parse_time(text: str, zone: ZoneInfo | None, not_before: float) -> datetime:
+    """Parse a time that a person typed, which is in `zone` unless it ends in an offset. Raises ConfigError."""
     try:
         moment = datetime.fromisoformat(text.strip())
     except ValueError:
@@ -62,12 +63,14 @@ def parse_time(text: str, zone: ZoneInfo, not_before: float) -> datetime:
     if moment is None or ":" not in text:
         raise ConfigError(f"{text!r} is not a date and time such as 2030-05-17 14:05")
     if not 1971 <= moment.year <= 2100:
-        raise ConfigError(f"{text} cannot be right: give a year up to 2100")
+        raise ConfigError(f"{text} cannot be right: give a year from 1971 up to 2100")
+    if not (moment.tzinfo or zone):
+        raise ConfigError(f"the site's time zone is unknown here; update tzdata, or add an offset, as in {text}+01:00")
     moment = moment if moment.tzinfo else moment.replace(tzinfo=zone)
     if moment.utcoffset() != moment.replace(fold=1).utcoffset():
         raise ConfigError(f"the clocks change around {text} in {zone}; add the offset, such as {moment.isoformat()}")
     if moment.timestamp() < not_before:
-        made = datetime.fromtimestamp(not_before, zone)
+        made = datetime.fromtimestamp(not_before, zone or moment.tzinfo)
         raise ConfigError(f"{text} cannot be right: the door's bundle was made later, at {made:%Y-%m-%d %H:%M %Z}")
     return moment
 

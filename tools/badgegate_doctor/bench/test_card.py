@@ -5,6 +5,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from badgegate.arrays import Colour
+from badgegate.errors import BundleError
 from badgegate.formats import cose, credential
 from badgegate.formats.bundle import Bundle
 from badgegate.formats.credential import Claims
@@ -22,6 +23,8 @@ _TOLERANCE = 0.2
 
 def test_card(bundle: Bundle, size: tuple[int, int]) -> tuple[Verifier, Colour, Colour]:
     """A verifier with the bundle's newest model, a frame of `size` that it grants, and a frame with no card."""
+    if not bundle.models:
+        raise BundleError("the bundle has no model that this release can use; run `badgegate-doctor check`")
     rng, key, number = np.random.default_rng(0), cose.new_key(), max(bundle.models)
     hasher, card = hasher_for(bundle.models[number]), np.full((*LANDSCAPE.size[::-1], 3), _PAPER, np.uint8)
     card[LANDSCAPE.keyline.grown(KEYLINE / 2).slices] = _INK

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from badgegate.arrays import Colour, Floats, Grey
+from badgegate.faults import Fault
 from badgegate.formats.bundle import Bundle
 from badgegate.formats.model import Zone
 from badgegate.verifier import THRESHOLD, Verdict
@@ -44,7 +45,7 @@ def _view(frame: Grey | Colour, found: Examination) -> Colour:
     verdict = found.verdict
     if found.diagnosis.corners is not None:
         _outline(view, scale * found.diagnosis.corners, _GOOD if verdict.code else _BAD)
-    if verdict.code and verdict.claims and (verdict.placement or verdict.fault):
+    if verdict.code and verdict.claims and (verdict.placement or verdict.fault not in (None, Fault.MIRRORED)):
         layout = LAYOUTS[verdict.claims.layout]
         where = (
             verdict.placement.to_frame if verdict.placement else locate.rough_placement(verdict.code.corners, layout)
@@ -55,12 +56,12 @@ def _view(frame: Grey | Colour, found: Examination) -> Colour:
 
 def _draw_portrait(page: Colour, verdict: Verdict, bundle: Bundle) -> None:
     if verdict.crop is None or verdict.claims is None:
-        _write(page, "The portrait was not reached.", _PORTRAIT.x, _PORTRAIT.y + 20, _INK)
+        _write(page, "The portrait was not examined.", _PORTRAIT.x, _PORTRAIT.y + 20, _INK)
         return
     size = (round(_PORTRAIT.width), round(_PORTRAIT.height))
     page[_PORTRAIT.slices] = _enlarged(verdict.crop, size)
     if not verdict.zones:
-        _write(page, "Too poor a picture to compare.", _PORTRAIT.x, _PORTRAIT.bottom + 26, _BAD)
+        _write(page, "The picture is too poor to judge.", _PORTRAIT.x, _PORTRAIT.bottom + 26, _BAD)
         return
     _draw_zones(page, bundle.models[verdict.claims.model].recipe.zones, verdict.zones)
 

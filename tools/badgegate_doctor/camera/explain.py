@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
-from zoneinfo import ZoneInfo
+from datetime import datetime, tzinfo
 
 from badgegate.arrays import Colour, Grey
 from badgegate.caveats import Caveat, caveat_of
@@ -57,7 +56,7 @@ def examine(
     return Examination(verdict, diagnosis, mismatch_of(verdict, verifier), caveat_of(verdict, verifier))
 
 
-def stages(found: Examination, zone: ZoneInfo, now: float) -> Iterator[Stage]:
+def stages(found: Examination, zone: tzinfo, now: float) -> Iterator[Stage]:
     """Those that were reached."""
     yield from _code(found)
     yield from _credential(found.verdict, zone, now)
@@ -82,7 +81,7 @@ def _code(found: Examination) -> Iterator[Stage]:
         yield _at_least("printed size", scale, LEAST_PRINT_SCALE)
 
 
-def _credential(verdict: Verdict, zone: ZoneInfo, now: float) -> Iterator[Stage]:
+def _credential(verdict: Verdict, zone: tzinfo, now: float) -> Iterator[Stage]:
     if claims := verdict.claims:
         yield Stage("signature", f"key {claims.key}, holder {claims.holder}")
         allowed, moment = verdict.reason in _PAST_POLICY, f"{datetime.fromtimestamp(now, zone):%a %Y-%m-%d %H:%M}"

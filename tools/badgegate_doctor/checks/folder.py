@@ -29,8 +29,10 @@ def key(door: DoorUnderTest) -> Finding:
         if status.st_mode & 0o077:
             return failure(f"door.key is open to other users ({stat.filemode(status.st_mode)})", f"chmod 600 {path}")
         if status.st_uid != door.folder.path.stat().st_uid:
-            return failure("door.key is not the door's user's", f"sudo chown --reference={door.folder.path} {path}")
-    return passed(f"that of the door {name}, and private")
+            return failure(
+                "door.key is not owned by the door's user", f"sudo chown --reference={door.folder.path} {path}"
+            )
+    return passed(f"door.key belongs to the door {name}, and is private")
 
 
 def bundle(door: DoorUnderTest) -> Finding:
@@ -61,7 +63,8 @@ def log(door: DoorUnderTest) -> Finding:
     last = last_number(folder.log_file)
     recent = list(read_log(folder.log_file, after=last - _RECENT_EVENTS))
     if damaged := sorted(path.name for path in folder.path.glob("*.damaged")):
-        return warning(f"set aside: {', '.join(damaged)}", "Delete it. If it happens again, replace the SD card.")
+        remedy = "Delete them. If it happens again, replace the SD card."
+        return warning(f"damaged files were set aside: {', '.join(damaged)}", remedy)
     if recent and (missing := last - recent[0].number + 1 - len(recent)):
         return warning(f"recent events that were lost: {missing}", "The disk was full or failing; check it.")
     return passed(f"{last:,} events so far")

@@ -40,8 +40,10 @@ def relay_at_boot(door: DoorUnderTest) -> Finding:
         return failure(detail, "Move the relay to one of GPIO 9 to 27, and run the installer again.")
     if not door.board.is_pi:
         return passed(f"GPIO {relay.pin} may carry this relay")
-    level = "dl" if relay.active_high else "dh"
-    if re.search(rf"^gpio={relay.pin}=op,{level}\b", door.board.read("boot/firmware/config.txt"), re.MULTILINE):
+    config_txt = door.board.read("boot/firmware/config.txt")
+    if levels := re.findall(rf"^gpio={relay.pin}=op,(dl|dh)\b", config_txt, re.MULTILINE):
+        if (levels[-1] == "dh") == relay.active_high:  # A later line overrides an earlier one.
+            return failure(f"config.txt holds GPIO {relay.pin} on, which opens the door at every boot", REINSTALL)
         return passed(f"config.txt holds GPIO {relay.pin} off")
     if relay.on_at_power_on:
         return failure(f"GPIO {relay.pin} is low while the Pi boots, which may open the door", REINSTALL)

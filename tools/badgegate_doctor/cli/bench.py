@@ -16,10 +16,10 @@ from badgegate_host.terminal import use_one_thread
 @click.command()
 @door_argument
 @hardware_options
-@click.option("--rounds", type=click.IntRange(1, 10_000), default=200, show_default=True, help="Of each stage.")
+@click.option("--rounds", type=click.IntRange(1, 10_000), default=200, show_default=True, help="Runs of each stage.")
 @json_option
 def bench(door: DoorFolder, hardware: Hardware, rounds: int, as_json: bool) -> None:
-    """Time each stage on this very board, with DOOR's model.
+    """Time each stage on this computer, with DOOR's model.
 
     It draws a card of its own. The camera's frame rate is measured too, unless the service has it.
     """

@@ -104,9 +104,17 @@ def lamp(door: DoorFolder, webcam: int | None, mock_pins: bool, seconds: float, 
 @click.command()
 @door_argument
 @hardware_options
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="captures", show_default=True)
-@click.option("--count", type=click.IntRange(1), default=100, show_default=True, help="Stop after so many captures.")
-@click.option("--per-card", type=click.IntRange(1), default=5, show_default=True, help="The most of any one card.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="captures",
+    show_default=True,
+    help="The folder to save them in.",
+)
+@click.option("--count", type=click.IntRange(1), default=100, show_default=True, help="Stop after this many.")
+@click.option(
+    "--per-card", type=click.IntRange(1), default=5, show_default=True, help="Save at most this many of each card."
+)
 def record(door: DoorFolder, hardware: Hardware, out: Path, count: int, per_card: int) -> None:
     """Save captures of working cards, for `badgegate train --captures`. Stop the service first.
 

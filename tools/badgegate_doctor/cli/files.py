@@ -25,7 +25,7 @@ def explain(door: DoorFolder, image: Path, out: Path | None, when: str | None) -
     Exits 0 if the card would open DOOR, and 1 if not.
     """
     from dataclasses import replace
-    from zoneinfo import ZoneInfo
+    from datetime import UTC
 
     from badgegate_doctor.camera.drawing import draw
     from badgegate_doctor.camera.explain import examine, stages
@@ -34,7 +34,7 @@ def explain(door: DoorFolder, image: Path, out: Path | None, when: str | None) -
     from badgegate_door.runtime.situation import verifier_and_situation
 
     frame, (verifier, situation), now = read_picture(image), verifier_and_situation(door), time.time()
-    zone, camera = ZoneInfo(verifier.bundle.policy.timezone), door.config().camera
+    zone, camera = verifier.bundle.policy.zone, door.config().camera
     out = out or Path(f"{image.stem}-explained.png")
     if out.suffix.lower() != ".png" or (out.exists() and out.samefile(image)):
         raise click.BadParameter("name a .png file other than IMAGE", param_hint="--out")
@@ -44,7 +44,7 @@ def explain(door: DoorFolder, image: Path, out: Path | None, when: str | None) -
     # The door's focus says nothing of a picture from another camera.
     focus_cm = camera.focus_cm if frame.shape[:2] == (camera.height, camera.width) else None
     found = examine(verifier, frame, now, situation, focus_cm)
-    for stage in stages(found, zone, now):
+    for stage in stages(found, zone or UTC, now):
         mark = "ok " if stage.passed else click.style("BAD", fg="red")
         click.echo(f"{mark}  {stage.name:<19} {stage.measured:<30} {stage.limit}".rstrip())
     try:
@@ -65,7 +65,7 @@ def explain(door: DoorFolder, image: Path, out: Path | None, when: str | None) -
 )
 @json_option
 def inspect(file: Path, door: Path | None, as_json: bool) -> None:
-    """Say what a bundle, a door.key or a picture of a card holds. Never a secret."""
+    """Say what a bundle, a door.key or a picture of a card holds. No secret is shown."""
     from badgegate_doctor.inspection import inspect
 
     facts = dict(inspect(file, DoorFolder(door) if door else None))

@@ -10,10 +10,10 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime
 from importlib import metadata
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from badgegate.formats.events import Kind
 from badgegate_doctor.checks.door_under_test import DoorUnderTest
 from badgegate_doctor.checks.findings import Finding
 from badgegate_doctor.checks.run import check_all
@@ -30,12 +30,13 @@ _SETTINGS = {
     "outputs": ("green", "red", "buzzer", "lamp", "lamp_always"),
     "inputs": ("exit", "contact", "tamper", "lockdown", "held_open_seconds", "forced_open_alarm"),
     "camera": ("width", "height", "frame_rate", "focus_cm", "short_exposure", "exposure_ev", "mains_hz"),
+    "screen_check": ("delay_frames",),
 }
 
 
 def report(door: DoorUnderTest) -> tuple[bytes, str]:
     """The ZIP, and the summary that is in it."""
-    checks, history = check_all(door), History(_zone(door))
+    checks, history = check_all(door), History((door.bundle and door.bundle.policy.zone) or UTC)
     with suppress(*EXPECTED_ERRORS):  # As much of a damaged log as can be read.
         history.add(read_log(door.folder.log_file))
     facts = {
@@ -60,7 +61,8 @@ def report(door: DoorUnderTest) -> tuple[bytes, str]:
 def _summary(checks: dict[str, Finding], history: History) -> Iterator[str]:
     problems = [f"{name} ({finding.grade})" for name, finding in checks.items() if finding.grade in ("warn", "fail")]
     yield f"Checks that did not pass: {', '.join(problems) or 'none'}"
-    yield f"Cards granted: {history.events['granted']:,}; refused: {history.events['refused']:,}"
+    granted = history.events[Kind.GRANTED] + history.events[Kind.VERIFIED]
+    yield f"Cards granted: {granted:,}; refused: {history.events[Kind.REFUSED]:,}"
     yield f"Refusals by hour ({history.zone}):{'' if history.refusals else ' none'}"
     for hour, reasons in sorted(history.refusals.items()):
         yield f"  {hour}  {', '.join(f'{reason} {count}' for reason, count in reasons.most_common())}"
@@ -90,9 +92,3 @@ def _versions() -> Iterator[tuple[str, str]]:
 def _settings(config: DoorConfig) -> dict[str, object]:
     tables = {name: getattr(config, name) for name in _SETTINGS}
     return {name: table and {key: getattr(table, key) for key in _SETTINGS[name]} for name, table in tables.items()}
-
-
-def _zone(door: DoorUnderTest) -> tzinfo:
-    with suppress(ZoneInfoNotFoundError, ValueError):
-        return ZoneInfo(door.bundle.policy.timezone) if door.bundle else UTC
-    return UTC

@@ -10,6 +10,7 @@ from badgegate.faults import Fault
 from badgegate.formats.events import Event, Kind
 from badgegate.verifier import THRESHOLD
 
+_DECISIONS = (Kind.GRANTED, Kind.VERIFIED, Kind.REFUSED)
 _SAMPLE, _FEWEST = 10, 6
 _NEAR, _RISE = 0.55 * THRESHOLD, 1.25
 
@@ -39,7 +40,7 @@ class History:
                 hour = f"{datetime.fromtimestamp(event.time, self.zone):%H}:00" if event.clock_trusted else "unknown"
                 fault = event.code if event.code in list(Fault) else None
                 self.refusals[hour][f"{event.reason} ({fault})" if fault else str(event.reason)] += 1
-            if event.kind in (Kind.GRANTED, Kind.REFUSED) and event.holder is not None and event.distance is not None:
+            if event.kind in _DECISIONS and event.holder is not None and event.distance is not None:
                 self._distances[event.holder, event.issued or 0].append(event.distance)
 
     def creeping(self) -> list[Creeping]:
