@@ -34,7 +34,7 @@ class _Tuning(Struct, frozen=True):
 
 
 def check(source: DoorFolder, door: DoorFolder, other_door: bool) -> None:
-    """Raises if `source` is the wrong door, or one that would not run. Writes nothing."""
+    """Raise an error if `source` is the wrong door, or one that would not run. This writes nothing."""
     if source.config().mqtt:
         source.certificate()
     offered = source.bundle()
@@ -60,7 +60,7 @@ def _must_start_again(source: DoorFolder, door: DoorFolder) -> bool:
 
 
 def place(source: DoorFolder, door: DoorFolder) -> None:
-    """After `check`. If it is cut short, running it again finishes the job."""
+    """Install a folder that has passed `check`. If this is cut short, running it again finishes the job."""
     if _must_start_again(source, door):
         aside = door.path.rename(door.path.with_name(f"former-door-{time.time():.0f}"))
         click.echo(f"The former door, with its log and its key, is in {aside}. Delete that when it is not wanted.")
@@ -138,7 +138,10 @@ def _write(target: Path, content: bytes) -> None:
 
 
 def _other_name(source: DoorFolder, door: DoorFolder) -> str | None:
-    """The installed door's name, if `source` is not that door. One that was given a new key is still the same door."""
+    """Return the installed door's name, if `source` is not that door.
+
+    One that was given a new key is still the same door.
+    """
     offered = source.key()
     with suppress(BadgegateError):
         if ((key := door.key()).root, key.name) != (offered.root, offered.name):
@@ -161,7 +164,7 @@ def _held(door: DoorFolder) -> list[Bundle]:
 
 
 def _remember_bundles(door: DoorFolder) -> None:
-    """Under a new key the old bundles cannot be read, and their cut-offs must outlive them."""
+    """Save the bundles' cut-offs in the door's state, since the old bundles cannot be read under a new key."""
     state.repair(door)
     with state.remembering(door) as db:
         for bundle in _held(door):

@@ -17,11 +17,11 @@ LINKS = {
     "mqtt": ["PrivateNetwork=no", "IPAddressDeny=", "RestrictAddressFamilies=AF_INET AF_INET6"],
     "osdp": ["SupplementaryGroups=dialout"],
 }
-"""For each optional table, which shares its name with a pip extra, what the service needs to be allowed."""
+"""For each optional table, which shares its name with a pip extra, this lists the permissions that it needs."""
 
 
 def config_txt(existing: str, config: DoorConfig) -> str:
-    """With the door's lines at the end, where they override any others."""
+    """Return config.txt with the door's lines at the end, where they override any others."""
     ours = rf"^{BEGIN}\r?\n.*?^{END}\r?$\n?"
     others = re.sub(ours, "", existing, flags=re.MULTILINE | re.DOTALL).rstrip()
     if BEGIN in others:
@@ -53,7 +53,7 @@ def _relay_lines(relay: RelayConfig) -> list[str]:
 
 
 def _clock_lines() -> list[str]:
-    """Harmless where none is fitted. A Pi 5 has a clock of its own."""
+    """Return the lines for a DS3231 clock, which are harmless where none is fitted. A Pi 5 has its own clock."""
     return [line for model in ("[pi4]", "[pi02]") for line in (model, "dtoverlay=i2c-rtc,ds3231")] + ["[all]"]
 
 

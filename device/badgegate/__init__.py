@@ -27,7 +27,7 @@ _MODULES = {
 
 
 def __getattr__(name: str) -> object:
-    """Loads OpenCV and onnxruntime only when they are wanted, so that commands that need neither start at once."""
+    """Import a name on first use, so that commands which need neither OpenCV nor onnxruntime start at once."""
     if name not in _MODULES:
         raise AttributeError(f"module 'badgegate' has no attribute {name!r}")
     return getattr(import_module(f"badgegate.{_MODULES[name]}"), name)

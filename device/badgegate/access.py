@@ -21,7 +21,7 @@ _UNCHANGED, _NO_PIN = HolderStatus(), Pin(None)
 
 
 class _View:
-    """The bundle in force, with whatever another has changed since the two parted."""
+    """This is the bundle in force, overlaid with whatever another bundle has changed since their histories diverged."""
 
     def __init__(self, in_force: Bundle, other: Bundle) -> None:
         self.other, self._in_force = other, in_force
@@ -43,6 +43,8 @@ class _View:
 
 
 class AccessRules:
+    """This decides who may pass, by the bundle in force and by every bundle that restricts it."""
+
     def __init__(self, bundle: Bundle, restrictions: Sequence[Bundle] = ()) -> None:
         self.bundle, self.restrictions = bundle, tuple(restrictions)
         self._views = [_View(bundle, each) for each in (bundle, *restrictions)]

@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 # OpenCV's annotations do not carry the element type through, so these names document it instead.
 Grey = NDArray[Any]
-"""Height x width, uint8."""
+"""A grey picture is height x width, of uint8."""
 
 Colour = NDArray[Any]
-"""Height x width x 3, uint8, in RGB order."""
+"""A colour picture is height x width x 3, of uint8, in RGB order."""
 
 Floats = NDArray[Any]
-"""Any shape, float32 or float64."""
+"""Floats may have any shape, and are float32 or float64."""
 
 Indices = NDArray[np.intp]

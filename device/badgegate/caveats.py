@@ -9,6 +9,8 @@ if TYPE_CHECKING:
 
 
 class Caveat(WordedCode):
+    """A caveat names a check that could not be made of a card."""
+
     NO_COLOUR = "no-colour", "the picture is grey, so the portrait's colour was not checked"
 
 

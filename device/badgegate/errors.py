@@ -4,7 +4,7 @@ from enum import StrEnum
 
 
 class ErrorCode(StrEnum):
-    """What went wrong. A code never changes, whatever becomes of the message."""
+    """This says what went wrong. A code never changes, whatever becomes of the message."""
 
     # Each class of error has a general code.
     FAILED = "failed"
@@ -60,7 +60,7 @@ class ErrorCode(StrEnum):
 
 
 class BadgegateError(Exception):
-    """The base of them all. Commands print it without a traceback."""
+    """This is the base of all of Badgegate's errors. Commands print it without a traceback."""
 
     code = ErrorCode.FAILED
 

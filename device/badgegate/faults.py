@@ -8,7 +8,7 @@ from typing import Self
 
 
 class Fault(StrEnum):
-    """Why a picture is too poor to judge."""
+    """A fault says why a picture is too poor to judge, and what to do about it."""
 
     title_text: str
     problem: str
@@ -69,7 +69,7 @@ class Fault(StrEnum):
 
 
 class WordedCode(StrEnum):
-    """A stable code with its words."""
+    """Each member is a stable code, with a `message` for people."""
 
     message: str
 
@@ -80,7 +80,7 @@ class WordedCode(StrEnum):
 
 
 class DoorFault(WordedCode):
-    """What is wrong at a door. It is the code of a `fault` event, and a door's health is a list of these."""
+    """This says what is wrong at a door. It is the code of a `fault` event, and a door's health is a list of these."""
 
     NO_BUNDLE = "no-bundle", "no usable bundle"
     BUNDLE_UPDATE = "bundle-update", "a new bundle could not be installed"

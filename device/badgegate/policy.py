@@ -15,7 +15,7 @@ from badgegate.reasons import Reason
 
 EVERYONE = 1
 VISITORS = 2
-"""The two built-in bits of a mask of groups. Every card but a visitor's has the first."""
+"""These are the two built-in bits of a mask of groups. Every card but a visitor's has the first."""
 
 _LAST_ZONE = timezone(timedelta(hours=-12))
 """A day starts last here. It stands in for a time zone that the door does not know."""
@@ -26,7 +26,10 @@ NEAR_THE_END_SECONDS = 7 * 24 * 3600
 
 
 class Span(Struct, frozen=True, array_like=True, forbid_unknown_fields=True):
-    """Minutes of local time from the midnight that starts a weekday (0 is Monday). The end may be on the next day."""
+    """A span is in minutes of local time from the midnight that starts a weekday (0 is Monday).
+
+    The end may be on the next day.
+    """
 
     weekday: Annotated[int, Meta(ge=0, le=6)]
     start: Annotated[int, Meta(ge=0, lt=DAY_MINUTES)]
@@ -38,31 +41,35 @@ Schedule = tuple[Span, ...]
 
 
 class Access(Struct, frozen=True, forbid_unknown_fields=True):
+    """This admits some groups at some hours."""
+
     groups: Word
     hours: Schedule | None = None
     """None is round the clock, holidays too. With no hours at all, this admits no one and only lengthens the strike."""
     strike_seconds: Annotated[float, Meta(ge=0, le=LONGEST_STRIKE_SECONDS)] = 0
-    """Used where it is longer than the door's own."""
+    """This is used if it is longer than the door's own strike time."""
 
 
 class Policy(Struct, frozen=True, forbid_unknown_fields=True):
+    """A policy holds the rules of one door."""
+
     timezone: str = "UTC"
     holidays: tuple[date, ...] = ()
     access: tuple[Access, ...] = (Access(EVERYONE | VISITORS),)
     pin_salt: bytes | None = None
-    """Set at a door that asks for PINs."""
+    """This is set only at a door that asks for PINs."""
     pin_free_hours: Schedule = ()
     unlocked_hours: Schedule = ()
     lockdown: bool = False
     lockdown_groups: Word = 0
     screen_groups: Word = 0
-    """Those who may show their card on a screen, at a door that can tell."""
+    """These groups may show their cards on a screen, at a door that can tell."""
     remote: bool = False
-    """Whether the door obeys remote orders."""
+    """This says whether the door obeys remote orders."""
 
     @property
     def zone(self) -> ZoneInfo | None:
-        """The time zone, or None if this computer does not know it."""
+        """Return the time zone, or None if this computer does not know it."""
         return _zone(self.timezone)
 
     def span_start(self, hours: Schedule, now: float) -> datetime | None:
@@ -83,7 +90,7 @@ class Policy(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class HolderStatus(Struct, frozen=True, gc=False):
-    """What has changed for a holder since their first card was printed."""
+    """This is what has changed for a holder since their first card was printed."""
 
     cutoff: int = 0
     """Cards issued before this are revoked."""
@@ -93,14 +100,17 @@ class HolderStatus(Struct, frozen=True, gc=False):
     leaves: int | None = None
     """From this time, every card of the holder is revoked."""
     exact: bool = False
-    """Whether cards issued after `cutoff` are revoked too. That stops even a card of which the site has no record."""
+    """This says whether cards issued after `cutoff` are revoked too.
+
+    That stops even a card of which the site has no record.
+    """
     stamp: int = 0
     successor: int = 0
-    """The time of issue of a card that replaces the one in use, or 0."""
+    """This is the time of issue of a card that replaces the one in use, or 0."""
     handover_ends: int = 0
     """From this time, cards issued before `successor` are revoked."""
     unknown_rule: bool = False
-    """Whether a later release has added something that this one does not understand."""
+    """This says whether a later release has added something that this one does not understand."""
 
     def ends(self, claims: Claims) -> float:
         """Return the time from which this card is revoked, whatever else happens."""
@@ -109,20 +119,22 @@ class HolderStatus(Struct, frozen=True, gc=False):
 
 
 class Pin(Struct, frozen=True, gc=False):
+    """This holds the verifier of a holder's PIN, or None if they have no PIN."""
+
     verifier: bytes | None
     stamp: int = 0
 
 
 @dataclass(frozen=True)
 class Situation:
-    """What a running door knows beyond its bundle."""
+    """This is what a running door knows beyond its bundle."""
 
     clock_trusted: bool = True
     lockdown: bool = False
     cutoffs: Mapping[int, int] = field(default_factory=dict)
-    """For each holder, the latest cut-off that the door has ever seen."""
+    """For each holder, this is the latest cut-off that the door has ever seen."""
     earliest: float = 0
-    """The latest time that the door has had good reason to believe."""
+    """This is the latest time that the door has had good reason to believe."""
 
     def without_clock(self) -> "Situation":
         return replace(self, clock_trusted=False)
@@ -130,11 +142,13 @@ class Situation:
 
 @dataclass(frozen=True)
 class AccessDecision:
+    """This is what the rules say of one card at one time."""
+
     reason: Reason
     pin_wanted: bool = False
     strike_seconds: float = 0
     starts_unlocked_schedule: bool = False
-    """Whether this card is one that may."""
+    """This says whether the card may start the door's unlocked hours."""
     screen_allowed: bool = False
 
 

@@ -1,4 +1,4 @@
-"""From a verdict for each frame to one decision for each time that a card is held up.
+"""Turning the verdicts on several frames into one decision for each time that a card is held up.
 
 Noise makes one frame in many look better than the rest, so the first frame that matches does not decide. The mean of
 a few does, unless a frame matches by a wide margin.
@@ -12,9 +12,9 @@ from badgegate.verifier import SURE, Verdict, Verifier
 
 FEWEST_FRAMES, MOST_FRAMES = 3, 15
 PATIENCE_SECONDS = 1.0
-"""How long frames are gathered, and how long a card must be out of view to have gone."""
+"""This is how long frames are gathered, and how long a card must be out of view to have gone."""
 REST_SECONDS = 1.5
-"""After a mismatch: time to tilt the card before it is judged again."""
+"""After a mismatch, the holder has this long to tilt the card before it is judged again."""
 
 
 @dataclass
@@ -25,7 +25,7 @@ class _Presentation:
     resting_until: float = float("-inf")
     vectors: list[Floats] = field(default_factory=list)
     pending: Verdict | None = None
-    """What would be decided if no more frames came."""
+    """This is what would be decided if no more frames came."""
     announced: Reason | None = None
 
     def see(self, verdict: Verdict, at: float, verifier: Verifier) -> Verdict | None:
@@ -68,13 +68,13 @@ class _Presentation:
 
 
 class Presentations:
-    """Times are those of the frames, in seconds."""
+    """This follows each card that is in view. Times are those of the frames, in seconds."""
 
     def __init__(self) -> None:
         self._in_view: dict[object, _Presentation] = {}
 
     def see(self, verdict: Verdict, at: float, verifier: Verifier) -> list[Verdict]:
-        """The decisions that this frame brings."""
+        """Take the verdict on one frame, and return any decisions that it completes."""
         # Whatever the site did not sign counts as one thing for each reason, or a screen could flood the log.
         subject = verdict.claims or verdict.reason
         decisions = []
@@ -90,10 +90,10 @@ class Presentations:
         return [decision for decision in decisions if decision]
 
     def conclude(self) -> list[Verdict]:
-        """Decide on what there is, since no more frames will come."""
+        """Decide on the frames seen so far, since no more will come."""
         return [decision for each in self._in_view.values() if (decision := each.decide(each.last_seen))]
 
     def forget_frames(self) -> None:
-        """For when the verifier changes: its successor may not have the model that these were hashed with."""
+        """Drop the frames gathered so far, as when a new verifier may lack the model that hashed them."""
         for each in self._in_view.values():
             each.pending, each.vectors = None, []

@@ -4,6 +4,8 @@ from enum import StrEnum
 
 
 class Reason(StrEnum):
+    """A reason is a stable code for why a card was granted or refused."""
+
     OK = "ok"
     NO_CARD = "no-card"
     SEVERAL_CARDS = "several-cards"

@@ -1,4 +1,7 @@
-"""One frame to one verdict: scan, credential, policy, locate, quality, hash, compare. It keeps no state."""
+"""The verifier, which takes one frame through every stage to a verdict.
+
+The stages are scan, credential, policy, locate, quality, hash and compare.
+"""
 
 from collections.abc import Sequence
 from typing import Self
@@ -40,21 +43,21 @@ _ORDINARY = Situation()
 
 
 class Verdict(Struct, frozen=True):
-    """The answer, with what each stage that was reached measured."""
+    """A verdict is the answer for one frame, with the measurements of each stage that was reached."""
 
     reason: Reason
     code: Code | None = None
     claims: Claims | None = None
-    """Set only if the signature holds."""
+    """These are set only if the signature is valid."""
     placement: Placement | None = None
     crop: Crop | None = None
     quality: Quality | None = None
     fault: Fault | None = None
     vector: Floats | None = None
     zones: dict[str, float] = {}
-    """The distance of each zone that was judged."""
+    """This is the distance of each zone that was judged."""
     doubt: float = 0
-    """How far past the limit a genuine card might seem in this picture. Within that, it is refused but not accused."""
+    """A genuine card might seem this far past the limit in this picture. Within that, a refusal is a poor image."""
 
     @property
     def granted(self) -> bool:
@@ -62,12 +65,15 @@ class Verdict(Struct, frozen=True):
 
     @property
     def distance(self) -> float | None:
-        """That of the zone that matches worst."""
+        """Return the distance of the zone that matches worst."""
         return max(self.zones.values(), default=None)
 
     @property
     def in_colour(self) -> bool:
-        """Whether the portrait's colour was checked. It is not in a grey picture, or under a model of release 0.1.0."""
+        """Return whether the portrait's colour was checked.
+
+        It is not checked in a grey picture, or under a model of release 0.1.0.
+        """
         return "colour" in self.zones
 
     @property
@@ -80,6 +86,8 @@ class Verdict(Struct, frozen=True):
 
 
 class Verifier:
+    """A verifier judges frames by one door's rules. It keeps no state from one frame to the next."""
+
     def __init__(self, rules: AccessRules | Bundle) -> None:
         self.rules = rules if isinstance(rules, AccessRules) else AccessRules(rules)
         self.bundle = self.rules.bundle
@@ -87,7 +95,7 @@ class Verifier:
         self.problems = [
             f"model {number} is of an unknown kind; upgrade Badgegate" for number in self.bundle.unknown_models
         ]
-        """The parts of the bundle that cannot be used here. Each refuses only the cards that depend on it."""
+        """These describe the parts of the bundle that cannot be used here. Each refuses only the cards that need it."""
         for number, model in self.rules.models.items():
             try:
                 (hasher := hasher_for(model)).check_known_answer()
@@ -101,7 +109,7 @@ class Verifier:
 
     @classmethod
     def open(cls, bundle: bytes, key: bytes) -> Self:
-        """From the contents of a door's bundle.cbor and door.key."""
+        """Make a verifier from the contents of a door's bundle.cbor and door.key."""
         return cls(open_bundle(bundle, DoorKey.decode(key)))
 
     def verify(

@@ -1,4 +1,7 @@
-"""badgegate-door. Each command imports what it needs when it is called, so that the relay is turned off early."""
+"""The command `badgegate-door`.
+
+Each subcommand imports what it needs when it is called, so that the relay is turned off early.
+"""
 
 import json
 import signal

@@ -10,6 +10,8 @@ Pin = Annotated[int, Meta(ge=0, le=27)]
 
 
 class RelayConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    """This is the table [relay]."""
+
     pin: Pin
     active_high: bool
     strike_seconds: Annotated[float, Meta(ge=0.1, le=LONGEST_STRIKE_SECONDS)] = 3
@@ -21,6 +23,8 @@ class RelayConfig(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class OutputsConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    """This is the table [outputs]."""
+
     green: Pin | None = None
     red: Pin | None = None
     buzzer: Pin | None = None
@@ -29,7 +33,7 @@ class OutputsConfig(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class InputsConfig(Struct, frozen=True, forbid_unknown_fields=True):
-    """Each is a switch to ground. All but the exit button are normally closed, so a cut wire is noticed."""
+    """Each input is a switch to ground. All but the exit button are normally closed, so a cut wire is noticed."""
 
     exit: Pin | None = None
     contact: Pin | None = None
@@ -40,7 +44,7 @@ class InputsConfig(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class CameraConfig(Struct, frozen=True, forbid_unknown_fields=True):
-    """A webcam takes the size and the frame rate; the rest is for a Pi camera."""
+    """This is the table [camera]. A webcam takes only the size and the frame rate."""
 
     # Even, because YUV420 halves the colour planes.
     width: Annotated[int, Meta(ge=640, le=4608, multiple_of=2)] = 1280
@@ -48,13 +52,13 @@ class CameraConfig(Struct, frozen=True, forbid_unknown_fields=True):
     frame_rate: Annotated[float, Meta(ge=5, le=120)] = 30.0
 
     focus_cm: Annotated[float, Meta(ge=5, le=100)] | None = None
-    """From lens to card. Left out, a lens that can move focuses by itself, which takes a moment for each card."""
+    """This is the distance from lens to card. Without it the lens autofocuses, which takes a moment for each card."""
 
     short_exposure: bool = True
-    """Raise the gain before the exposure time: noise averages out of the hash, but hand shake does not."""
+    """This raises the gain before the exposure time, since noise averages out of the hash and hand shake does not."""
 
     exposure_ev: Annotated[float, Meta(ge=-4, le=4)] = 0.0
-    """Stops brighter than the camera would choose. Go below 0 if a white card burns out against a dark doorway."""
+    """The picture is this many stops brighter than usual. Go below 0 if a white card burns out in a dark doorway."""
 
     mains_hz: Literal[50, 60] | None = None
     """Set it if the lighting draws dark bands across the picture."""
@@ -64,29 +68,37 @@ class ScreenCheckConfig(Struct, frozen=True, forbid_unknown_fields=True):
     """With this table, the door uses its lamp to refuse screens. `badgegate-doctor lamp` writes it."""
 
     delay_frames: Annotated[float, Meta(ge=0.5, le=8)]
-    """How many frames after the lamp is switched the change shows."""
+    """A switch of the lamp shows in the picture after this many frames."""
 
 
 class UsbConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    """This is the table [usb]."""
+
     sticks: str = "/run/badgegate-sticks"
-    """The folder in which sticks are mounted."""
+    """Sticks are mounted in this folder."""
     keypad: str = "/dev/input/badgegate-keypad"
 
 
 class MqttConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    """This is the table [mqtt], which names the broker."""
+
     host: Annotated[str, Meta(pattern=r"^[A-Za-z0-9.:-]+$", max_length=253)]
     port: Annotated[int, Meta(ge=1, le=65535)] = 8883
 
 
 class OsdpConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    """This is the table [osdp], which makes the door the reader of an access panel."""
+
     port: str
     address: Annotated[int, Meta(ge=0, le=126)] = 0
     baud: Literal[9600, 19200, 38400, 57600, 115200, 230400] = 9600
 
 
 class DoorConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    """This is the whole of door.toml."""
+
     relay: RelayConfig | None = None
-    """Required unless a panel drives the lock, so that a truncated file never drives a relay by guesswork."""
+    """This is required unless a panel drives the lock, so that a truncated file never drives a relay by guesswork."""
     format: Literal[1] = 1
     outputs: OutputsConfig = OutputsConfig()
     inputs: InputsConfig = InputsConfig()
@@ -111,7 +123,7 @@ class DoorConfig(Struct, frozen=True, forbid_unknown_fields=True):
 
     @property
     def lamp_stays_on(self) -> bool:
-        """The check for screens needs the camera's exposure to be set for the lit card."""
+        """Return whether the lamp is always lit. The check for screens needs the exposure to be set for a lit card."""
         return self.outputs.lamp_always or self.screen_check is not None
 
     @property
@@ -130,7 +142,7 @@ class DoorConfig(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class RelayAlone(Struct, frozen=True):
-    """Enough of door.toml to turn the relay off, whatever mistakes the rest has."""
+    """This is enough of door.toml to turn the relay off, whatever mistakes the rest has."""
 
     relay: RelayConfig | None = None
 

@@ -10,7 +10,7 @@ from badgegate_host.files import give_to_owner_of_folder
 
 DatabaseError = sqlite3.Error
 Schema = Sequence[Sequence[str]]
-"""For each version, the statements that lead to it from the one before."""
+"""For each version, a schema lists the statements that lead to it from the one before."""
 
 _BUSY_TIMEOUT_SECONDS = 60
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR, sqlite3.SQLITE_CONSTRAINT)
@@ -19,7 +19,7 @@ _MOST_VERSIONS = 100
 
 
 def connect(path: Path, schema: Schema) -> sqlite3.Connection:
-    """Creates the database, private to its owner, or brings it up to date."""
+    """Open a database for writing. It is created, private to its owner, or brought up to date."""
     if not path.exists():
         path.touch(0o600)
         give_to_owner_of_folder(path)
@@ -41,7 +41,7 @@ def connect(path: Path, schema: Schema) -> sqlite3.Connection:
 
 
 def connect_to_read(path: Path, schema: Schema) -> sqlite3.Connection | None:
-    """None if nothing has been stored yet. Creates no file."""
+    """Open a database without creating or upgrading it, or return None if nothing has been stored yet."""
     if not path.exists():
         return None
     # Not mode=ro: after a crash, only a connection that may write can roll the journal back and read.
@@ -54,7 +54,7 @@ def connect_to_read(path: Path, schema: Schema) -> sqlite3.Connection | None:
 
 @contextmanager
 def transaction(db: sqlite3.Connection) -> Iterator[None]:
-    """All or nothing, and one writer at a time across processes. Inside another, it is part of that one."""
+    """Commit the block whole or not at all, with one writer at a time. Inside another transaction, join that one."""
     if db.in_transaction:
         yield
         return
@@ -70,12 +70,15 @@ def schema_version(db: sqlite3.Connection) -> int:
 
 
 def is_damage(error: sqlite3.Error) -> bool:
-    """As opposed to a full disk or a lock, which pass. An error without a code is about what was read."""
+    """Return whether an error means a damaged file, and not something that passes, such as a full disk or a lock.
+
+    An error without a code is about what was read.
+    """
     return getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT) & 0xFF in _DAMAGE
 
 
 def set_aside(path: Path) -> None:
-    """Keeps the latest damaged file for whoever wants to salvage it."""
+    """Rename a damaged database, so that the latest one is kept for whoever wants to salvage it."""
     path.replace(path.with_name(f"{path.name}.damaged"))
     path.with_name(f"{path.name}-journal").unlink(missing_ok=True)
 
@@ -83,7 +86,7 @@ def set_aside(path: Path) -> None:
 def _checked_version(db: sqlite3.Connection, path: Path, schema: Schema) -> int:
     try:
         version = schema_version(db)
-    except UnicodeDecodeError as error:  # SQLite's complaint quotes the garbled schema.
+    except UnicodeDecodeError as error:  # SQLite's message quotes the garbled schema.
         raise sqlite3.DatabaseError("its schema is garbled") from error
     if not 0 <= version <= _MOST_VERSIONS:
         raise sqlite3.DatabaseError("its header is garbled")

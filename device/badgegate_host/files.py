@@ -19,7 +19,7 @@ def read_limited(path: Path, most: int) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """UTF-8 or UTF-16, as editors save them, with any kind of line end."""
+    """Read a text file in UTF-8 or UTF-16, as editors save them, with any kind of line end."""
     data = read_limited(path, limits.CONFIG_BYTES)
     try:
         return "\n".join(data.decode(json.detect_encoding(data)).splitlines()) + "\n"
@@ -28,7 +28,7 @@ def read_text(path: Path) -> str:
 
 
 def write_durably(path: Path, data: bytes, private: bool = False) -> None:
-    """Afterwards, whenever the power fails, `path` holds all of the old content or all of the new.
+    """Write a file so that, whenever the power fails, it holds all of the old content or all of the new.
 
     Writers of one path must take turns. The draft's name is fixed so that interruptions leave at most one behind.
     """
@@ -76,6 +76,6 @@ def draft_of(path: Path) -> Path:
 
 
 def give_to_owner_of_folder(path: Path) -> None:
-    """What a technician writes under sudo must stay readable by the service."""
+    """Give a file that root wrote to its folder's owner, so that the service can read what was written under sudo."""
     if os.name == "posix" and os.geteuid() == 0 and (owner := path.parent.stat()).st_uid != path.stat().st_uid:
         os.chown(path, owner.st_uid, owner.st_gid)

@@ -1,4 +1,4 @@
-"""A door is one folder."""
+"""The folder that holds all of one door's files."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,12 +13,14 @@ from badgegate_host.config import DoorConfig, RelayAlone, RelayConfig
 from badgegate_host.toml_files import edit_table, parse_toml
 
 BUNDLE_SUFFIX, REPORT_SUFFIX = ".cbor", ".report"
-"""On a stick, after the door's name."""
+"""On a stick, these follow the door's name."""
 RESTRICTIONS_PREFIX = "restrictions-"
 
 
 @dataclass(frozen=True)
 class DoorFolder:
+    """This names and reads the files in a door's folder."""
+
     path: Path
 
     @property

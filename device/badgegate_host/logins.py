@@ -1,4 +1,4 @@
-"""Who a door is to a broker or a panel. Its secrets follow from door.key, so door.toml holds none."""
+"""A door's credentials for a broker or a panel. Its secrets follow from door.key, so door.toml holds none."""
 
 import hmac
 from dataclasses import dataclass, field
@@ -13,12 +13,17 @@ FROM_DOOR: tuple[Subject, ...] = ("report",)
 
 @dataclass(frozen=True)
 class Login:
+    """A login is a user name and a password for the broker."""
+
     user: str
     password: str = field(repr=False)
 
     @classmethod
     def of_door(cls, key: DoorKey, certificate: str) -> Self:
-        """It follows from the door's key and the broker's certificate, so it is stored nowhere and ends with either."""
+        """Derive a door's login from its key and the broker's certificate.
+
+        It is stored nowhere, and ends with either.
+        """
         password = hmac.digest(key.derive("mqtt"), "".join(certificate.split()).encode(), "sha256")
         return cls(user_of(key), password.hex())
 
@@ -32,5 +37,5 @@ def topic(user: str, subject: Subject) -> str:
 
 
 def channel_key(key: DoorKey) -> bytes:
-    """OSDP's secure channel base key, to be typed into the panel."""
+    """Return oSDP's secure channel base key, to be typed into the panel."""
     return key.derive("osdp")[:16]

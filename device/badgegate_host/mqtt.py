@@ -17,12 +17,12 @@ _GREETING_SECONDS = 10
 _KEEPALIVE_SECONDS = 30
 _CONNACK, _PUBLISH, _RETAINED_PUBLISH, _PUBACK, _SUBACK, _PINGRESP = 0x20, 0x30, 0x31, 0x40, 0x90, 0xD0
 _AFTER_GREETING = frozenset({_PUBLISH, _RETAINED_PUBLISH, _PUBACK, _SUBACK, _PINGRESP})
-"""The first bytes of all that a broker sends to a subscriber at QoS 0. paho neither keeps nor answers any of them."""
+"""These are the first bytes of all that a broker sends a subscriber at QoS 0. paho keeps and answers none of them."""
 _MORE_LENGTH = 0x80
 
 
 class _ScreenedSocket(ssl.SSLSocket):
-    """A socket that hangs up on any packet with which a broker could fill the memory.
+    """This socket hangs up on any packet with which a broker could fill the memory.
 
     paho would take a packet of 256 MB, keep any number that are left unreleased, and queue any number of answers that
     are left unread. Nothing is counted from one packet to the next, so a healthy link can last for ever.
@@ -41,7 +41,10 @@ class _ScreenedSocket(ssl.SSLSocket):
         return data
 
     def _follow_header(self, byte: bytes) -> None:
-        """A header is the packet's kind, and then its length at seven bits a byte. paho refuses over four of those."""
+        """Check the next byte of a packet's header.
+
+        A header is the packet's kind, and then its length at seven bits a byte. paho refuses over four of those.
+        """
         self._header += byte
         kind, *digits = self._header
         length = sum((digit & ~_MORE_LENGTH) << 7 * place for place, digit in enumerate(digits))
@@ -52,10 +55,10 @@ class _ScreenedSocket(ssl.SSLSocket):
 
 
 class Connection:
-    """Belongs to one thread at a time. After a LinkError, close it and make another."""
+    """A connection belongs to one thread at a time. After a LinkError, close it and make another."""
 
     def __init__(self, broker: MqttConfig, certificate: str, login: Login, topics: Collection[str]) -> None:
-        """Believes no certificate but this one, and hears no topics but these."""
+        """Connect, trusting only this certificate, and subscribe to only these topics."""
         self._name, self._topics = f"the broker at {broker.host}:{broker.port}", frozenset(topics)
         self._arrived: dict[str, bytes] = {}
         self._refusal: str | None = None
@@ -75,7 +78,7 @@ class Connection:
         return self._client.want_write()
 
     def poll(self, seconds: float) -> dict[str, bytes]:
-        """By topic, the latest message that has come. Returns early when anything happens."""
+        """Return the latest message of each topic. This waits for up to `seconds`, or until anything happens."""
         try:
             failed = self._client.loop(seconds)
         except Exception as error:  # Whatever paho makes of a malformed packet, it must not stop a door.
@@ -88,7 +91,7 @@ class Connection:
         return arrived
 
     def publish(self, topic: str, payload: bytes, tracked: bool = False) -> MQTTMessageInfo:
-        """Retained, for whoever is away. Only of a tracked message does the broker say that it has it."""
+        """Publish a retained message, for whoever is away. The broker acknowledges it only if it is `tracked`."""
         message = self._client.publish(topic, payload, qos=int(tracked), retain=True)
         if message.rc:
             raise LinkError(f"the connection to {self._name} was lost")

@@ -13,16 +13,20 @@ from badgegate.errors import BadgegateError
 
 SETTINGS = {"help_option_names": ["-h", "--help"], "max_content_width": 100}
 EXPECTED_ERRORS = (BadgegateError, OSError, sqlite3.Error)
-"""What bad input or a bad disk may raise. Anything else is a bug."""
+"""Bad input or a bad disk may raise these. Anything else is a bug."""
 _NOT_TEXT = re.compile("[\ud800-\udfff]")
 """Python puts one of these in the place of each byte that it could not decode."""
 
 
 class Failure(click.ClickException):
+    """Click prints this error as one line, and exits with status 2."""
+
     exit_code = 2
 
 
 class Commands(click.Group):
+    """This group lists its commands in their given order, and prints expected errors without a traceback."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)
 
@@ -74,5 +78,8 @@ def explain(error: Exception) -> str:
 
 
 def use_one_thread() -> None:
-    """Before numpy and OpenCV load. A frame's work is too small to share, and idle pools cost memory and time."""
+    """Limit numpy and OpenCV to one thread. Call this before they are imported.
+
+    A frame's work is too small to share, and idle pools cost memory and time.
+    """
     os.environ.update(OPENBLAS_NUM_THREADS="1", OPENCV_FOR_THREADS_NUM="1")

@@ -53,7 +53,7 @@ def _check_keys(text: str, source: object) -> None:
 
 
 def _line_of(error: ValueError, text: str) -> str:
-    """tomllib gives only the line's number."""
+    """Return the text of the line at fault, since tomllib gives only its number."""
     found = re.search(r"at line (\d+)", str(error))
     return f": {text.splitlines()[int(found[1]) - 1].strip()[:100]!r}" if found else ""
 
@@ -127,7 +127,7 @@ def _edited_tables(
 
 
 def _with_new_keys(old: "Table", values: Mapping[str, object]) -> "Table":
-    """New keys go first. At the end, they could fall below the heading of an example that is commented out."""
+    """Return the table with any new keys first. At its end, they could fall below a commented-out heading."""
     import tomlkit
 
     table = tomlkit.table()

@@ -14,6 +14,8 @@ HOW_TO_STOP = (
 
 @dataclass(frozen=True)
 class Service:
+    """This is what systemd says of the door's service."""
+
     installed: bool
     state: str
     enabled: bool
@@ -21,12 +23,14 @@ class Service:
 
     @property
     def holds_hardware(self) -> bool:
-        """One that keeps failing takes it back every few seconds."""
+        """Return whether the service has the camera and pins. One that keeps failing retakes them every few seconds."""
         return self.state in ("active", "activating", "reloading", "deactivating")
 
 
 @dataclass(frozen=True)
 class Board:
+    """This reads the system's files under `root`, and asks its programs."""
+
     root: Path = Path("/")
 
     @property
@@ -38,13 +42,13 @@ class Board:
         return self.model.startswith("Raspberry Pi")
 
     def read(self, path: str | Path) -> str:
-        """Empty where there is no such file."""
+        """Return a file's text, or an empty string if it cannot be read."""
         with suppress(OSError):
             return (self.root / path).read_text("latin-1").strip("\0\n ")
         return ""
 
     def ask(self, *command: str) -> str:
-        """Empty where there is no such program, or it fails."""
+        """Return a program's output, or an empty string if it is missing or fails."""
         with suppress(OSError, subprocess.SubprocessError):
             return subprocess.run(command, capture_output=True, text=True, timeout=10, check=True).stdout.strip()
         return ""
@@ -60,7 +64,7 @@ class Board:
         )
 
     def throttling(self) -> int | None:
-        """The firmware's flags."""
+        """Return the firmware's flags for under-voltage and throttling, or None if it gives none."""
         with suppress(ValueError):
             return int(self.ask("vcgencmd", "get_throttled").removeprefix("throttled="), 16)
         return None

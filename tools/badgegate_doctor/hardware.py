@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Hardware:
-    """A door's own, unless stand-ins are named."""
+    """This opens a door's own camera and pins, or the stand-ins that are named."""
 
     frames: Path | None = None
     webcam: int | None = None
@@ -37,7 +37,7 @@ class Hardware:
 
     @contextmanager
     def camera(self, config: DoorConfig, lit: bool = False) -> Iterator[Camera]:
-        """If `lit`, with the lamp on where the door keeps it on."""
+        """Open the camera. If `lit` is set, also light the lamp of a door that keeps it on."""
         if self.frames is None:
             self._must_be_free("camera")
         with ExitStack() as held:

@@ -69,7 +69,7 @@ def _bundle(bundle: Bundle) -> Facts:
 
 
 def _cards(path: Path, bundle: Bundle | None) -> Facts:
-    """Never the code's text: with the photo, that is the card."""
+    """Yield the facts of the one card in a picture. The code's text is left out: with the photo, it is the card."""
     codes = find_codes(to_grey(read_picture(path)))
     if not codes:
         raise PhotoError(f"no QR code can be read in {path}; `badgegate-doctor explain` says why")
@@ -100,7 +100,7 @@ def _signature(text: str, bundle: Bundle | None) -> str:
 
 
 def _groups(mask: int) -> str:
-    """Only the site knows the names of its own."""
+    """Name the groups in a mask. The site's own are given by number, since only the site knows their names."""
     names = {EVERYONE: "everyone", VISITORS: "visitors"}
     return ", ".join(names.get(1 << bit, f"group {bit}") for bit in range(32) if mask >> bit & 1) or "none"
 

@@ -25,15 +25,18 @@ _Sequence = Annotated[int, Meta(ge=0, lt=history.FIRST_RANDOM_ID)]
 
 
 class Bundle(Struct, frozen=True):
-    """A *stamp* is the place in `history` of the change that last wrote something."""
+    """A bundle holds one door's keys, models and rules.
+
+    A *stamp* is the place in `history` of the change that last wrote something.
+    """
 
     door: bytes
     history: tuple[int, ...]
-    """The ids of the bundles that this one follows, and last its own."""
+    """These are the ids of the bundles that this one follows, and then its own id."""
     created: int
     models: dict[int, Model]
     keys: dict[int, bytes]
-    """The public halves of the keys that sign cards."""
+    """These are the public halves of the keys that sign cards."""
     policy: Policy
     holders: Mapping[int, HolderStatus]
     pins: Mapping[int, Pin] = {}
@@ -42,16 +45,16 @@ class Bundle(Struct, frozen=True):
     policy_stamps: tuple[int, ...] = (0,)
     lockdown_stamp: int = 0
     group_dates: dict[int, int] = {}
-    """For each group's bit, the earliest time of issue of a card on which it counts."""
+    """For each group's bit, this is the earliest time of issue of a card on which the bit counts."""
     retired_keys: tuple[int, ...] = ()
     retired_models: tuple[int, ...] = ()
     follows_sequence: int = 0
     """This follows every bundle of format 1 up to this sequence number."""
     snapshot: bytes = b""
-    """The site's own state, which only the site can read. A restored site learns from it what it has lost."""
+    """This is the site's own state, which only the site can read. A restored site learns from it what it has lost."""
     unknown_models: tuple[int, ...] = ()
     unknown_rule: bool = False
-    """Whether the bundle has a rule of access that this release does not know."""
+    """This says whether the bundle has a rule of access that this release does not know."""
 
     def __repr__(self) -> str:
         return f"<bundle {self.sequence}>"
@@ -62,7 +65,7 @@ class Bundle(Struct, frozen=True):
 
     @property
     def sequence(self) -> int:
-        """A number for people to compare. Doors go by `follows`."""
+        """Return a number for people to compare. Doors use `follows` instead."""
         return self.id if history.is_sequence(self.id) else len(self.history)
 
     def follows(self, bundle_id: int) -> bool:

@@ -23,12 +23,14 @@ _Level = Annotated[float, Meta(ge=-1, le=1024)]
 
 
 class Capture(Struct, frozen=True, forbid_unknown_fields=True):
+    """A capture holds one portrait and the code of its card."""
+
     code: Annotated[str, Meta(max_length=limits.CODE_CHARACTERS)]
-    """The text of the card's code, so that the site can check its signature for itself."""
+    """This is the text of the card's code, so that the site can check its signature for itself."""
     pixels: Annotated[bytes, Meta(min_length=_PIXELS, max_length=_PIXELS)]
-    """Grey, row by row."""
+    """These are the grey pixels, row by row."""
     colour: Annotated[bytes, Meta(min_length=_COLOUR_BYTES, max_length=_COLOUR_BYTES)] | None = None
-    """RGB, row by row, or None if the picture was grey."""
+    """These are the RGB pixels, row by row, or None if the picture was grey."""
     paper: tuple[_Level, _Level, _Level] = (255, 255, 255)
 
     def __repr__(self) -> str:
@@ -50,5 +52,5 @@ def seal_capture(capture: Capture, key: DoorKey) -> bytes:
 
 
 def open_capture(data: bytes, key: DoorKey) -> Capture:
-    """Raises FormatError or SignatureError."""
+    """Decrypt and decode a capture. Raises FormatError or SignatureError."""
     return encoding.unpack(key.open(data, "captures"), FORMAT, Capture, "it")

@@ -16,7 +16,7 @@ from badgegate.errors import FormatError, SignatureError
 from badgegate.formats import encoding
 
 Key = Annotated[bytes, msgspec.Meta(min_length=32, max_length=32)]
-"""Public, private and shared keys alike."""
+"""Public, private and shared keys all have 32 bytes."""
 
 _ALGORITHM, _IV = 1, 5
 _EDDSA = cbor2.dumps({_ALGORITHM: -8})
@@ -26,7 +26,7 @@ _ENCRYPT0_TAG = 16
 
 
 class Sign1(msgspec.Struct, frozen=True, array_like=True, forbid_unknown_fields=True):
-    """Untagged. Nothing in it is to be believed until `verify` has returned."""
+    """This is an untagged COSE_Sign1. Nothing in it is to be believed until `verify` has returned."""
 
     protected: bytes
     unprotected: dict[int, bytes]

@@ -24,7 +24,7 @@ Word = Annotated[int, Meta(ge=0, lt=2**32)]
 
 
 class Claims(msgspec.Struct, frozen=True, array_like=True, forbid_unknown_fields=True):
-    """What the site says about a card. Times are Unix seconds; there is no name."""
+    """The claims are what the site says about a card. Times are Unix seconds, and there is no name."""
 
     layout: Byte
     key: Byte
@@ -32,13 +32,13 @@ class Claims(msgspec.Struct, frozen=True, array_like=True, forbid_unknown_fields
     holder: Word
     issued: Word
     expires: Word
-    """The first second at which the card no longer works."""
+    """This is the first second at which the card no longer works."""
     groups: Word
     hash: Annotated[bytes, Meta(max_length=112)]
     tolerances: Annotated[bytes, Meta(max_length=5)]
-    """One for each zone of the model."""
+    """There is one byte for each zone of the model."""
     starts: Annotated[int, Meta(ge=0, lt=2**16)] = 0
-    """The first day at the site, counted from 1 January 1970. It is 0 for a card that works at once."""
+    """This is the first day at the site, counted from 1 January 1970. It is 0 for a card that works at once."""
 
     @property
     def first_day(self) -> date:
@@ -46,7 +46,10 @@ class Claims(msgspec.Struct, frozen=True, array_like=True, forbid_unknown_fields
 
 
 class _Dated(msgspec.Struct, frozen=True, array_like=True, forbid_unknown_fields=True):
-    """The claims of a card with a first day. They fit the code only with their five numbers packed together."""
+    """These are the claims of a card with a first day.
+
+    They fit the code only with their five numbers packed together.
+    """
 
     layout: Byte
     key: Byte
@@ -66,7 +69,10 @@ def write_code(claims: Claims, private_key: bytes) -> str:
 
 
 def read_code(text: str, public_keys: Mapping[int, bytes]) -> Claims:
-    """Raises FormatError if this is no card's code, and SignatureError if none of these keys signed it."""
+    """Return the claims of a signed code.
+
+    Raises FormatError if this is no card's code, and SignatureError if none of these keys signed it.
+    """
     message, claims = parse_code(text)
     if claims.key not in public_keys or message.unprotected:
         raise SignatureError("the card was not signed with a key that this door has")
@@ -75,7 +81,7 @@ def read_code(text: str, public_keys: Mapping[int, bytes]) -> Claims:
 
 
 def parse_code(text: str) -> tuple[cose.Sign1, Claims]:
-    """What a code says, believed or not."""
+    """Return a code's message and its claims, without checking the signature."""
     if not text.startswith(PREFIX) or len(text) > limits.CODE_CHARACTERS:
         raise FormatError("this is not the code of a Badgegate card")
     try:

@@ -17,11 +17,13 @@ Use = Literal["to door", "from door", "pins", "captures", "calls", "orders", "mq
 
 
 class DoorKey(Struct, frozen=True, forbid_unknown_fields=True):
+    """A door's key holds its identity, and the secret from which a key for each use is derived."""
+
     door: DoorId
     name: str
     secret: cose.Key
     root: cose.Key
-    """The public key that signs the site's bundles."""
+    """This is the public key that signs the site's bundles."""
 
     def __repr__(self) -> str:
         return f"<key of door {self.name}>"

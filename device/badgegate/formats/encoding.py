@@ -17,7 +17,7 @@ def encode(value: object) -> bytes:
 
 
 def decode(data: bytes, kind: type[T], what: str, depth: int = limits.CBOR_DEPTH) -> T:
-    """`data` as a `kind`, or a FormatError that speaks of `what`."""
+    """Decode `data` as a `kind`. Raises a FormatError whose message calls the data `what`."""
     try:
         plain = cbor2.loads(
             data,
@@ -35,7 +35,7 @@ def decode(data: bytes, kind: type[T], what: str, depth: int = limits.CBOR_DEPTH
 
 
 def pack(version: int, value: object) -> bytes:
-    """A stored format: its version, then its content as a byte string, which only that version need understand."""
+    """Encode a stored format as its version and then a byte string, which only that version need understand."""
     return encode((version, encode(value)))
 
 
@@ -61,5 +61,5 @@ def convert(plain: object, kind: type[T], what: str) -> T:
 
 
 def _refuse_tag(*_: object) -> NoReturn:
-    """cbor2 would otherwise compile regular expressions and parse MIME on a stranger's say-so."""
+    """Refuse any tag. cbor2 would otherwise compile regular expressions and parse MIME from untrusted input."""
     raise FormatError("a CBOR tag")

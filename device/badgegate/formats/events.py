@@ -10,17 +10,19 @@ from badgegate.formats import legacy
 from badgegate.formats.credential import Word
 
 Count = Annotated[int, Meta(ge=0, lt=2**62)]
-"""Within what SQLite stores, whatever a stolen door may send."""
+"""A count stays within what SQLite can store, whatever a stolen door may send."""
 _Code = Annotated[str, Meta(pattern="^[a-z0-9-]{1,80}$")]
 """Any code is kept, since it may come from a later release."""
 
 
 class Kind(StrEnum):
+    """These are the kinds of event that this release records."""
+
     STARTED = "started"
     STOPPED = "stopped"
     GRANTED = "granted"
     VERIFIED = "verified"
-    """In place of `granted`, where a panel has the last word."""
+    """This takes the place of `granted` where an access panel makes the final decision."""
     REFUSED = "refused"
     PIN_WANTED = "pin-wanted"
     EXIT_REQUEST = "exit-request"
@@ -50,23 +52,25 @@ class Kind(StrEnum):
 
 
 class Event(Struct, frozen=True, array_like=True, omit_defaults=True, gc=False):
+    """An event is one entry in a door's log."""
+
     kind: _Code
-    """A `Kind`."""
+    """This is a `Kind`, or a kind from a later release."""
     time: Annotated[float, Meta(ge=0, lt=2**34)]
-    """Unix time by the door's clock."""
+    """This is Unix time by the door's clock."""
     clock_trusted: bool
     number: Count = 0
-    """Given by the log, and rising by one: a missing number is a lost event."""
+    """The log numbers events consecutively, so a missing number is a lost event."""
     holder: Word | None = None
     issued: Word | None = None
     """With `holder`, this names the card."""
     reason: _Code | None = None
-    """A `Reason`."""
+    """This is a `Reason`, or a reason from a later release."""
     distance: float | None = None
     detail: str | None = None
-    """Words for a person. No program should read them."""
+    """This is a message for a person. No program should parse it."""
     code: str | None = None
-    """The `Fault` of a poor picture, the `Caveat` of a card that passed, or the `DoorFault` that has begun or ended."""
+    """This is a poor picture's `Fault`, a passed card's `Caveat`, or the `DoorFault` that has begun or ended."""
 
     def with_code(self) -> "Event":
         """Return the event with its code, which release 0.1.0 did not store."""

@@ -16,12 +16,16 @@ _MOST_BYTES = 2048
 
 
 class Deed(StrEnum):
+    """This is what a remote order asks the door to do."""
+
     UNLOCK = "unlock"
     HOLD = "hold"
     LOCK = "lock"
 
 
 class RemoteOrder(Struct, frozen=True, forbid_unknown_fields=True):
+    """A remote order asks one door to unlock, to stay unlocked, or to lock."""
+
     door: DoorId
     challenge: bytes
     """This is from a report of the door's, which accepts it once, and only for a few seconds."""
@@ -30,11 +34,11 @@ class RemoteOrder(Struct, frozen=True, forbid_unknown_fields=True):
     deed: Deed
     operator: Annotated[str, Meta(max_length=200)]
     seconds: Annotated[float, Meta(ge=0, le=LONGEST_HOLD_SECONDS)] = 0
-    """How long to hold the door open."""
+    """This is how long to keep the door unlocked."""
 
     @property
     def code(self) -> str:
-        """The code of the event that says what came of this order."""
+        """Return the code of the event that says what came of this order."""
         return f"order-{self.id.hex()}"
 
 

@@ -18,7 +18,7 @@ from badgegate.formats.events import Count, Event
 
 FORMAT = 2
 FIRST_RELEASE = "0.1.0"
-"""The release that wrote format 1, which did not say what it was."""
+"""This release wrote format 1, which has no field for the version."""
 _PAGE_EVENTS = 1000
 
 _Ids = Annotated[tuple[Annotated[int, Meta(ge=0, le=2**63 - 1)], ...], Meta(max_length=1000)]
@@ -27,48 +27,53 @@ _Faults = Annotated[tuple[_Words, ...], Meta(max_length=40)]
 
 
 class SyncRequest(Struct, frozen=True):
-    """What the site asks of a linked door."""
+    """A sync request asks a linked door for a report."""
 
     nonce: bytes
     """This comes back in the report, which a recording of an earlier one cannot do."""
     received: dict[str, int]
-    """For each log, the number up to which the site has stored every event."""
+    """For each log, this is the number up to which the site has stored every event."""
     wants_cutoffs: bool = False
     wanted_bundles: _Ids = ()
 
 
 class LiveStatus(Struct, frozen=True):
-    """What only a running door can add to its report."""
+    """This is what only a running door can add to its report."""
 
     nonce: bytes
     more: bool
-    """Whether later events are waiting."""
+    """This says whether later events are waiting."""
     challenge: bytes = b""
-    """What a remote order must repeat."""
+    """A remote order must repeat this."""
 
 
 class Report(Struct, frozen=True, kw_only=True):
+    """A report tells the site of a door's bundles, faults and events."""
+
     time: Annotated[float, Meta(ge=0, lt=2**34)]
-    """The time by the door's clock, or without a trusted one the earliest that it can be."""
+    """This is the time by the door's clock, or without a trusted clock the earliest that it can be."""
     clock_trusted: bool = False
     version: _Words = ""
-    """The release of Badgegate that the door runs."""
+    """This is the release of Badgegate that the door runs."""
     held: _Ids = ()
-    """The id of the bundle in force, and then of those from which the door has taken the restrictions alone."""
+    """These are the ids of the bundle in force, and then of those from which the door took only the restrictions."""
     lost: _Ids = ()
-    """The ids of bundles that the door has had, if it cannot use its files. No card works until they are followed."""
+    """If the door cannot use its files, these are the ids of the bundles that it has had.
+
+    No card works until it gets a bundle that follows them.
+    """
     bundles: tuple[bytes, ...] = ()
-    """The files of those held bundles that the site may not know."""
+    """These are the files of those held bundles that the site may not know."""
     faults: _Faults = ()
     log: _Words = ""
-    """The name of the log that numbered the events. A door whose log is lost starts one of another name."""
+    """This names the log that numbered the events. A door whose log is lost starts one of another name."""
     after: Count = 0
     """The events are all that the log has from this number, exclusive, to the last of them."""
     events: tuple[Event, ...] = ()
     cutoffs: bytes = b""
-    """Every cut-off that the door remembers, from `pack_cutoffs`."""
+    """This is every cut-off that the door remembers, as `pack_cutoffs` packs them."""
     config: Annotated[str, Meta(max_length=limits.CONFIG_BYTES)] | None = None
-    """The text of door.toml."""
+    """This is the text of door.toml."""
     answer: LiveStatus | None = None
 
 

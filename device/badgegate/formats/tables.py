@@ -20,8 +20,10 @@ _NO_PIN = bytes(16)
 
 
 class Table(Mapping[int, V]):
+    """A table maps holders' numbers to values, by a binary search of packed records."""
+
     RECORD: ClassVar[struct.Struct]
-    """The start of a record, which begins with the holder's number. A later release may add bytes after it."""
+    """This is the start of a record, which begins with the holder's number. A later release may add bytes after it."""
 
     def __init__(self, width: int, data: bytes) -> None:
         if width < self.RECORD.size or len(data) % width:
@@ -65,6 +67,8 @@ class Table(Mapping[int, V]):
 
 
 class StatusTable(Table[HolderStatus]):
+    """This table holds each holder's status."""
+
     RECORD = struct.Struct(">IIIIIBII")
 
     def cutoffs(self) -> Iterator[tuple[int, int]]:
@@ -102,6 +106,8 @@ class StatusTable(Table[HolderStatus]):
 
 
 class PinTable(Table[Pin]):
+    """This table holds each holder's PIN verifier."""
+
     RECORD = struct.Struct(">II16s")
 
     @classmethod

@@ -14,9 +14,9 @@ from badgegate.hashing.hasher import Hasher
 from badgegate.vision.crop import Crop
 
 WORTH_A_LOOK = (0.55, 2.3)
-"""Distances. Under the first the match is clear anyway; over the second, the card's cells give no direction."""
+"""Only a distance in this range is aligned. Below it the match is clear, and above it the cells give no direction."""
 MOST_SHIFT = 1.5
-"""In a crop's pixels, of a quarter of a millimetre each."""
+"""This is in a crop's pixels, which are a quarter of a millimetre each."""
 
 _PROBE = 0.375
 _SETTLED = 0.25

@@ -16,22 +16,24 @@ from badgegate.vision.crop import COLOUR_SIZE, Crop
 from badgegate.vision.geometry import CROP_SIZE
 
 _KNOWN_ANSWER_TOLERANCE = 1e-3
-"""About a twentieth of a cell."""
+"""This is about a twentieth of a cell."""
 
 
 class Features:
-    """The part of the hash that needs no training."""
+    """This is the part of the hash that needs no training."""
 
     def __init__(self, recipe: Recipe, key: bytes) -> None:
         self.atlas = Atlas(recipe)
         self.nmf = NmfNmf(recipe.nmf, key, self.atlas.zones)
 
     def __call__(self, crop: Crop) -> Floats:
-        """Zones x features."""
+        """Return the features of a crop, as zones x features."""
         return self.nmf(self.atlas(crop))
 
 
 class Hasher:
+    """A hasher computes the hash of portraits under one model."""
+
     def __init__(self, model: Model) -> None:
         self.model = model
         self.features = Features(model.recipe, model.key)
@@ -54,7 +56,7 @@ class Hasher:
         return mean
 
     def answer(self) -> Floats:
-        """The vector of the test picture, which is keyed noise."""
+        """Return the vector of the test picture, which is keyed noise."""
         key = self.model.key
         grey = keystream.uniform(key, "test", *CROP_SIZE[::-1])
         colour = keystream.uniform(key, "test colour", *COLOUR_SIZE[::-1], 3)
@@ -68,5 +70,5 @@ class Hasher:
 
 @lru_cache(maxsize=4)
 def hasher_for(model: Model) -> Hasher:
-    """Loading a graph takes many times longer than running it."""
+    """Return a cached hasher, since loading a graph takes many times longer than running it."""
     return Hasher(model)

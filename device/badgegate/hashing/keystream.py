@@ -9,7 +9,7 @@ from badgegate.arrays import Floats, Indices
 
 
 def uniform(key: bytes, label: str, *shape: int) -> Floats:
-    """Values between 0 and 1, exclusive, that float32 holds exactly. Each label gives an unrelated stream."""
+    """Return values between 0 and 1, exclusive, that float32 holds exactly. Each label gives an unrelated stream."""
     return ((_words(key, label, shape) >> 9).astype(np.float32) + 0.5) / 2**23
 
 

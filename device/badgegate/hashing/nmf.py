@@ -33,7 +33,7 @@ def _product_of_many(a: Floats, b: Floats) -> Floats:
 
 
 class NmfNmf:
-    """Features of several zones of one image at once.
+    """This computes the features of several zones of one image at once.
 
     Each of p keyed patches is factorised. The columns of all their Ws and the rows of all their Hs, in a keyed order,
     make one m x 2pr matrix for each zone, which is factorised again. Those two factors are the zone's features.
@@ -62,30 +62,30 @@ class NmfNmf:
         )
 
     def __call__(self, image: Floats) -> Floats:
-        """Zones x features, from a positive image."""
+        """Return the features of a positive image, as zones x features."""
         return self.second_stage(self.first_stage(image))
 
     def first_stage(self, image: Floats) -> Floats:
-        """The secondary images, zones x m x 2pr, of a flattened image. A last axis of many images stays last."""
+        """Return the secondary images, zones x m x 2pr, of a flattened image. A last axis of many images stays last."""
         patches = _patch_axis_first(image.take(self._pixels, axis=0, mode="wrap"))
         W, H = self._factorise(patches, *self._first, self._settings.iterations[0])
         vectors = np.concatenate([W.mT.T, H.T], axis=1)
         return vectors.reshape(-1, *image.shape[1:]).take(self._arrangement, axis=0, mode="wrap")
 
     def second_stage(self, secondary: Floats) -> Floats:
-        """... x zones x features, from ... x zones x m x 2pr."""
+        """Return the features, ... x zones x features, of secondary images that are ... x zones x m x 2pr."""
         W, H = self._factorise(secondary, *self._second, self._settings.iterations[1])
         rows = (*W.shape[:-2], -1)
         return np.concatenate([W.reshape(rows), H.reshape(rows)], axis=-1)
 
 
 def _patch_axis_first(array: Floats) -> Floats:
-    """A view: in memory the patch axis stays last, where numpy's loops are longest."""
+    """Return a view with the patch axis first. In memory it stays last, where numpy's loops are longest."""
     return array.T.mT
 
 
 def _patches(zone: Indices, count: int, size: int, key: bytes, label: str) -> Indices:
-    """Count x size x size positions: one patch from each of `count` equal shares of all that the zone has room for."""
+    """Return count x size x size positions: one patch from each of `count` equal shares of the zone's windows."""
     windows = np.lib.stride_tricks.sliding_window_view(zone, (size, size)).reshape(-1, size, size)
     shares = np.arange(count) + keystream.uniform(key, label, count).astype(np.float64)
     chosen: Indices = windows[(shares * len(windows) / count).astype(int)]

@@ -1,4 +1,4 @@
-"""Runs a model's ONNX graph."""
+"""The learnt projection, which onnxruntime runs."""
 
 import os
 
@@ -14,6 +14,8 @@ INPUT, OUTPUT = "features", "vector"
 
 
 class Projection:
+    """This runs a model's ONNX graph on one thread."""
+
     def __init__(self, graph: bytes) -> None:
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()

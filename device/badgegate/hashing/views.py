@@ -33,7 +33,7 @@ def viewer(view: View, settings: Normalisation) -> Callable[[Crop], Floats]:
 
 
 class _Detail:
-    """One band of detail in grey, without tone, slow shading or local contrast."""
+    """This view is one band of detail in grey, without tone, slow shading or local contrast."""
 
     def __init__(self, view: View, settings: Normalisation) -> None:
         self._part, self._size = _part(view, CROP_SIZE), view.size
@@ -57,7 +57,7 @@ class _Detail:
 
 
 class _Tone:
-    """The lightness of each cell against the paper, with most of the overall level and contrast taken out."""
+    """This view is each cell's lightness against the paper, with most of the overall level and contrast taken out."""
 
     def __init__(self, view: View) -> None:
         self._part, self._size, self._kept = _part(view, CROP_SIZE), view.size, view.kept
@@ -73,7 +73,7 @@ class _Tone:
 
 
 class _Colour:
-    """The two opponent colours of each cell against the paper, one above the other.
+    """This view is the two opponent colours of each cell against the paper, one above the other.
 
     A lamp, or a dye that has faded, tints all cells of one lightness alike. Most of that is taken out.
     """

@@ -15,13 +15,13 @@ _HAIRLINE = np.ones((3, 3), np.uint8)
 
 
 class Atlas:
-    """Every view of a portrait, end to end in one array, so that the patches of all zones are taken in one step."""
+    """An atlas lays a portrait's views end to end in one array, so that all patches are taken in one step."""
 
     def __init__(self, recipe: Recipe) -> None:
         self._views = [viewer(view, recipe.normalisation) for view in recipe.views]
         ends = np.cumsum([0] + [view.size[0] * view.size[1] for view in recipe.views])
         self.zones: list[Indices] = []
-        """For each zone, the grid of its positions in the atlas."""
+        """For each zone, this is the grid of its positions in the atlas."""
         for zone in recipe.zones:
             view = recipe.views[zone.view]
             (left, top, *extent), (x, y, width, height) = view.box, zone.box

@@ -17,18 +17,20 @@ COLOUR_SIZE = (CROP_SIZE[0] // 2, CROP_SIZE[1] // 2)
 DIMMEST_PAPER = 0.8
 """The paper at the portrait is taken to be at least this bright, as a share of the card's best."""
 MOST_CAST = 0.05
-"""How far its tint is believed to differ from that of the rest of the card, as a share of each channel."""
+"""Its tint may differ from that of the rest of the card by at most this share of each channel."""
 _GRID_DOTS, _QUIET_DOTS = 43, 20
 
 
 @dataclass(frozen=True)
 class Crop:
+    """A crop holds a portrait in grey and in colour, and the colour of its paper."""
+
     grey: Grey
-    """Of `CROP_SIZE` at a door. The hash takes any size."""
+    """At a door this has the size `CROP_SIZE`, but the hash takes any size."""
     colour: Colour | None
-    """Of `COLOUR_SIZE`, or None if the picture was grey."""
+    """This has the size `COLOUR_SIZE`, or is None if the picture was grey."""
     paper: tuple[float, float, float] = (255, 255, 255)
-    """The levels of red, green and blue at which the paper shows."""
+    """These are the levels of red, green and blue at which the paper shows."""
 
     @classmethod
     def of(cls, portrait: Grey | Colour) -> Self:

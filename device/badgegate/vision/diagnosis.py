@@ -1,4 +1,4 @@
-"""All that can be measured of one picture, and what is wrong with it. For a technician: a door has no time for this."""
+"""The full diagnosis of one picture, for a technician. A door has no time for it."""
 
 from dataclasses import dataclass
 
@@ -15,7 +15,7 @@ from badgegate.vision.sighting import sight_code
 
 LEAST_PRINT_SCALE = 0.65
 _FOCAL_WIDTHS = 0.77
-"""The focal length of a lens that sees 66 degrees across, as Camera Module 3 does, in widths of its sensor."""
+"""This is the focal length, in sensor widths, of a lens that sees 66 degrees across, as Camera Module 3 does."""
 _CROPPED_MODE, _CROPPED_SHARE = (864, 1536), 2 / 3
 """For a frame of up to this height and width, libcamera uses only this share of Module 3's sensor, at its centre."""
 _MODULE_CM = LANDSCAPE.code.width / CODE_MODULES / DOTS_PER_MM / 10
@@ -26,17 +26,19 @@ _UNMISTAKABLE = 0.85
 
 @dataclass(frozen=True)
 class Diagnosis:
+    """A diagnosis says what is wrong with a picture, and gives the measurements that show it."""
+
     fault: Fault | None = None
     corners: Floats | None = None
-    """Of the code, whether it was read or only seen."""
+    """These are the corners of the code, whether it was read or only seen."""
     focus: Focus | None = None
     glare: Glare | None = None
     print_scale: float | None = None
-    """The card's size, as a share of the right one. Known only of a sharp card before a lens whose focus is held."""
+    """This is the card's size, as a share of the right one. It is known only for a sharp card at a fixed focus."""
 
 
 def diagnose(picture: Grey | Colour, verdict: Verdict, focus_cm: float | None = None) -> Diagnosis:
-    """`verdict` is the verifier's on this picture. It stands: this only adds why."""
+    """Explain the verifier's `verdict` on this picture. The verdict itself is never changed."""
     frame = to_grey(picture)
     if verdict.code:
         corners, fault = verdict.code.corners, verdict.fault
@@ -58,7 +60,10 @@ def diagnose(picture: Grey | Colour, verdict: Verdict, focus_cm: float | None = 
 
 
 def _print_scale(frame: Grey, focus: Focus, focus_cm: float | None) -> float | None:
-    """So near a lens, little is in focus: a sharp card is where the lens is focused, and that gives its size."""
+    """Return the card's size as a share of the right one, or None if that cannot be told.
+
+    So near a lens, little is in focus. A sharp card is therefore at the distance of focus, and that gives its size.
+    """
     if focus_cm is None or focus.blur_pixels > _IN_FOCUS_PIXELS:
         return None
     return focus.module_pixels * focus_cm / (_focal_pixels(frame) * _MODULE_CM)

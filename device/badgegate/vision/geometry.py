@@ -17,24 +17,26 @@ DOTS_PER_MM = DPI / 25.4
 CARD_MM = (85.60, 53.98)
 
 PORTRAIT_SIZE = (256, 320)
-"""Width and height of a framed portrait, in the pixels in which zones are given."""
+"""This is the width and height of a framed portrait, in the pixels in which zones are given."""
 CROP_SIZE = (128, 160)
-"""The size at which a door cuts the portrait out of a frame, which is all the detail that the hash uses."""
+"""A door cuts the portrait out of a frame at this size, which is all the detail that the hash uses."""
 EYES = ((96, 140), (160, 140))
 
 CODE_VERSION = 9
 CODE_MODULES = 17 + 4 * CODE_VERSION
 
 KEYLINE = 8
-"""Width of the dark line around the portrait."""
+"""This is the width of the dark line around the portrait."""
 KEYLINE_GAP = 8
-"""White between the keyline and the portrait. With white on both sides, blur and ink spread leave its centre put."""
+"""This much white lies between the keyline and the portrait, so that blur and ink spread do not move its centre."""
 KEYLINE_CLEARANCE = 16
-"""White that a card must leave outside the keyline."""
+"""A card must leave this much white outside the keyline."""
 
 
 @dataclass(frozen=True)
 class Box:
+    """A box is an upright rectangle, given by its top left corner and its size."""
+
     x: float
     y: float
     width: float
@@ -53,7 +55,7 @@ class Box:
 
     @cached_property
     def corners(self) -> Floats:
-        """4 x 2, clockwise from the top left."""
+        """Return the corners as 4 x 2, clockwise from the top left."""
         right, bottom = self.right, self.bottom
         corners = np.array([[self.x, self.y], [right, self.y], [right, bottom], [self.x, bottom]], np.float32)
         corners.flags.writeable = False
@@ -61,13 +63,13 @@ class Box:
 
     @property
     def slices(self) -> tuple[slice, slice]:
-        """Rows and columns, to index an image with."""
+        """Return the box's rows and columns, to index an image with."""
         return slice(round(self.y), round(self.y + self.height)), slice(round(self.x), round(self.x + self.width))
 
 
 @dataclass(frozen=True)
 class Layout:
-    """The rigid block of portrait, keyline and code. A card names its layout by number, so a layout never changes."""
+    """A layout places the portrait, keyline and code. A card names its layout by number, so a layout never changes."""
 
     number: int
     name: str
@@ -81,12 +83,12 @@ class Layout:
 
     @cached_property
     def keyline(self) -> Box:
-        """The centre line of the keyline."""
+        """Return the centre line of the keyline."""
         return self.portrait.grown(KEYLINE_GAP + KEYLINE / 2)
 
 
 FACE = Box(80, 116, 96, 116)
-"""Brows to lips, in a framed portrait."""
+"""The face runs from the brows to the lips of a framed portrait."""
 
 LANDSCAPE = Layout(1, "landscape", (1011, 638), portrait=Box(56, 114, 376, 470), code=Box(492, 106, 424, 424))
 UPRIGHT = Layout(2, "upright", (638, 1011), portrait=Box(237, 106, 272, 340), code=Box(161, 551, 424, 424))
@@ -95,5 +97,5 @@ LAYOUTS = {layout.number: layout for layout in (LANDSCAPE, UPRIGHT)}
 
 
 def transform(homography: Floats, points: Floats) -> Floats:
-    """Map points, ... x 2."""
+    """Map points, which are ... x 2, through a homography."""
     return cv2.perspectiveTransform(points.reshape(1, -1, 2), homography).reshape(points.shape)

@@ -1,4 +1,4 @@
-"""Image files to pixels as a viewer shows them: upright, 8 bits, sRGB, and on white where they were transparent."""
+"""Decoding image files as a viewer shows them: upright, 8 bits, sRGB, and on white where they were transparent."""
 
 import io
 import math
@@ -38,7 +38,7 @@ _TO_UPRIGHT = {
 
 
 def decode_colour(data: bytes, longest: int | None = None, *, formats: tuple[str, ...] = FORMATS) -> Colour:
-    """The picture in `data`, reduced if need be until no side exceeds `longest`. Raises PhotoError.
+    """Return the picture in `data`, reduced if need be until no side exceeds `longest`. Raises PhotoError.
 
     A caller that has registered another Pillow plugin admits it through `formats`.
     """
@@ -71,7 +71,10 @@ def decode_grey(data: bytes) -> Grey:
 
 @contextmanager
 def _opened(data: bytes, formats: tuple[str, ...]) -> Iterator[Image.Image]:
-    """Reads the header only. Pixels are decoded inside the block, so its failures become PhotoError too."""
+    """Open an image and read only its header.
+
+    Pixels are decoded inside the block, so its failures become PhotoError too.
+    """
     if not data:
         raise PhotoError("the file is empty")
     if len(data) > limits.IMAGE_BYTES:
@@ -109,7 +112,7 @@ def _grey_or_rgb(file: Image.Image) -> Image.Image:
 
 
 def _opaque(file: Image.Image) -> Image.Image:
-    """The pixels in mode L, RGB or CMYK."""
+    """Return the pixels in mode L, RGB or CMYK."""
     _rescale_colour_key(file)
     file.load()
     if file.mode.startswith(("I", "F")):
@@ -124,7 +127,7 @@ def _opaque(file: Image.Image) -> Image.Image:
 
 
 def _rescale_colour_key(file: Image.Image) -> None:
-    """Pillow brings a PNG's samples to 8 bits, but leaves its transparent colour at the depth of the file."""
+    """Scale a PNG's transparent colour to 8 bits. Pillow scales the samples, but leaves that at the file's depth."""
     if not isinstance(file, PngImagePlugin.PngImageFile) or (key := file.info.get("transparency")) is None:
         return
     match file.tile[0].args:
@@ -137,7 +140,7 @@ def _rescale_colour_key(file: Image.Image) -> None:
 
 
 def _eight_bits(file: Image.Image) -> Image.Image:
-    """Scales deep grey, which Pillow's own conversion would clip to white."""
+    """Scale deep grey to 8 bits. Pillow's own conversion would clip it to white."""
     samples = np.asarray(file)
     white = 1 if file.mode == "F" else 65535
     grey = cv2.convertScaleAbs(samples.astype(np.float32).clip(0), alpha=255 / white)

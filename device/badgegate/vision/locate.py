@@ -1,4 +1,4 @@
-"""From a code's corners to the portrait beside it.
+"""Finding the portrait from the corners of the code beside it.
 
 The corners say roughly where the keyline is. Short profiles across each of its sides say exactly, and the four lines
 through their darkest points give the homography with which the portrait is cut out.
@@ -15,10 +15,10 @@ from badgegate.vision.geometry import CROP_SIZE, KEYLINE, Box, Layout, transform
 from badgegate.vision.pixels import halve, to_grey
 
 _STEP = 2
-"""Dots between the samples of a profile."""
+"""The samples of a profile are this many dots apart."""
 _ACROSS = np.arange(-20, 21, dtype=np.float32) * _STEP
 _ALONG = np.linspace(-0.42, 0.42, 16)
-"""Where the profiles cross a side, as a share of its length from its middle."""
+"""The profiles cross a side at these shares of its length from its middle."""
 _FLANK = KEYLINE // _STEP
 _LEAST_DEPTH = 0.12
 _LEAST_PROFILES = 6
@@ -32,12 +32,14 @@ _NEIGHBOURS = np.array([[-_FLANK], [-1], [0], [1], [_FLANK]])
 
 @dataclass(frozen=True)
 class Placement:
+    """A placement says where the card is in the frame, and how clearly its keyline shows."""
+
     to_frame: Floats
-    """The homography from the card's dots to the frame's pixels."""
+    """This is the homography from the card's dots to the frame's pixels."""
     depth: float
-    """How much darker than the paper the keyline looks on its faintest side, from 0 to 1. Blur and glare lower it."""
+    """This is how much darker than the paper the keyline's faintest side is, from 0 to 1. Blur and glare lower it."""
     paper: float
-    """The grey level beside the keyline."""
+    """This is the grey level beside the keyline."""
 
 
 def rough_placement(code_corners: Floats, layout: Layout) -> Floats:
@@ -45,7 +47,7 @@ def rough_placement(code_corners: Floats, layout: Layout) -> Floats:
 
 
 def register(frame: Grey | Colour, rough: Floats, layout: Layout) -> Placement | None:
-    """None unless the keyline shows on all four sides."""
+    """Refine a rough placement by the keyline, or return None unless that shows on all four sides."""
     offsets, depths, paper = _darkest_points(_profiles(frame, rough, layout))
     on_line = _consensus(offsets, depths > _LEAST_DEPTH)
     count = on_line.sum(axis=1)
@@ -88,7 +90,7 @@ def warp(image: Grey | Colour, corners: Floats, size: tuple[int, int]) -> Grey |
 
 @cache
 def _profile_points(layout: Layout) -> Floats:
-    """Profiles x samples x 2, in dots: the top side, then the bottom, the left and the right."""
+    """Return profiles x samples x 2 points, in dots, for the top side, then the bottom, the left and the right."""
     box = layout.keyline
     along, across = np.meshgrid(_ALONG + 0.5, _ACROSS, indexing="ij")
     level = [np.dstack([box.x + along * box.width, y + across]) for y in (box.y, box.y + box.height)]
@@ -109,7 +111,7 @@ def _valleys(profiles: Floats) -> Floats:
 
 
 def _darkest_points(profiles: Floats) -> tuple[Floats, Floats, Floats]:
-    """For each profile, the deepest valley as wide as the keyline: its offset in dots, its depth and its rim."""
+    """Return the offset in dots, the depth and the rim of each profile's deepest valley of the keyline's width."""
     at = _valleys(profiles).argmax(axis=1) + _FLANK
     outer, left, centre, right, other = profiles[_ROWS, at + _NEIGHBOURS]
     vertex = (0.5 * (left - right) / np.maximum(left + right - 2 * centre, 1e-3)).clip(-1.5, 1.5)
@@ -120,7 +122,10 @@ def _darkest_points(profiles: Floats) -> tuple[Floats, Floats, Floats]:
 
 @cache
 def _chords() -> Floats:
-    """Profiles x chords x profiles: the weights that give a line through two profiles' offsets at all the others."""
+    """Return the weights that extend a line through two profiles' offsets to all the others.
+
+    They are profiles x chords x profiles, with the last two axes flattened.
+    """
     count = len(_ALONG)
     pairs = [(first, first + gap) for gap in (5, 8, 11) for first in range(count - gap)]
     weights = np.zeros((count, len(pairs), count), np.float32)
@@ -131,7 +136,7 @@ def _chords() -> Floats:
 
 
 def _consensus(offsets: Floats, dark: Floats) -> Floats:
-    """For each side, the most points that lie on one line. A thumb or a scratch spoils only its own profiles."""
+    """Mark the most points of each side that lie on one line, so that a thumb or a scratch spoils only its own."""
     lines = (offsets @ _chords()).reshape(4, -1, len(_ALONG))
     near = (np.abs(lines - offsets[:, None]) < _ON_THE_LINE) & dark[:, None]
     best: Floats = near[_SIDES, near.sum(axis=2).argmax(axis=1)]
@@ -139,7 +144,7 @@ def _consensus(offsets: Floats, dark: Floats) -> Floats:
 
 
 def _least_squares(offsets: Floats, used: Floats, count: Floats) -> tuple[Floats, Floats]:
-    """Each side's offset at its middle, and by how much that grows from one end to the other."""
+    """Return each side's offset at its middle, and by how much that grows from one end to the other."""
     weights = used / count[:, None]
     (_, centre, squares), (mean, products, _) = _POWERS @ weights.T, _POWERS @ (weights * offsets).T
     slope = (products - centre * mean) / (squares - centre * centre)
@@ -147,7 +152,7 @@ def _least_squares(offsets: Floats, used: Floats, count: Floats) -> tuple[Floats
 
 
 def _intersections(offset: Floats, slope: Floats, box: Box) -> Floats:
-    """The corners of `box`, once its sides are moved and turned."""
+    """Return the corners of `box`, once its sides are moved and turned."""
     top, bottom, left, right = zip(offset.tolist(), slope.tolist(), strict=True)
     half_width, half_height = box.width / 2, box.height / 2
     corners = []

@@ -1,4 +1,4 @@
-"""A closer look at a picture than a door takes at every frame: why it is poor, if it is.
+"""The slower measurements of focus and glare, which say why a picture is poor.
 
 The code is the test chart. Whatever it says, it is half black and half white, with as many edges one way as another.
 """
@@ -21,32 +21,34 @@ MOST_STREAK = 1.2
 MOST_SHINE = 0.1
 MOST_VEIL = 0.25
 AMPLE_MODULE_PIXELS = 3.2
-"""A soft code with fewer is put down to distance: coming closer cures it, and focusing may not."""
+"""A soft code with fewer pixels to a module counts as too far away: coming closer cures it, and focusing may not."""
 
 QUIET = 3
-"""Modules of paper that are taken around a code."""
+"""This many modules of paper are taken around a code."""
 _CODE = Box(0, 0, CODE_MODULES, CODE_MODULES)
 _SAMPLES = 2
-"""For each module."""
+"""Each module is sampled this many times each way."""
 _CRISP_DEPTH = 0.8
 """A keyline so deep is that of a scan or a file, which leaves no doubt."""
 _LEAST_INK = 0.15
-"""The share of the paper's light that anything printed takes away."""
+"""Anything that is printed takes away at least this share of the paper's light."""
 
 
 @dataclass(frozen=True)
 class Focus:
+    """This says how large, bright and sharp a code is in a picture."""
+
     module_pixels: float
     paper: float
-    """The grey level around the code."""
+    """This is the grey level around the code."""
     sharpness: float
-    """The share of the code's contrast that is left. A camera that sharpens can take it past 1."""
+    """This is the share of the code's contrast that is left. A camera that sharpens can take it past 1."""
     streak: float
-    """How many times stronger the code's edges are one way than the other. Shake raises it, and defocus does not."""
+    """The code's edges are this many times stronger one way than the other. Shake raises it, and defocus does not."""
 
     @property
     def blur_pixels(self) -> float:
-        """The standard deviation of the Gaussian that would leave random modules so much contrast."""
+        """Return the standard deviation of the Gaussian that would leave random modules so much contrast."""
         return self.module_pixels * float(np.sqrt((np.clip(self.sharpness, 0.01, 1) ** -2 - 1) / (4 * np.pi)))
 
     @property
@@ -66,10 +68,12 @@ class Focus:
 
 @dataclass(frozen=True)
 class Glare:
+    """This says how much light a card reflects straight into the camera."""
+
     shine: float
-    """The share of the face that is as bright as the paper around it, which no ink is."""
+    """This is the share of the face that is as bright as the paper around it, which no ink is."""
     veil: float
-    """The light on the blacks of both the face and the keyline, as a share of the paper's."""
+    """This is the light on the blacks of both the face and the keyline, as a share of the paper's."""
 
     @property
     def fault(self) -> Fault | None:
@@ -92,7 +96,7 @@ def brightest(frame: Grey) -> float:
 
 
 def code_with_margin(frame: Grey | Colour, corners: Floats, samples: int) -> Grey:
-    """The code, upright, with QUIET modules around it."""
+    """Return the code, upright, with QUIET modules around it."""
     side = samples * (CODE_MODULES + 2 * QUIET)
     return locate.rectify(frame, cv2.getPerspectiveTransform(_CODE.corners, corners), _CODE.grown(QUIET), (side, side))
 
@@ -113,7 +117,7 @@ def measure_focus(frame: Grey | Colour, corners: Floats) -> Focus:
 
 
 def measure_glare(frame: Grey | Colour, to_frame: Floats, layout: Layout, crop: Grey) -> Glare | None:
-    """None if no part of a keyline shows: blank paper is as bright as glare."""
+    """Measure the glare on a portrait, or return None if no keyline shows, since blank paper is as bright as glare."""
     box, band = layout.keyline.grown(1.5 * KEYLINE), 3 * KEYLINE // 2
     framed = locate.rectify(frame, to_frame, box, (round(box.width / 2), round(box.height / 2)))
     sides = [np.rot90(framed, turn)[:band, band:-band] for turn in range(4)]
@@ -126,5 +130,5 @@ def measure_glare(frame: Grey | Colour, to_frame: Floats, layout: Layout, crop: 
 
 
 def _percentile(levels: Grey, percent: int) -> int:
-    """numpy's own interpolates, and takes ten times as long."""
+    """Return a percentile without interpolating, in a tenth of the time that numpy's takes."""
     return int(np.sort(levels, axis=None, kind="stable")[(levels.size - 1) * percent // 100])

@@ -1,4 +1,4 @@
-"""The smallest steps on a picture's pixels."""
+"""Basic operations on a picture's pixels."""
 
 import cv2
 import numpy as np
@@ -10,7 +10,7 @@ LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 WHITE = 250
 """From about this level on, a pixel is clipped."""
 LINEAR = (np.linspace(0, 1, 256) ** 2.2).astype(np.float32)
-"""From grey levels to light, in which blur and glare add up."""
+"""This table maps grey levels to linear light, in which blur and glare add up."""
 
 
 def to_grey(picture: Grey | Colour) -> Grey:

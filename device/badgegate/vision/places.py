@@ -12,9 +12,9 @@ from badgegate.vision.geometry import Box
 from badgegate.vision.pixels import halve, to_grey
 
 CELL = 16
-"""The pixels across one value of a map of density."""
+"""Each value of a density map covers this many pixels each way."""
 COARSE, POSSIBLE, LIKELY = 16, 31, 39
-"""Densities, out of 255. A card's code has 40 to 70, and most scenes stay under 40. A coarser code has less."""
+"""These densities are out of 255. A card's code has 40 to 70, a coarser code has less, and most scenes are under 40."""
 
 _STEP, _ROW_STEP = 4, 8
 _LEAST_RANGE = 12
@@ -24,7 +24,7 @@ _LEAST_CELLS = 5
 _MOST_PLACES = 4
 _MOST_FINDERS = 9
 _TWO_TONED = 0.86
-"""A picture's mean deviation, as a share of its standard one: 1 for pure black and white, and about 0.8 for a scene."""
+"""This is a mean deviation as a share of the standard one. It is 1 for pure black and white, and 0.8 for a scene."""
 _WITHIN, _AROUND = np.ones((2, 4), np.uint8), np.ones((11, 11), np.uint8)
 _CENTRES = np.s_[1::2, 2::4]
 

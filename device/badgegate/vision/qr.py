@@ -10,7 +10,7 @@ from badgegate.errors import FormatError
 from badgegate.vision import geometry
 
 CAPACITY = 335
-"""Alphanumeric characters in version 9 at level L (ISO/IEC 18004)."""
+"""Version 9 at level L holds this many alphanumeric characters (ISO/IEC 18004)."""
 _CAPACITY_AT_M = 262
 """A code that is this short gets the stronger error correction of level M."""
 
@@ -18,7 +18,7 @@ _BASE45 = re.compile(r"[0-9A-Z $%*+\-./:]+")
 
 
 def qr_modules(text: str) -> NDArray[np.bool_]:
-    """CODE_MODULES squared, True where dark, with no quiet zone.
+    """Return the code's square of modules, which are True where dark, with no quiet zone.
 
     The version is the same for any length of text, because the door finds the portrait from the code's corners.
     """

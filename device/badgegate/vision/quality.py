@@ -23,13 +23,15 @@ FACE_IN_CROP = Box(
 
 @dataclass(frozen=True)
 class Quality:
+    """These are the quick measures that are taken of every frame with a portrait."""
+
     module_pixels: float
     paper: float
-    """The grey level of the card's white."""
+    """This is the grey level of the card's white."""
     depth: float
     """See `Placement.depth`."""
     clipped: float
-    """The share of the face that is burnt out to white."""
+    """This is the share of the face that is burnt out to white."""
 
     @property
     def fault(self) -> Fault | None:
@@ -54,6 +56,6 @@ def is_burnt_out(crop: Crop) -> bool:
 
 
 def cut_off(frame: Grey | Colour, to_frame: Floats, box: Box) -> bool:
-    """Whether part of `box`, on the card, lies outside the frame."""
+    """Return whether part of `box`, on the card, lies outside the frame."""
     rows, columns = frame.shape[:2]
     return not all(0 <= x <= columns and 0 <= y <= rows for x, y in transform(to_frame, box.corners).tolist())

@@ -15,11 +15,11 @@ from badgegate.vision.geometry import CODE_MODULES, Box, transform
 from badgegate.vision.pixels import LINEAR, to_grey
 
 LEAST_GAIN = 0.15
-"""The least share of a code's contrast that must come from the lamp."""
+"""At least this share of a code's contrast must come from the lamp."""
 _GAIN_FROM_GLARE = 0.55
 """Glare is uneven, and a camera's tone curve is not known exactly, so glare can seem to add up to this much."""
 MOST_GLARE = 0.55
-"""How much of the lamp's light on white may show on black too. On a screen all of it does."""
+"""At most this share of the lamp's light on white may show on black too. On a screen all of it does."""
 LEAST_FIT = 0.92
 """One wrong step in the lamp's pattern leaves about 0.8."""
 
@@ -29,21 +29,23 @@ _CODE = Box(0, 0, CODE_MODULES, CODE_MODULES)
 _FAR = CODE_MODULES - 3.5
 _NEAR_CENTRE = np.array([(x, y) for x in (-0.5, 0, 0.5) for y in (-0.5, 0, 0.5)])
 _BLACK = (np.array([(3.5, 3.5), (_FAR, 3.5), (3.5, _FAR)])[:, None] + _NEAR_CENTRE).astype(np.float32)
-"""The middles of the finder patterns, which are too wide for blur to change."""
+"""These are the middles of the finder patterns, which are too wide for blur to change."""
 _BLOCKS = 3
 _GRID = np.dstack(np.meshgrid(*[np.linspace(2, CODE_MODULES - 2, 32 * _BLOCKS, dtype=np.float32)] * 2))
 
 
 @dataclass(frozen=True)
 class Reflection:
+    """This says how a code's white and black followed the lamp."""
+
     gain: float
-    """The share of the lit code's contrast that comes from the lamp."""
+    """This is the share of the lit code's contrast that comes from the lamp."""
     glare: float
-    """The lamp's light on black, as a share of that on white."""
+    """This is the lamp's light on black, as a share of that on white."""
     fit: float
-    """The share of the contrast's changes that the lamp's pattern explains."""
+    """This is the share of the contrast's changes that the lamp's pattern explains."""
     delay: float
-    """How many frames late the pattern showed."""
+    """The pattern showed this many frames late."""
 
     @property
     def is_paper(self) -> bool:

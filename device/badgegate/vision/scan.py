@@ -26,14 +26,16 @@ _QR = zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.QRCodeModel2)
 
 @dataclass(frozen=True)
 class Code:
+    """This is a QR code that has been read, and its place in the frame."""
+
     text: str
     corners: Floats
-    """4 x 2 frame pixels, from the symbol's own top left corner and on clockwise, even if it is seen in a mirror."""
+    """These are 4 x 2 frame pixels, clockwise from the symbol's own top left corner, even if it is seen in a mirror."""
 
 
 class _Effort(Enum):
     QUICK = auto()
-    """At half the size, with one threshold for the whole place."""
+    """This decodes at half the size, with one threshold for the whole place."""
     LOCAL = auto()
     SHARPENED = auto()
 
@@ -118,7 +120,7 @@ def _corners(position: zxingcpp.Position) -> Floats:
 
 
 def _distinct(codes: list[Code]) -> list[Code]:
-    """Places may overlap, and then show one code twice."""
+    """Return each code once, since places that overlap may show it twice."""
     return [
         code
         for index, code in enumerate(codes)

@@ -1,4 +1,4 @@
-"""Finds a code that cannot be decoded. It takes tens of milliseconds, so a door never does it; the doctor does.
+"""Finding a code that cannot be decoded. That takes tens of milliseconds, so only the doctor does it.
 
 However blurred or small, a code is still a square of even grey with paper all round it.
 """
@@ -21,26 +21,28 @@ _PLAIN = 0.155
 """A square with less sharpness has nothing printed in it."""
 _LONGEST = 1400
 _SIDES = (24, 110)
-"""The sizes of square that are sought at each step of the pyramid."""
+"""Squares between these sizes are sought at each step of the pyramid."""
 _SQUARISH = 1.25
 _LEAST_FILL = 0.7
 
 
 @dataclass(frozen=True)
 class Sighting:
+    """A sighting is a square that looks like a code."""
+
     corners: Floats
-    """In no known order."""
+    """These are in no known order."""
     similarity: float
     focus: Focus
 
     @property
     def merit(self) -> float:
-        """A dark jacket or a window may be as square as a code, but has less in it."""
+        """Return a score that favours detail, since a dark jacket or a window may be as square as a code."""
         return self.similarity + 0.5 * min(self.focus.sharpness, 0.35)
 
 
 def sight_code(picture: Grey | Colour) -> Sighting | None:
-    """What looks most like a code, if anything does."""
+    """Return what looks most like a code, or None if nothing does."""
     frame = to_grey(picture)
     rated = [(_similarity(frame, corners), corners) for corners in _squares(frame)]
     alike = [
@@ -53,7 +55,7 @@ def sight_code(picture: Grey | Colour) -> Sighting | None:
 
 
 def _squares(frame: Grey) -> Iterator[Floats]:
-    """Dark squares, once the gaps between modules are closed."""
+    """Yield the corners of each square that is dark once the gaps between modules are closed."""
     image, zoom = frame, 1
     while min(image.shape) >= 2 * _SIDES[0]:
         image, zoom = halve(image), 2 * zoom
@@ -78,7 +80,7 @@ def _square_outlines(mask: Grey) -> Iterator[Floats]:
 
 
 def _similarity(frame: Grey, corners: Floats) -> float:
-    """The correlation with what all codes have in common, at the best of the four turns."""
+    """Return the correlation with what all codes have in common, at the best of the four turns."""
     seen = cv2.GaussianBlur(code_with_margin(frame, corners, 1).astype(np.float32), (0, 0), 1.5)
     seen -= seen.mean()
     return float((_patterns() @ seen.ravel()).max() / (np.linalg.norm(seen) + 1e-6))

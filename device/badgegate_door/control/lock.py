@@ -11,7 +11,7 @@ _DAY_SECONDS = 25 * 3600
 
 
 class Lock:
-    """Times are steady seconds."""
+    """This tracks why the lock is released, and how long the door has been open. Times are monotonic seconds."""
 
     def __init__(self, inputs: InputsConfig) -> None:
         self._inputs = inputs
@@ -44,7 +44,7 @@ class Lock:
             self._hours, self._held_until = span, now + _DAY_SECONDS
 
     def follow_unlocked_hours(self, span: datetime | None, now: float) -> None:
-        """`span` is the one that the clock is in now. Whatever the clock does, no span outlasts a day."""
+        """End the unlocked hours unless the clock is still in their `span`. Whatever it says, none outlasts a day."""
         if self._hours is None:
             return
         self._excuse(now)
@@ -63,13 +63,16 @@ class Lock:
             self._ordered_until = None
 
     def _excuse(self, now: float) -> None:
-        """A door that is kept unlocked may be opened, and may stand open."""
+        """Put off both alarms, since a door that is kept unlocked may be opened, and may stand open."""
         self._excused_until = max(self._released_until, now) + _GRACE_SECONDS
         if self._open_since is not None:
             self._open_since = now
 
     def opened(self, now: float) -> list[Kind]:
-        """The lock drops at once, so that it catches as the door closes and no one follows."""
+        """Note that the door has opened, and return the events to log.
+
+        The relay drops at once, so that the lock catches as the door closes and no one follows.
+        """
         forced = now >= self._excused_until and self._inputs.forced_open_alarm
         self._open_since, self._released_until = now, min(self._released_until, now)
         self._excused_until = min(self._excused_until, now + _GRACE_SECONDS)

@@ -53,12 +53,12 @@ class Machine:
 
     @property
     def busy(self) -> bool:
-        """Whether someone is being let in, or asked for a PIN."""
+        """Return whether someone is being let in, or asked for a PIN."""
         return self._entry is not None or self._lock.is_pulsing(self._at.steady)
 
     @property
     def faults(self) -> dict[DoorFault, bool]:
-        """Whether each fault is present. This is safe to read from another thread."""
+        """Return whether each fault is present. This is safe to read from another thread."""
         return {
             DoorFault.NO_BUNDLE: not self.loaded,
             DoorFault.NOT_UNDERSTOOD: bool(self.loaded and self.loaded.verifier.problems),
@@ -76,7 +76,10 @@ class Machine:
         return Verdict(Reason.PAUSED, verdict.code, verdict.claims) if paused else verdict
 
     def handle(self, message: Input, at: Moment) -> list[Action]:
-        """Any change of levels comes first, so that the relay never waits for the log."""
+        """Return the actions for one input.
+
+        Any change of levels is first, so that the relay never waits for the log.
+        """
         self._at, self._actions = at, []
         self._keep_time()
         locked_down = self._locked_down()

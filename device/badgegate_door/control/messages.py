@@ -13,14 +13,18 @@ from badgegate_door.control.facts import Cutoff, DoorState, KnownTime, WrongPins
 
 @dataclass(frozen=True)
 class Moment:
+    """A moment is one reading of both clocks, and says whether the wall clock is trusted."""
+
     steady: float
-    """Seconds that never jump. Every duration is measured in these."""
+    """This is monotonic time, which never jumps. Every duration is measured by it."""
     wall: float
     trusted: bool
 
 
 @dataclass(frozen=True)
 class Seen:
+    """The camera worker has judged a frame."""
+
     verdict: Verdict
     verifier: Verifier
     frame_time: float
@@ -30,20 +34,24 @@ class Seen:
 
 @dataclass(frozen=True)
 class FramesEnded:
-    pass
+    """A recording has come to its end."""
 
 
 @dataclass(frozen=True)
 class Switch:
+    """A switch has settled in a new position."""
+
     name: str
-    """exit, contact, tamper or lockdown."""
+    """This is exit, contact, tamper or lockdown."""
     active: bool
 
 
 @dataclass(frozen=True)
 class Keypress:
+    """A key has been pressed on the keypad."""
+
     key: str
-    """A digit, ENTER, ERASE or CANCEL."""
+    """This is a digit, ENTER, ERASE or CANCEL."""
 
     def __repr__(self) -> str:
         return "Keypress(hidden)"
@@ -63,10 +71,12 @@ class Loaded:
 
 @dataclass(frozen=True)
 class Tick:
-    pass
+    """Time has passed, and nothing else has happened."""
 
 
 class Signal(Enum):
+    """A signal is a short pattern of the lights and the buzzer."""
+
     GRANTED = auto()
     REFUSED = auto()
     TRY_AGAIN = auto()
@@ -80,7 +90,7 @@ class Signal(Enum):
 
 @dataclass(frozen=True)
 class Notice:
-    """Something to record that happened outside the machine."""
+    """A notice asks the machine to log something that happened outside it."""
 
     kind: Kind
     detail: str | None = None
@@ -89,7 +99,7 @@ class Notice:
 
 @dataclass(frozen=True)
 class Rhythm:
-    """Two sets of outputs by turns."""
+    """A rhythm switches between two sets of outputs, for `seconds` in all."""
 
     on: tuple[str, ...]
     off: tuple[str, ...]
@@ -103,15 +113,17 @@ class Rhythm:
 
 
 class Layer(Enum):
+    """An access panel controls each of these layers separately."""
+
     LIGHT = auto()
     FLASH = auto()
-    """Hides LIGHT while it lasts."""
+    """This hides LIGHT while it lasts."""
     SOUND = auto()
 
 
 @dataclass(frozen=True)
 class PanelCommand:
-    """From an access panel. It replaces the last in its layer."""
+    """An access panel has set a light or the buzzer. This replaces the last command in its layer."""
 
     layer: Layer
     rhythm: Rhythm | None
@@ -119,11 +131,11 @@ class PanelCommand:
 
 @dataclass(frozen=True)
 class OrderReceived:
-    """A remote order whose signature and challenge hold."""
+    """A remote order has arrived, and its signature and challenge are valid."""
 
     order: RemoteOrder
     deadline: float
-    """The steady time after which it is too late."""
+    """From this monotonic time on, the order is too late."""
 
 
 Input = Seen | FramesEnded | Switch | Keypress | Loaded | Notice | Signal | PanelCommand | OrderReceived | Tick
@@ -131,7 +143,7 @@ Input = Seen | FramesEnded | Switch | Keypress | Loaded | Notice | Signal | Pane
 
 @dataclass(frozen=True)
 class Levels:
-    """The outputs that stay as they are set."""
+    """These are the outputs that stay as they are set."""
 
     relay: bool = False
     lamp: bool = False
@@ -140,7 +152,7 @@ class Levels:
 
 @dataclass(frozen=True)
 class Verified:
-    """For the access panel to decide."""
+    """A holder's card has been verified, and the access panel is to decide."""
 
     holder: int
 

@@ -22,7 +22,7 @@ class Mismatches:
 
     def __init__(self) -> None:
         self._recent: dict[Claims, tuple[float, float]] = {}
-        """For each card, how many mismatches, and when the last was."""
+        """For each card, this is the count of mismatches and the time of the last one."""
 
     def paused(self, card: Claims, now: float) -> bool:
         count, last = self._recent.get(card, (0, now))

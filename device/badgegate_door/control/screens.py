@@ -16,10 +16,10 @@ from badgegate.vision.reflection import Reflection, reflection, white_and_black
 from badgegate.vision.scan import Code, find_codes
 
 STEPS = 14
-"""The lamp is set once for each of so many frames."""
+"""A pattern sets the lamp once for each of this many frames."""
 TRIES = 2
 DELAY_SLACK = 1
-"""In frames. The rows of a frame are exposed one after another, so the delay depends on where the card is held."""
+"""The delay may be this many frames off. Rows are exposed one after another, so it depends on where the card is."""
 _FEWEST_OF_EACH = 3
 
 
@@ -37,7 +37,7 @@ def frames_needed(delay: float, steps: int = STEPS) -> int:
 
 @dataclass
 class Challenge:
-    """One pattern of the lamp, and what the camera sees of one code meanwhile."""
+    """A challenge is one pattern of the lamp, and what the camera sees of one code meanwhile."""
 
     code: Code
     pattern: list[bool]
@@ -47,7 +47,7 @@ class Challenge:
 
     @property
     def lamp(self) -> bool:
-        """The state that the lamp must take as the next frame arrives."""
+        """Return the state that the lamp must take as the next frame arrives."""
         return len(self.samples) >= len(self.pattern) or self.pattern[len(self.samples)]
 
     @property
@@ -56,7 +56,7 @@ class Challenge:
 
     @property
     def stayed_in_view(self) -> bool:
-        """Whether the code was read in most frames that were lit. Otherwise any paper could be held up in its place."""
+        """Return whether the code was read in most lit frames. Otherwise any paper could be held up in its place."""
         return self.reads > (self.length - self.pattern.count(False)) / 2
 
     def see(self, frame: Grey | Colour) -> bool:
@@ -74,7 +74,7 @@ class Challenge:
 @dataclass
 class _Card:
     verdict: Verdict
-    """The verdict on the frame before the check, which is held back until the check is over."""
+    """This is the verdict on the frame before the check, which is held back until the check is over."""
     last_seen: float
     tries: int = 0
     is_paper: bool = False
@@ -94,7 +94,7 @@ class ScreenCheck:
 
     @property
     def lamp(self) -> bool:
-        """The state that the lamp must take as the next frame arrives."""
+        """Return the state that the lamp must take as the next frame arrives."""
         return self._challenge is None or self._challenge.lamp
 
     def see(
@@ -102,7 +102,7 @@ class ScreenCheck:
     ) -> Verdict | None:
         """Return the verdict for the door, or None while a check runs."""
         if self._card and self._challenge:
-            return self._go_on(self._card, self._challenge, frame, at)
+            return self._continue(self._card, self._challenge, frame, at)
         verdict, card = verify(), self._card
         if card and at - card.last_seen > PATIENCE_SECONDS:
             card = self._card = None
@@ -127,7 +127,7 @@ class ScreenCheck:
         card.tries += 1
         self._challenge = Challenge(code, new_pattern(self._random), frames_needed(self._delay + DELAY_SLACK))
 
-    def _go_on(self, card: _Card, challenge: Challenge, frame: Grey | Colour, at: float) -> Verdict | None:
+    def _continue(self, card: _Card, challenge: Challenge, frame: Grey | Colour, at: float) -> Verdict | None:
         if challenge.see(frame):
             card.last_seen = at
         if not challenge.done:

@@ -12,7 +12,7 @@ RECHECK_SECONDS = 2.0
 """One frame is searched this often however still the scene is."""
 _ROWS, _COLUMNS, _BLOCK = 20, 32, 4
 _LEAST_CHANGE, _MOST_NOISE = 5, 12
-"""In grey levels."""
+"""These are in grey levels."""
 
 
 class Stillness:
@@ -22,9 +22,9 @@ class Stillness:
         self._searched: Grey | None = None
         self._searched_at = self._moved_at = float("-inf")
         self.shows_a_code = False
-        """A notice is looked at more often, or it would seem to leave and return, and be logged each time."""
+        """A poster's code is searched for more often, or it would seem to leave and return, and be logged each time."""
         self.brightness = 128.0
-        """The mean level of the last frame that was searched."""
+        """This is the mean level of the last frame that was searched."""
 
     def worth_searching(self, frame: Grey | Colour, at: float) -> bool:
         green = frame if frame.ndim == 2 else frame[..., 1]

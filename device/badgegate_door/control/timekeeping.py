@@ -7,7 +7,9 @@ SAVE_SECONDS = 3600
 
 
 class Timekeeper:
-    """A trusted clock sets the time, even backwards, so one wrong reading does no lasting harm.
+    """This keeps the earliest that the time can be.
+
+    A trusted clock sets it, even backwards, so one wrong reading does no lasting harm.
 
     Otherwise the time only moves on: as the door runs, and up to the date of a bundle.
     """

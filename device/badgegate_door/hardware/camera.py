@@ -11,14 +11,16 @@ if TYPE_CHECKING:
 
 
 class Camera(Protocol):
+    """A camera gives frames, from a device or from files."""
+
     live: bool
-    """False for a recording, which waits for its reader and comes to an end."""
+    """This is false for a recording, which waits for its reader and comes to an end."""
 
     frame_rate: float
-    """Frames a second: what a live camera was asked for, or what a recording was made at."""
+    """This is the frames a second that a live camera was asked for, or that a recording was made at."""
 
     def read(self) -> "Grey | Colour | None":
-        """The next frame, which the caller owns, or None when a recording has ended.
+        """Return the next frame, which the caller owns, or None when a recording has ended.
 
         It is RGB unless the source itself is grey, since the verifier checks less of a grey frame.
         A live camera that gives nothing for a second raises HardwareError, and may be read again.
@@ -28,11 +30,11 @@ class Camera(Protocol):
         """Keep the exposure as it is, or let it follow the light again. A camera that cannot does nothing."""
 
     def close(self) -> None:
-        """Release the camera. Returns within seconds even if its driver is stuck, and may be called twice."""
+        """Release the camera. This returns within seconds even if the driver is stuck, and may be called twice."""
 
 
 def open_camera(config: CameraConfig, frames: Path | None = None, webcam: int | None = None) -> Camera:
-    """The recording or the webcam if one is named, and otherwise the Pi's camera. Never a substitute."""
+    """Open the recording or the webcam if one is named, and otherwise the Pi's camera. There is no fallback."""
     if frames is not None and webcam is not None:
         raise ConfigError("A door has one source of frames: give --frames or --webcam, not both.")
     # Imported late, so that reading door.toml does not load OpenCV.

@@ -17,11 +17,13 @@ _MOST_DRIFT_SECONDS = 600
 
 @dataclass(frozen=True)
 class Clock:
+    """This sets the system's clock, and finds out whether it can be trusted."""
+
     folder: DoorFolder
     root: Path = Path("/")
 
     def source(self) -> str | None:
-        """What has set the clock since boot, or None if nothing that can be trusted has."""
+        """Return what has set the clock since boot, or None if nothing that can be trusted has."""
         if not (self.root / "proc/device-tree").exists():
             return "this computer's battery clock"  # PCs and Macs all have one; boards with a device tree may not.
         if (self.root / "run/systemd/timesync/synchronized").exists():
@@ -31,7 +33,7 @@ class Clock:
         return "the battery clock" if self._agrees_with_battery_clock() else None
 
     def set(self, moment: datetime) -> None:
-        """Sets the system's clock and any battery clock, and trusts them until the next boot."""
+        """Set the system's clock and any battery clock, and trust them until the next boot."""
         try:
             time.clock_settime(time.CLOCK_REALTIME, moment.timestamp())
         except PermissionError as error:
@@ -49,7 +51,10 @@ class Clock:
         return _read(self.root / "proc/sys/kernel/random/boot_id")
 
     def _agrees_with_battery_clock(self) -> bool:
-        """One with a flat battery restarts in 1970 or 2000, while the system takes up its last saved time."""
+        """Return whether the battery clock and the system's clock agree.
+
+        One with a flat battery restarts in 1970 or 2000, while the system takes up its last saved time.
+        """
         seconds = _read(self.root / "sys/class/rtc/rtc0/since_epoch")
         return seconds.isdigit() and abs(int(seconds) - time.time()) < _MOST_DRIFT_SECONDS
 

@@ -29,7 +29,7 @@ def in_background(call: Callable[[], T]) -> Future[T]:
 
 
 def close_or_abandon(close: Callable[[], None]) -> None:
-    """Never raises: this runs on the way out, where an error would hide the fault that led there."""
+    """Close a camera, or give up after a while. This never raises, since that would hide the fault that led here."""
     try:
         in_background(close).result(CLOSE_SECONDS)
     except Exception as error:  # noqa: BLE001

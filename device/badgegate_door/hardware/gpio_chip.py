@@ -9,11 +9,14 @@ from gpiozero.pins.local import LocalPiPin
 
 DEVICES = Path("/dev")
 HEADER_LABELS = ("pinctrl-rp1", "pinctrl-bcm2711", "pinctrl-bcm2835")
-"""The chips behind the header of a Pi 5, a Pi 4 and the earlier boards. Their numbers change with the kernel."""
+"""These are the chips behind the header of a Pi 5, a Pi 4 and the earlier boards.
+
+Their numbers change with the kernel.
+"""
 
 
 class HeaderFactory(LGPIOFactory):  # type: ignore[misc]
-    """The pins of the 40-pin header, whatever number the kernel has given their chip."""
+    """This gives the pins of the 40-pin header, whatever number the kernel has given their chip."""
 
     def __init__(self) -> None:
         super().__init__(find_header_chip())
@@ -21,13 +24,13 @@ class HeaderFactory(LGPIOFactory):  # type: ignore[misc]
 
 
 class SafePin(LGPIOPin):  # type: ignore[misc]
-    """A pin that, as an output, starts at its first level and is left pulled towards that level.
+    """As an output, this pin starts at its first level, and is left pulled towards that level.
 
     gpiozero's own pin floats, is then driven low, and floats again once closed. Low turns an active-low relay on.
     """
 
     def __init__(self, factory: HeaderFactory, info: PinInfo) -> None:
-        # LGPIOPin's own constructor is passed over, since it would take away the pull that config.txt has set.
+        # LGPIOPin's own constructor is skipped, since it would take away the pull that config.txt has set.
         LocalPiPin.__init__(self, factory, info)
         self._pwm = self._bounce = self._callback = None
         self._edges = lgpio.BOTH_EDGES

@@ -1,11 +1,11 @@
-"""What people see and hear at the door, and the switches that they work. Times are steady seconds."""
+"""The door's lights, buzzer, relay and switches. Times are monotonic seconds."""
 
 from badgegate_door.control.messages import Layer, Levels, PanelCommand, Rhythm, Signal, Switch
 from badgegate_door.hardware.pins import Pins
 
 _BEAT_SECONDS = 0.05
 _SETTLE_SECONDS = 0.04
-"""Longer than a switch bounces, and than the spike that a strike puts on the wires beside it."""
+"""This is longer than a switch bounces, and than the spike that a strike puts on the wires beside it."""
 
 # One character for each beat.
 PATTERNS = {
@@ -22,9 +22,11 @@ _ALARM = {"red": "#####.....", "buzzer": "#####....."}
 
 
 class Indicators:
+    """This plays signals on the outputs, and debounces the inputs."""
+
     def __init__(self, pins: Pins, drives_lamp: bool = True) -> None:
         self._pins, self._drives_lamp, self.busy = pins, drives_lamp, True
-        """`busy` says whether there is a switch to read or a light to move on."""
+        """`busy` says whether there is a switch to read or a light to update."""
         self._levels = Levels()
         self._pattern: dict[str, str] = {}
         self._since = 0.0
@@ -49,7 +51,7 @@ class Indicators:
         self.busy = True
 
     def tick(self, now: float) -> list[Switch]:
-        """Moves the lights on, and gives the switches that have settled in a new position."""
+        """Update the lights and the buzzer, and return the switches that have settled in a new position."""
         self._show(now)
         changes = []
         for name, active in self._pins.read().items():
@@ -79,7 +81,7 @@ class Indicators:
                 self._pins.set(name, on)
 
     def _commanded(self, now: float, *layers: Layer) -> tuple[str, ...]:
-        """The outputs that are on in the first of these layers whose order still runs."""
+        """Return the outputs that are on in the first of these layers whose command is still running."""
         for layer in layers:
             rhythm, since = self._commands.get(layer, (None, now))
             if rhythm and now - since < rhythm.seconds:

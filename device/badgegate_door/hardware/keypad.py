@@ -1,4 +1,4 @@
-"""A USB keypad, through evdev; and on mock pins, the terminal in place of the keypad and the switches."""
+"""Reading a USB keypad through evdev, or on mock pins the terminal in place of the keypad and the switches."""
 
 import os
 import threading
@@ -26,7 +26,7 @@ _PRESS_SECONDS = 0.2
 
 
 def read_keypad(path: str, post: Post, wanted: Callable[[], bool], stop: threading.Event) -> None:
-    """Runs until stopped, taking the keypad whenever it is plugged in. Its absence is a fault only if `wanted`."""
+    """Post key presses until stopped, whenever the keypad is plugged in. Its absence is a fault only if `wanted`."""
     reported = False
     while True:
         try:
@@ -58,7 +58,10 @@ def _presses(path: str) -> Iterator[str]:
 
 
 def read_terminal(pins: Pins, post: Post, stop: threading.Event) -> None:
-    """A line of digits is a PIN; `exit` presses the button; `contact`, `tamper` and `lockdown` flip those switches."""
+    """Post what is typed in the terminal.
+
+    A line of digits is a PIN; `exit` presses the button; `contact`, `tamper` and `lockdown` flip those switches.
+    """
     # Unbuffered, because Python cannot shut down while a thread waits on its buffered standard input.
     with suppress(OSError), open(0, "rb", buffering=0, closefd=False) as terminal:
         for line in terminal:

@@ -16,12 +16,14 @@ CHECK_THE_CABLE = "Power off, reseat both ends of its ribbon cable, and check wi
 _RGB = "BGR888"
 """libcamera names a format from its highest byte down, so this one is red, green and blue in memory."""
 _MONOCHROME = 5
-"""libcamera's `ColorFilterArrangement` of a sensor that has no colour filters."""
+"""This is libcamera's `ColorFilterArrangement` of a sensor that has no colour filters."""
 
 log = logging.getLogger(__name__)
 
 
 class PiCamera:
+    """This is the first camera module, which starts as soon as it is opened."""
+
     live = True
 
     def __init__(self, config: CameraConfig) -> None:
@@ -102,7 +104,7 @@ class PiCamera:
             log.warning("focus_cm in door.toml has no effect: this camera has no focus motor. Turn its lens by hand.")
 
     def _set(self, controls: dict[str, Any]) -> None:
-        """Set those that this camera has; picamera2 raises on any other."""
+        """Set those controls that this camera has, since picamera2 raises an error for any other."""
         present = self._device.camera_controls
         self._device.set_controls({name: value for name, value in controls.items() if name in present})
 

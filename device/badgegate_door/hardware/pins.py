@@ -13,7 +13,7 @@ _NORMALLY_OPEN = {"exit"}
 
 
 def pin_factory(mock: bool) -> Factory:
-    """Named outright: left to itself, gpiozero tries one back end after another."""
+    """Return the mock pins or the Pi's. The back end is named, since gpiozero would try one after another."""
     if mock:
         from gpiozero.pins.mock import MockFactory
 
@@ -30,7 +30,7 @@ def pin_factory(mock: bool) -> Factory:
 
 
 class Pins:
-    """Every output is off when this is made, and again when it is closed."""
+    """This holds a door's pins. Every output is off when it is made, and again when it is closed."""
 
     def __init__(self, config: DoorConfig, factory: Factory) -> None:
         self._closing = ExitStack()
@@ -56,16 +56,16 @@ class Pins:
         self._closing.close()
 
     def set(self, name: str, on: bool) -> None:
-        """An output that is not wired is skipped."""
+        """Turn an output on or off, unless it is not wired."""
         if output := self._outputs.get(name):
             output.value = on
 
     def read(self) -> dict[str, bool]:
-        """Which inputs are active: the button pressed, the door open, the case open, lockdown called."""
+        """Return whether each input is active: the button pressed, the door or the case open, or lockdown called."""
         return {name: device.is_active == (name in _NORMALLY_OPEN) for name, device in self.inputs.items()}
 
     def imitate(self, name: str, active: bool) -> None:
-        """Works a switch on mock pins."""
+        """Move a switch on mock pins."""
         pin = self.inputs[name].pin
         (pin.drive_low if active == (name in _NORMALLY_OPEN) else pin.drive_high)()
 

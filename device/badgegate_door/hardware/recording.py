@@ -18,7 +18,7 @@ Frames = Generator[Grey | Colour, None, None]
 
 
 class Recording:
-    """Decodes a frame only when it is read. Raises PhotoError, naming the file, for anything unreadable."""
+    """A recording decodes each frame when it is read. It raises PhotoError, naming any file that is unreadable."""
 
     live = False
 
@@ -59,7 +59,7 @@ def _is_picture(name: str) -> bool:
 
 
 def _natural_order(name: str) -> str:
-    """A key that puts frame-2 before frame-10."""
+    """Return a sort key that puts frame-2 before frame-10."""
     return re.sub(r"[0-9]+", lambda number: number[0].zfill(20), name.casefold())
 
 
@@ -91,7 +91,7 @@ def read_picture(path: Path) -> Grey | Colour:
 
 
 def _video_frames(video: cv2.VideoCapture) -> Frames:
-    """The frames of a video whose first has been grabbed."""
+    """Yield the frames of a video whose first has been grabbed."""
     try:
         got, frame = video.retrieve()
         while got:

@@ -13,6 +13,8 @@ REMEDY = "Check that it is plugged in, that no other program is using it, and th
 
 
 class Webcam:
+    """This reads a webcam on a background thread, so that a stuck driver cannot hang the caller."""
+
     live = True
 
     def __init__(self, index: int, config: CameraConfig) -> None:

@@ -7,7 +7,7 @@ _RENEWAL_SECONDS = 1.0
 
 
 class Challenges:
-    """Times are steady seconds."""
+    """This issues challenges, and accepts each one once. Times are monotonic seconds."""
 
     def __init__(self) -> None:
         self._born: dict[bytes, float] = {}

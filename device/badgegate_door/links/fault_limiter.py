@@ -13,7 +13,7 @@ _LONGEST = 300
 
 
 class FaultLimiter:
-    """Logs each kind of notice at most once an hour, so that the far end cannot push real events out of the log."""
+    """This logs each kind of notice at most once an hour, so that the far end cannot flood the log."""
 
     def __init__(self, post: Callable[[Input], None]) -> None:
         self._post = post

@@ -29,13 +29,15 @@ from badgegate_host.terminal import EXPECTED_ERRORS
 
 RETRY_SECONDS = 1.0
 GATHER_SECONDS = 0.03
-"""The events of one entry go in one report."""
+"""A report waits this long, so that the events of one person's entry go together."""
 _GREETING_SECONDS = 1.0
 _LONGEST_RETRY_SECONDS = 15
 POLL_SECONDS = 0.1
 
 
 class MqttLink:
+    """This keeps a door connected to its broker, and reconnects after any failure."""
+
     def __init__(
         self, folder: DoorFolder, config: MqttConfig, post: Callable[[Input], None], health: Callable[[], Health]
     ) -> None:
@@ -91,13 +93,13 @@ class MqttLink:
             self._faults.log(update_failure(error, "from the broker: "))
 
     def _take_request(self, data: bytes) -> None:
-        """An old request does no harm: the door sends some events again, and the site skips them."""
+        """Take a sync request. An old one does no harm: the door sends some events again, and the site skips them."""
         with suppress(BadgegateError):
             self._request = open_sync_request(data, self._key)
             self._report_within(0)
 
     def _take_order(self, data: bytes) -> None:
-        """A stale order is not logged, or a broker could fill the log by repeating one."""
+        """Pass on a fresh remote order. A stale one is not logged, or a broker could fill the log by repeating it."""
         with suppress(BadgegateError):
             order = open_order(data, self._key)
             if deadline := self._challenges.redeem(order.challenge, time.monotonic()):

@@ -1,4 +1,4 @@
-"""The door as an OSDP reader: verified holders go to the panel, and its orders for the lights and buzzer come back."""
+"""The door as an OSDP reader: verified holders go to the panel, and its commands for the lights and buzzer come back."""
 
 import ctypes
 import math
@@ -25,12 +25,12 @@ from badgegate_host.logins import channel_key
 FRESH_SECONDS = 2.0
 """A card that the panel has not fetched by then is dropped, or the door might open after its holder has gone."""
 PATIENCE_SECONDS = 10.0
-"""How long the secure channel may be down before that is a fault."""
+"""The secure channel may be down for this long before that is a fault."""
 _REFRESH_SECONDS = 0.01
 _MOST_PACKETS = 64
-"""How many are taken between two pauses. The fastest line carries half as many in that time."""
+"""At most this many packets are taken between two pauses. The fastest line carries half as many in that time."""
 _COUNT_SECONDS = 0.1
-"""OSDP's unit of time."""
+"""This is OSDP's unit of time."""
 _CAPABILITIES = [
     (Capability.CardDataFormat, 1, 0),  # an array of bits
     (Capability.LEDControl, 4, 1),  # one, timed, of three colours
@@ -41,7 +41,7 @@ _LAMPS = {LEDColor.Black: (), LEDColor.Red: ("red",), LEDColor.Green: ("green",)
 
 
 class OsdpLink:
-    """It drives libosdp from the thread that runs it, so that a stale card is dropped before it can be sent."""
+    """This drives libosdp from the link's own thread, so that a stale card is dropped before it can be sent."""
 
     def __init__(self, key: DoorKey, config: OsdpConfig, post: Callable[[Input], None]) -> None:
         self._post, self._faults, self._port = post, FaultLimiter(post), Port(config.port, config.baud)
@@ -60,7 +60,7 @@ class OsdpLink:
         )
 
     def offer(self, holder: int) -> None:
-        """Straight from the machine and not by way of the log, so that a slow disk keeps no one waiting."""
+        """Queue a verified holder for the panel. This bypasses the log, so that a slow disk keeps no one waiting."""
         self._offered.put((holder, time.monotonic() + FRESH_SECONDS))
 
     def hear(self, event: Event) -> None:
@@ -84,7 +84,10 @@ class OsdpLink:
             self._reader.teardown()
 
     def _take_packets(self) -> None:
-        """libosdp takes one packet for each refresh, even another reader's, so on a shared bus one is not enough."""
+        """Handle every packet that is waiting.
+
+        libosdp takes one packet for each refresh, even another reader's, so on a shared bus one is not enough.
+        """
         self._port.packets_begun = 0
         for refreshes in range(1, _MOST_PACKETS + 1):
             self._reader.ctx.refresh()
@@ -125,7 +128,7 @@ class OsdpLink:
         if self.secure:
             self._last_secure = time.monotonic()
             self._faults.recovered("the panel answers again")
-        elif was_secure:  # A green light must not outlast the panel that ordered it.
+        elif was_secure:  # A green light must not outlast the panel that asked for it.
             self._flush()
             self._told_tampered = False
             for layer in Layer:
@@ -135,7 +138,10 @@ class OsdpLink:
             self._faults.log(Notice(Kind.FAULT, self._port.fault or advice, DoorFault.PANEL))
 
     def _obey(self, command: osdp.Command) -> osdp.Command | None:
-        """All else is refused: outputs, and changes of key, address or speed, which would not outlive a restart."""
+        """Obey a command for the light or the buzzer, or answer one for the tamper switch.
+
+        All else is refused: outputs, and changes of key, address or speed, which would not outlive a restart.
+        """
         match command if self._reader.is_sc_active() else None:
             case commands.LED(reader=0, led_number=0) as led:
                 outputs = light_commands(led)

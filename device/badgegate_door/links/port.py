@@ -15,6 +15,8 @@ _START_OF_MESSAGE = 0x53
 
 
 class Port(osdp.Channel):
+    """This is libosdp's channel over a serial port, which it reopens after any error."""
+
     def __init__(self, device: str, baud: int) -> None:
         self._serial = serial.Serial(None, baud, timeout=0, write_timeout=0.2, exclusive=True)
         self._serial.port, self._next_try = device, -math.inf
@@ -37,7 +39,7 @@ class Port(osdp.Channel):
         return data
 
     def write(self, buf: bytes) -> int:
-        """A reply that cannot go now is lost, as on a noisy line, and never sent late."""
+        """Send a reply. One that cannot go now is lost, as on a noisy line, and is never sent late."""
         with suppress(OSError):
             self._serial.write(buf)
         return len(buf)

@@ -28,6 +28,8 @@ def update_failure(error: Exception, prefix: str = "") -> Notice:
 
 
 class BundleWatcher:
+    """This loads each new bundle and posts it to the door."""
+
     def __init__(self, folder: DoorFolder, mounts: Path, clock: Clock, post: Callable[[Input], None]) -> None:
         self._folder, self._sticks, self._clock, self._post = folder, UsbMounts(mounts), clock, post
         self._signature: object = None
@@ -35,7 +37,7 @@ class BundleWatcher:
         self.clock_trusted = clock.source() is not None
 
     def load(self) -> Loaded:
-        """The first bundle. A door that has none fit to use looks to its sticks before it gives up."""
+        """Load the first bundle. A door that has no usable one tries its sticks before it gives up."""
         try:
             return self._load()
         except EXPECTED_ERRORS:
@@ -63,7 +65,7 @@ class BundleWatcher:
         return Signal.STICK_AGAIN if installed and installed.restrictions_only else Signal.STICK_DONE
 
     def _reload(self) -> None:
-        """Whoever installs a bundle only replaces the file. If that cannot be used, the one in force stays."""
+        """Load the bundles again after their files have changed. If they cannot be used, those in force stay."""
         before = self._held
         try:
             loaded = self._load()

@@ -28,6 +28,8 @@ _LONGEST_GAP_SECONDS = 0.25
 
 
 class CameraWorker:
+    """This reads and judges frames, and reopens a camera that has failed."""
+
     def __init__(
         self,
         open_camera: Callable[[], Camera],
@@ -38,7 +40,7 @@ class CameraWorker:
         screen_check: ScreenCheckConfig | None,
         set_lamp: Callable[[bool], None],
     ) -> None:
-        """Unless told to `persist`, a camera that is missing from the start ends the run.
+        """Unless `persist` is set, a camera that is missing from the start ends the run.
 
         With a `screen_check` the lamp is this thread's, so that it is switched in step with the frames.
         """
@@ -47,7 +49,7 @@ class CameraWorker:
         self._persist, self.failing, self._colour_camera = persist, False, False
         self._verifier: Verifier | None = None
         self.free_slots = threading.Semaphore(_FRAMES_IN_FLIGHT)
-        """Released as each verdict is handled, so that a recording cannot pile them up."""
+        """One is released as each verdict is handled, so that a recording cannot pile them up."""
         self.last_frame, self._watched = time.monotonic(), 0.0
 
     def run(self) -> None:

@@ -17,13 +17,15 @@ from badgegate_host.folder import DoorFolder
 from badgegate_host.terminal import EXPECTED_ERRORS
 
 Listener = Callable[[Event], None]
-"""Hears of each event once it is on the disk. One that could not be stored has the number 0.
+"""A listener hears of each event once it is on the disk. An event that could not be stored has the number 0.
 
 It is called on the disk's thread, so it must not wait.
 """
 
 
 class EventWriter:
+    """This stores events and facts in batches, and then passes the events to the listeners."""
+
     def __init__(self, folder: DoorFolder, listeners: Sequence[Listener]) -> None:
         self._folder, self._listeners = folder, listeners
         self._queue: queue.SimpleQueue[Event | Fact | None] = queue.SimpleQueue()
@@ -52,7 +54,7 @@ class EventWriter:
         self._log.close()
 
     def _remember(self, facts: list[Fact]) -> None:
-        """What cannot be written now is tried again with the next batch."""
+        """Save facts. Any that cannot be written now are tried again with the next batch."""
         for fact in facts:
             if isinstance(fact, Bundle):
                 self._bundles = [*not_followed(self._bundles, [fact]), fact]
@@ -74,7 +76,7 @@ class EventWriter:
             self._save()
 
     def _save(self) -> None:
-        """One at a time: on a full disk, the journal has room for no more."""
+        """Save each fact in its own transaction, since on a full disk the journal has room for no more."""
         for subject, fact in list(self._unsaved.items()):
             with state.remembering(self._folder) as db:
                 state.remember(db, fact)

@@ -47,7 +47,7 @@ if TYPE_CHECKING:
 
 TICK_SECONDS = 0.02
 IDLE_SECONDS = 0.5
-"""The tick while no switch is wired, no light is changing and no one is being let in."""
+"""This is the tick while no switch is wired, no light is changing and no one is being let in."""
 BLIND_SECONDS = 300
 """With no frame for this long the watchdog goes unfed, since only a restart frees a stuck camera driver."""
 FEED_SECONDS = 1
@@ -55,7 +55,7 @@ _SHUTDOWN_SECONDS = 5
 
 
 class Door:
-    """A link hears of events as the `listeners` do, and speaks through `post` from a thread made by `spawn`."""
+    """This runs one door. A link hears of events as the `listeners` do, and sends inputs through `post`."""
 
     def __init__(
         self,
@@ -88,7 +88,7 @@ class Door:
         self._systemd, self._fed = SystemdNotifier(), float("-inf")
 
     def run(self, terminal: bool = False) -> None:
-        """Until stopped, or until a recording has ended and the lock has closed. `terminal` replaces the keypad."""
+        """Run until stopped, or until a recording has ended and the lock has closed. `terminal` replaces the keypad."""
         event_writer = self.spawn(self._event_writer.run)
         awaited = [event_writer]
         try:
@@ -142,7 +142,7 @@ class Door:
             self._feed_watchdog()
 
     def _settle(self) -> None:
-        """Reads the switches before the first frame, so that a lockdown already called is not missed."""
+        """Read the switches before the first frame, so that a lockdown already called is not missed."""
         for _ in range(4 if self._pins.inputs else 0):
             self._handle(Tick())
             time.sleep(TICK_SECONDS)
@@ -212,7 +212,7 @@ class Door:
         return bool(self._machine.loaded and self._machine.loaded.verifier.rules.asks_for_pins)
 
     def spawn(self, work: Callable[[], None]) -> threading.Thread:
-        """A thread that fails takes the door down with it, relay off, for systemd to start again."""
+        """Start a thread. If it fails, the door turns the relay off and exits, for systemd to start it again."""
 
         def guarded() -> None:
             try:

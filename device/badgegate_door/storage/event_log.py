@@ -14,7 +14,7 @@ from badgegate.formats.events import Event, Kind
 from badgegate_host import database
 
 CAPACITY = 200_000
-"""About two months of a door that a thousand people pass each day, in under 15 MB."""
+"""This holds about two months of a door that a thousand people pass each day, in under 15 MB."""
 
 _SCHEMA = [
     [
@@ -25,21 +25,21 @@ _SCHEMA = [
     ["ALTER TABLE events ADD COLUMN code TEXT"],
 ]
 _COLUMNS = ", ".join(Event.__struct_fields__)
-"""Named in every query, so that a garbled name in the file counts as damage."""
+"""Every query names these, so that a garbled name in the file counts as damage."""
 _NUMBER = Event.__struct_fields__.index("number")
 
 
 class LogWriter:
-    """Belongs to one thread."""
+    """This appends to the log, and replaces one that is damaged. It belongs to one thread."""
 
     def __init__(self, path: Path, capacity: int = CAPACITY) -> None:
         self._path, self._capacity = path, capacity
         self._db: sqlite3.Connection | None = None
         self.lost = 0
-        """How many numbers the next event is to skip."""
+        """The next event is to skip this many numbers."""
 
     def append(self, events: Sequence[Event]) -> list[Event]:
-        """The events with their numbers, once they are on the disk. Raises sqlite3.Error or OSError."""
+        """Store events, and return them with their numbers. Raises sqlite3.Error or OSError."""
         try:
             return self._append_or_restart(events)
         except (sqlite3.Error, OSError):
@@ -83,7 +83,7 @@ class LogWriter:
 
 
 def read_log(path: Path, after: int = 0, most: int = CAPACITY) -> Iterator[Event]:
-    """Oldest first. Reads a page at a time, so that a slow reader never holds up the door's writing."""
+    """Yield events, oldest first. They are read a page at a time, so that a slow reader never holds up the door."""
     if (db := database.connect_to_read(path, _SCHEMA)) is None:
         return
     with closing(db):
@@ -114,5 +114,5 @@ def _value(path: Path, query: str) -> str | int | None:
 
 
 def _check(db: sqlite3.Connection) -> None:
-    """Appending touches only the last pages, and would not notice damage that stops the rest being read."""
+    """Read the whole log, since appending touches only the last pages and would not notice damage elsewhere."""
     db.execute("SELECT count(detail), (SELECT name FROM identity) FROM events").fetchone()

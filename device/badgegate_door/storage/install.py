@@ -10,9 +10,11 @@ from badgegate_host.folder import DoorFolder
 
 @dataclass(frozen=True)
 class Installed:
+    """This says how a door took a bundle, and prints as a message for the installer."""
+
     bundle: Bundle
     restrictions_only: bool
-    """Whether it did not follow the bundle in force, which therefore stays."""
+    """This is set if it did not follow the bundle in force, which therefore stays."""
 
     def __str__(self) -> str:
         if self.restrictions_only:

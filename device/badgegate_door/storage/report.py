@@ -26,10 +26,10 @@ EVENTS_IN_AN_ANSWER = 1000
 
 @dataclass(frozen=True)
 class Health:
-    """The state of a running door."""
+    """This is the state of a running door."""
 
     held: tuple[int, ...]
-    """The ids of the bundles by which cards are being judged."""
+    """These are the ids of the bundles by which cards are being judged."""
     faults: tuple[DoorFault, ...]
     time: float
     clock_trusted: bool
@@ -105,7 +105,7 @@ def _with_health(report: Report, folder: DoorFolder, health: Health, wanted: Cal
 
 
 def _as_many_as_fit(contents: Iterable[bytes]) -> tuple[bytes, ...]:
-    """Any that are left over go in a later report."""
+    """Return as many bundles as fit in one report. Any that are left over go in a later one."""
     chosen: list[bytes] = []
     for data in contents:
         if sum(map(len, chosen)) + len(data) <= limits.BUNDLE_BYTES:

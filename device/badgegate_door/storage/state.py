@@ -44,12 +44,15 @@ _Tries = tuple[Word, Word, Word]
 
 
 def recall(folder: DoorFolder) -> DoorState:
-    """Writes nothing. If the file is missing or damaged, the cut-offs that came from cards are taken from the log."""
+    """Return the door's state, and write nothing. Without a sound file, the cut-offs are taken from the log."""
     return _intact(folder) or DoorState(cutoffs=_cutoffs_in_log(folder))
 
 
 def repair(folder: DoorFolder) -> DoorState:
-    """Replaces a missing or damaged file with what the log knows. The bundle in force supplies the rest."""
+    """Return the door's state, after replacing a missing or damaged file with what the log knows.
+
+    The bundle in force supplies the rest.
+    """
     found = _intact(folder)
     if found and found.held:
         return found
@@ -64,7 +67,7 @@ def repair(folder: DoorFolder) -> DoorState:
 
 @contextmanager
 def remembering(folder: DoorFolder) -> Iterator[sqlite3.Connection]:
-    """A transaction, which is also the lock under which a bundle is swapped."""
+    """Open a transaction on the state, which is also the lock under which a bundle is swapped."""
     with closing(database.connect(folder.state_file, _SCHEMA)) as db:
         # The journal keeps its place on the disk, so that a wrong PIN can still be counted when the disk is full.
         db.execute("PRAGMA journal_mode = PERSIST")
@@ -127,7 +130,7 @@ def _intact(folder: DoorFolder) -> DoorState | None:
 
 
 def _read(db: sqlite3.Connection) -> DoorState:
-    """SQLite has no checksums, and a garbled row may hold anything."""
+    """Read the state and validate it, since SQLite has no checksums and a garbled row may hold anything."""
     has_clock = database.schema_version(db) > 1
     query = "SELECT time, count FROM clock, lost_events" if has_clock else "SELECT 0, count FROM lost_events"
     time, _ = msgspec.convert(db.execute(query).fetchone(), tuple[Annotated[float, Meta(ge=0, lt=2**34)], Word])

@@ -15,6 +15,8 @@ from badgegate_host.folder import BUNDLE_SUFFIX, REPORT_SUFFIX, DoorFolder
 
 
 class UsbMounts:
+    """This notices each stick that is newly mounted."""
+
     def __init__(self, mounts: Path) -> None:
         self._mounts = mounts
         self._known: set[Path] = set()
@@ -28,7 +30,10 @@ class UsbMounts:
 
 
 def _is_stick(path: Path) -> bool:
-    """A mount point is made a moment before the stick is mounted on it. One that cannot be read hides no other."""
+    """Return whether a stick is mounted here.
+
+    A mount point is made a moment before the stick is mounted on it. One that cannot be read hides no other.
+    """
     with suppress(OSError):
         return os.path.ismount(path) or any(path.iterdir())
     return False

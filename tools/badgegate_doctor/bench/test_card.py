@@ -22,7 +22,7 @@ _TOLERANCE = 0.2
 
 
 def test_card(bundle: Bundle, size: tuple[int, int]) -> tuple[Verifier, Colour, Colour]:
-    """A verifier with the bundle's newest model, a frame of `size` that it grants, and a frame with no card."""
+    """Return a verifier with the bundle's newest model, a frame of `size` that it grants, and an empty frame."""
     if not bundle.models:
         raise BundleError("the bundle has no model that this release can use; run `badgegate-doctor check`")
     rng, key, number = np.random.default_rng(0), cose.new_key(), max(bundle.models)

@@ -25,17 +25,17 @@ WHOLE = "frame with a card"
 
 @dataclass(frozen=True)
 class Timing:
-    """Milliseconds."""
+    """These are the times of one stage, in milliseconds."""
 
     median: float
     slow: float
-    """The 95th percentile."""
+    """This is the 95th percentile."""
     cpu: float
-    """The mean, of processor time: a busy board does not stretch it."""
+    """This is the mean processor time, which a busy board does not stretch."""
 
 
 def time_stages(verifier: Verifier, frame: Colour, empty: Colour, rounds: int) -> Iterator[tuple[str, Timing]]:
-    """Each stage is given what the verifier gave it."""
+    """Time each stage on the same input that the verifier gives it."""
     now = verifier.bundle.created
     verdict = verifier.verify(frame, now)
     code, claims, placement = verdict.code, verdict.claims, verdict.placement
@@ -61,7 +61,7 @@ def time_stages(verifier: Verifier, frame: Colour, empty: Colour, rounds: int) -
 
 
 def frame_rate(camera: Camera, preview: Preview, most: int) -> float:
-    """Frames read and judged in a second."""
+    """Return how many frames are read and judged in a second."""
     count, start = 0, time.perf_counter()
     for count, frame in enumerate(watch(camera), 1):
         preview(frame)

@@ -17,7 +17,7 @@ from badgegate_doctor.camera.mismatch import mismatch_of
 from badgegate_doctor.camera.preview import Preview
 
 SWEEP_CM = tuple(round(200 / halves, 1) for halves in range(40, 5, -1))
-"""From 5 to 33 cm, in even steps of the lens."""
+"""The sweep runs from 5 to 33 cm, in even steps of the lens."""
 _LENS_FRAMES = 5
 """A new position takes a few frames to reach the picture."""
 _IDEAL_PAPER, _DIMMEST_PAPER = 215, 150
@@ -26,6 +26,8 @@ _GAMMA = 2.2
 
 @runtime_checkable
 class Lens(Protocol):
+    """This is a camera whose focus may be adjustable."""
+
     @property
     def can_focus(self) -> bool: ...
 
@@ -36,9 +38,11 @@ class Lens(Protocol):
 
 @dataclass(frozen=True)
 class Reading:
+    """A reading is what `aim` shows of one frame."""
+
     focus: Focus | None
     margin: float | None
-    """How far inside its limit the portrait is: 1 is a perfect match, and below 0 is none."""
+    """This is how far inside its limit the portrait is: 1 is a perfect match, and below 0 is none."""
     advice: str
 
     def __str__(self) -> str:
@@ -72,7 +76,7 @@ def sweep(lens: Lens, preview: Preview) -> Iterator[tuple[float, Reading]]:
 
 
 def best_focus(swept: Sequence[tuple[float, Reading]]) -> float:
-    """The middle of the peak, since its top is flat and noisy."""
+    """Return the distance at the middle of the peak of sharpness, since its top is flat and noisy."""
     sharpness = {cm: reading.focus.sharpness for cm, reading in swept if reading.focus}
     if not any(reading.margin is not None for _, reading in swept):
         raise HardwareError("no card could be judged at any focus; hold a working card still until the sweep ends")
@@ -80,7 +84,10 @@ def best_focus(swept: Sequence[tuple[float, Reading]]) -> float:
 
 
 def best_exposure(readings: Sequence[Reading], present: float) -> float:
-    """In half stops. How far burnt-out paper is over cannot be seen, so that is undone a step at a time."""
+    """Return the best `exposure_ev`, in half stops.
+
+    Burnt-out paper does not show how far it is overexposed, so that is undone a step at a time.
+    """
     papers = [each.focus.paper for each in readings if each.focus]
     if not papers or _DIMMEST_PAPER <= (paper := median(papers)) <= WHITE:
         return present

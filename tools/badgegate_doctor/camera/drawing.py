@@ -26,7 +26,7 @@ _GOOD, _BAD, _INK = (0, 120, 255), (235, 90, 0), (20, 20, 20)
 
 
 def draw(frame: Grey | Colour, found: Examination, bundle: Bundle) -> bytes:
-    """A PNG."""
+    """Draw the explanation of a frame, and return it as a PNG."""
     lines = textwrap.wrap(found.sentence, 78)
     height = max(_LEAST_HEIGHT, round(_VIEW.bottom) + 24 + _LINE * len(lines))
     page = np.full((height, _PAGE_WIDTH, 3), 245, np.uint8)

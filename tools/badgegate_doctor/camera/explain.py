@@ -1,4 +1,4 @@
-"""One picture, stage by stage. Nothing is measured here: it is all the library's."""
+"""Explaining the verdict on one picture, stage by stage. Every measurement is the library's."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -20,6 +20,8 @@ _PAST_POLICY = (Reason.OK, Reason.UNKNOWN_MODEL, Reason.POOR_IMAGE, Reason.PHOTO
 
 @dataclass(frozen=True)
 class Examination:
+    """This is all that was found out about one picture."""
+
     verdict: Verdict
     diagnosis: Diagnosis
     mismatch: Mismatch | None
@@ -42,6 +44,8 @@ class Examination:
 
 @dataclass(frozen=True)
 class Stage:
+    """A stage is one line of an explanation."""
+
     name: str
     measured: str
     limit: str = ""
@@ -57,7 +61,7 @@ def examine(
 
 
 def stages(found: Examination, zone: tzinfo, now: float) -> Iterator[Stage]:
-    """Those that were reached."""
+    """Yield each stage that the verifier reached."""
     yield from _code(found)
     yield from _credential(found.verdict, zone, now)
     yield from _portrait(found)

@@ -18,11 +18,13 @@ AMPLE_GAIN = 0.5
 ROUNDS = 7
 _DELAYS = (0.5, 7)
 _SETTLING_FRAMES = 30
-"""The exposure has so many frames to settle on a card before each round."""
+"""The exposure has this many frames to settle on a card before each round."""
 
 
 @dataclass(frozen=True)
 class Commissioning:
+    """This is what the flashes showed of a lamp, and any problem that rules it out."""
+
     delay: float
     gain: float
     problem: str | None

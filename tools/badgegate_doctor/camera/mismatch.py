@@ -16,6 +16,8 @@ _IF_GENUINE = "if the photo is the holder's own"
 
 
 class Mismatch(Enum):
+    """Each kind of mismatch has a cause to show, and advice."""
+
     DETAIL = "photo changed", HINTS[Reason.PHOTO_MISMATCH]
     BLACK_AND_WHITE = (
         "printed in black and white",

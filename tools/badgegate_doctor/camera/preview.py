@@ -13,7 +13,7 @@ from badgegate_host.folder import DoorFolder
 
 
 class Preview:
-    """Judges as the door does, but at any hour and for any group: it is the picture that is in question."""
+    """This judges as the door does, but at any hour and for any group, since only the picture is in question."""
 
     def __init__(self, folder: DoorFolder) -> None:
         self.verifier = Verifier(replace(folder.bundle(), policy=Policy(), other_policies=()))
@@ -23,7 +23,7 @@ class Preview:
 
 
 def watch(camera: Camera, seconds: float = float("inf"), pause: float = 0) -> Iterator[Grey | Colour]:
-    """Of a live camera, frames at least `pause` apart until the time is up; of a recording, all."""
+    """Yield a live camera's frames at least `pause` apart until the time is up, or all of a recording's."""
     end, due = time.monotonic() + seconds, 0.0
     while (frame := camera.read()) is not None:
         if camera.live and (now := time.monotonic()) >= end:

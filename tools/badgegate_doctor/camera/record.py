@@ -1,4 +1,4 @@
-"""Saves the portraits of signed cards as the door sees them, for `badgegate train --captures`."""
+"""Saving the portraits of signed cards as the door sees them, for `badgegate train --captures`."""
 
 import secrets
 from collections import Counter
@@ -18,13 +18,15 @@ PAUSE_SECONDS = 0.3
 
 @dataclass(frozen=True)
 class Tally:
+    """A tally says how much has been saved so far, and what to do next."""
+
     captures: int = 0
     cards: int = 0
     advice: str = ""
 
 
 def record(folder: DoorFolder, frames: Iterable[Grey | Colour], out: Path, most: int, per_card: int) -> Iterator[Tally]:
-    """A tally after each frame. A mismatch is saved too, since misses are what a site has most to learn from."""
+    """Save captures, and yield a tally after each frame. Mismatches are saved too, as false rejects teach the most."""
     key, preview, saved = folder.key(), Preview(folder), Counter[int]()
     if not out.is_dir():
         out.mkdir(0o700, parents=True)

@@ -18,7 +18,7 @@ _MONOCHROME = warning(
 )
 _SETTLING_FRAMES = 15
 _BLANK = 2
-"""The spread of grey levels under which a picture shows nothing."""
+"""A picture whose grey levels spread less than this shows nothing."""
 _RECENT_EVENTS = 5000
 
 
@@ -59,7 +59,7 @@ def _camera_by_frame(frame: "Grey | Colour | None") -> Finding:
 
 
 def _camera_by_log(door: DoorUnderTest) -> Finding:
-    """A camera has one user at a time, so the door's own word is taken."""
+    """Judge the camera by the door's log, since the service holds it and a camera has one user at a time."""
     path, fault, monochrome = door.folder.log_file, None, False
     for event in read_log(path, after=last_number(path) - _RECENT_EVENTS):
         about_camera = event.code == DoorFault.CAMERA

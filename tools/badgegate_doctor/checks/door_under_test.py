@@ -14,6 +14,8 @@ from badgegate_host.terminal import EXPECTED_ERRORS
 
 @dataclass(frozen=True)
 class DoorUnderTest:
+    """This gives the checks each part of a door. `config` and `bundle` are None if they cannot be read."""
+
     folder: DoorFolder
     hardware: Hardware
     now: float

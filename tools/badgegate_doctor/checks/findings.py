@@ -9,6 +9,8 @@ SEE_JOURNAL = "`journalctl -u badgegate-door -n 50` says why."
 
 
 class Grade(StrEnum):
+    """A grade says how a check turned out."""
+
     PASS = "pass"
     WARN = "warn"
     FAIL = "fail"
@@ -18,6 +20,8 @@ class Grade(StrEnum):
 
 @dataclass(frozen=True)
 class Finding:
+    """A finding is the result of one check, with the remedy if it did not pass."""
+
     grade: Grade
     detail: str
     remedy: str = ""
@@ -43,5 +47,5 @@ NOT_A_PI, NO_SETTINGS = skipped("this is not a Raspberry Pi"), skipped("door.tom
 
 
 def exit_status(findings: Iterable[Finding]) -> int:
-    """As monitoring plugins have it."""
+    """Return 2 after a failure, 1 after a warning and otherwise 0, as monitoring plugins do."""
     return max({Grade.WARN: 1, Grade.FAIL: 2}.get(each.grade, 0) for each in findings)

@@ -51,7 +51,7 @@ def relay_at_boot(door: DoorUnderTest) -> Finding:
 
 
 def relay_after_kill(door: DoorUnderTest) -> Finding:
-    """The running kernel is asked, since a line in config.txt does nothing until a reboot."""
+    """Check that a killed door lets go of its relay. The kernel is asked, since config.txt applies only at boot."""
     board = door.board
     if not board.is_pi:
         return NOT_A_PI

@@ -24,7 +24,7 @@ _CHECKS: dict[str, tuple[Callable[[DoorUnderTest], Finding], str]] = {
     "heat": (system.heat, ""),
     "service": (system.service, SEE_JOURNAL),
 }
-"""With the remedy for when the part raises an error."""
+"""Each check is paired with the remedy to give if it raises an error."""
 
 
 def check_all(door: DoorUnderTest) -> dict[str, Finding]:

@@ -18,7 +18,7 @@ SET_TIME = "Run `sudo badgegate-door set-time DOOR DATE TIME`, and fit a battery
 _BETTER_SUPPLY = "Use the official supply and a short cable, and power the lock from a supply of its own."
 
 _UNDER_VOLTAGE, _THROTTLED, _SINCE_BOOT = 0x1, 0xE, 16
-"""Bits of `vcgencmd get_throttled`, and how far up they are repeated for what has happened since boot."""
+"""These are bits of `vcgencmd get_throttled`, and how far up they are repeated for what has happened since boot."""
 _WARM, _HOT = 70, 80
 
 

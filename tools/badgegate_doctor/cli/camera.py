@@ -137,7 +137,7 @@ def record(door: DoorFolder, hardware: Hardware, out: Path, count: int, per_card
 def _show_readings(
     camera: "Camera", preview: "Preview", seconds: float
 ) -> tuple[list["Reading"], "Grey | Colour | None"]:
-    """With the last frame that showed a card, or else the last of all."""
+    """Show a reading of each frame. Return them all, and the last frame with a card, or else the last frame."""
     from badgegate_doctor.camera import aim
     from badgegate_doctor.camera.preview import watch
 
@@ -152,7 +152,7 @@ def _show_readings(
 
 
 def _sweep(lens: "Lens", preview: "Preview") -> dict[str, float]:
-    """Nothing if it is interrupted, since half a sweep may not hold the peak."""
+    """Sweep the focus and return the best, or nothing after Ctrl-C, since half a sweep may miss the peak."""
     from badgegate_doctor.camera import aim
 
     click.echo("Sweeping the focus: keep the card still.")

@@ -18,7 +18,7 @@ seconds_option = click.option(
 
 
 def hardware_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Gives the command its `hardware`."""
+    """Add the options for cameras and pins, and pass them to the command as `hardware`."""
 
     @frames_option
     @webcam_option

@@ -10,7 +10,10 @@ import click
 
 @contextmanager
 def live_line() -> Iterator[Callable[[object], None]]:
-    """Rewritten in a terminal, and elsewhere printed when it changes. Ctrl-C ends the block, and not the command."""
+    """Yield a function that shows a value on one line. Ctrl-C ends the block, and not the command.
+
+    In a terminal the line is rewritten, and elsewhere it is printed whenever it changes.
+    """
     last, terminal = "", sys.stdout.isatty()
 
     def show(value: object) -> None:
@@ -30,7 +33,7 @@ def live_line() -> Iterator[Callable[[object], None]]:
 
 
 def confirm(question: str, yes: bool) -> bool:
-    """With no one to answer, the answer is no."""
+    """Ask a question unless `yes` is set. With no one to answer, the answer is no."""
     with suppress(click.Abort):
         return yes or click.confirm(question)
     click.echo()

@@ -51,7 +51,7 @@ def pins(door: DoorFolder, mock_pins: bool, seconds: float, yes: bool) -> None:
 
 
 def _pulse(wired: "Pins", name: str) -> None:
-    """A dropped SSH session must not end the program with the relay on."""
+    """Turn an output on for a second. Signals are caught, so that a dropped SSH session cannot leave it on."""
     endings = [getattr(signal, each) for each in {"SIGHUP", "SIGTERM", "SIGQUIT", "SIGTSTP"} & set(dir(signal))]
     handlers = {number: signal.signal(number, signal.default_int_handler) for number in endings}
     try:

@@ -35,7 +35,7 @@ _SETTINGS = {
 
 
 def report(door: DoorUnderTest) -> tuple[bytes, str]:
-    """The ZIP, and the summary that is in it."""
+    """Return the ZIP file, and the summary that is in it."""
     checks, history = check_all(door), History((door.bundle and door.bundle.policy.zone) or UTC)
     with suppress(*EXPECTED_ERRORS):  # As much of a damaged log as can be read.
         history.add(read_log(door.folder.log_file))

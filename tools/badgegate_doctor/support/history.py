@@ -17,8 +17,10 @@ _NEAR, _RISE = 0.55 * THRESHOLD, 1.25
 
 @dataclass(frozen=True)
 class Creeping:
+    """This is a card whose distance has been rising towards the limit."""
+
     holder: int
-    """A random number, which only the site's registry can put a name to."""
+    """This is a random number, which only the site's registry can put a name to."""
     issued: int
     showings: int
     at_first: float
@@ -27,10 +29,12 @@ class Creeping:
 
 @dataclass
 class History:
+    """This counts a log's events, and keeps each card's distances."""
+
     zone: tzinfo
     events: Counter[str] = field(default_factory=Counter)
     refusals: defaultdict[str, Counter[str]] = field(default_factory=lambda: defaultdict(Counter))
-    """By the hour of the day, in which the sun and the lamps show."""
+    """Refusals are counted by the hour of the day, which shows the effect of the sun and the lamps."""
     _distances: defaultdict[tuple[int, int], list[float]] = field(default_factory=lambda: defaultdict(list))
 
     def add(self, events: Iterable[Event]) -> None:
@@ -44,7 +48,7 @@ class History:
                 self._distances[event.holder, event.issued or 0].append(event.distance)
 
     def creeping(self) -> list[Creeping]:
-        """Worst first. Medians, so that one bad day names no one."""
+        """Return the creeping cards, worst first. Medians are compared, so that one bad day names no one."""
         cards = []
         for (holder, issued), distances in self._distances.items():
             sample = min(_SAMPLE, len(distances) // 2)
