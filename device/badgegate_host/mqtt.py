@@ -86,7 +86,7 @@ class Connection:
         if failed and self._refusal not in (None, "Success"):
             raise LinkError(f"{self._name} refuses the login ({self._refusal}); give it the site's latest passwords")
         if failed:
-            raise LinkError(f"the connection to {self._name} was lost")
+            raise self._lost()
         arrived, self._arrived = self._arrived, {}
         return arrived
 
@@ -94,13 +94,13 @@ class Connection:
         """Publish a retained message, for whoever is away. The broker acknowledges it only if it is `tracked`."""
         message = self._client.publish(topic, payload, qos=int(tracked), retain=True)
         if message.rc:
-            raise LinkError(f"the connection to {self._name} was lost")
+            raise self._lost()
         return message
 
     def send(self, topic: str, payload: bytes) -> None:
         """Publish a message that is for now or never: it is not retained, and not sent again."""
         if self._client.publish(topic, payload).rc:
-            raise LinkError(f"the connection to {self._name} was lost")
+            raise self._lost()
 
     def close(self) -> None:
         with suppress(OSError):
@@ -126,6 +126,9 @@ class Connection:
                 raise LinkError(f"{self._name} does not answer")
             self.poll(0.1)
         self._client.subscribe([(topic, 0) for topic in self._topics])
+
+    def _lost(self) -> LinkError:
+        return LinkError(f"the connection to {self._name} was lost")
 
     def _keep(self, message: MQTTMessage) -> None:
         if message.topic in self._topics:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from badgegate import limits
-from badgegate.errors import ConfigError, HardwareError, PhotoError
+from badgegate.errors import HardwareError, PhotoError
 from badgegate_door.hardware.camera import open_camera
 from badgegate_door.hardware.recording import Recording
 from badgegate_door.hardware.webcam import Webcam
@@ -37,11 +37,6 @@ def test_the_camera_table_takes_whole_numbers_and_has_defaults():
 def test_a_mistake_in_the_camera_table_is_refused_by_key(line):
     with pytest.raises(msgspec.ValidationError, match=line.split()[0]):
         msgspec.toml.decode(line, type=CameraConfig)
-
-
-def test_two_sources_of_frames_are_refused(tmp_path):
-    with pytest.raises(ConfigError, match="not both"):
-        open_camera(CameraConfig(), tmp_path, 0)
 
 
 # Recordings

@@ -74,6 +74,11 @@ def test_without_gpio_the_door_says_what_to_do(tmp_path, command, monkeypatch):
     assert "--mock-pins" in command("run", door_folder(tmp_path / "door").path, status=2, program=main)
 
 
+def test_two_sources_of_frames_are_refused(tmp_path, command):
+    door = door_folder(tmp_path / "door").path
+    assert "not both" in command("run", door, "--frames", tmp_path, "--webcam", 0, status=2, program=main)
+
+
 def test_relay_off_works_whatever_else_is_wrong_with_door_toml(tmp_path, command, monkeypatch):
     factory = MockFactory()
     monkeypatch.setattr(pins, "pin_factory", lambda mock: factory)

@@ -3,7 +3,6 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from badgegate.errors import ConfigError
 from badgegate_host.config import CameraConfig
 
 if TYPE_CHECKING:
@@ -35,8 +34,6 @@ class Camera(Protocol):
 
 def open_camera(config: CameraConfig, frames: Path | None = None, webcam: int | None = None) -> Camera:
     """Open the recording or the webcam if one is named, and otherwise the Pi's camera. There is no fallback."""
-    if frames is not None and webcam is not None:
-        raise ConfigError("A door has one source of frames: give --frames or --webcam, not both.")
     # Imported late, so that reading door.toml does not load OpenCV.
     if frames is not None:
         from badgegate_door.hardware.recording import Recording

@@ -25,7 +25,7 @@ def pin_factory(mock: bool) -> Factory:
     except Exception as error:  # lgpio has an exception class of its own, and may not be there to name it.
         raise HardwareError(
             f"there are no GPIO pins to use ({error}). On a Pi, install python3-lgpio and join the gpio group; "
-            "on another computer, add --mock-pins"
+            "on another computer, `run` and the doctor take --mock-pins"
         ) from error
 
 
