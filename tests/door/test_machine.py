@@ -1,4 +1,5 @@
 import pytest
+from msgspec.structs import replace
 
 from badgegate import pin
 from badgegate.faults import Fault
@@ -215,6 +216,18 @@ def test_the_right_pin_comes_too_late(pin_bundle, meanwhile):
     meanwhile(bench)
     bench.type("4821")
     assert "unlock" not in bench.kinds()
+
+
+@pytest.mark.parametrize(("part", "reason"), [("keys", "bad-signature"), ("models", "unknown-model")])
+def test_a_key_or_model_that_is_retired_while_a_pin_is_typed_stops_the_card(pin_bundle, trained, part, reason):
+    before = replace(pin_bundle, keys={1: bytes(32)}, models={1: trained.model})
+    bench = Bench(before)
+    bench.present(ANN)
+    bench.load(replace(before, created=CREATED + 1))
+    assert bench.machine.busy
+    bench.load(replace(before, **{part: {}}))
+    bench.type("4821")
+    assert bench.reasons() == ["pin-wanted", reason] and not bench.relay
 
 
 def test_lockouts_double_and_outlast_a_restart(pin_bundle):

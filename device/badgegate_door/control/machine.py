@@ -148,9 +148,20 @@ class Machine:
             self._pin_tries = PinTries(loaded.state.wrong_pins, self._at.steady)
             self._time.reach(loaded.state.time)
         self._time.reach(loaded.verifier.bundle.created)
+        self._recheck_pin_entry(loaded)
         self.loaded = loaded
         self._lock.follow_hold(self._takes_orders(), self._at.steady)
         self._presentations.forget_frames()
+
+    def _recheck_pin_entry(self, loaded: Loaded) -> None:
+        """Refuse a card that is waiting for its PIN, if the new bundle retires its key or its model."""
+        if not (self._entry and self.loaded and (card := self._entry.verdict.claims)):
+            return
+        before, after = self.loaded.verifier.rules, loaded.verifier.rules
+        key_retired = after.keys.get(card.key) != before.keys.get(card.key)
+        if key_retired or after.models.get(card.model) != before.models.get(card.model):
+            self._refuse(self._entry.verdict, Reason.BAD_SIGNATURE if key_retired else Reason.UNKNOWN_MODEL)
+            self._entry = None
 
     def _see(self, seen: messages.Seen) -> None:
         verdict, now = seen.verdict, self._at.steady

@@ -1,4 +1,4 @@
-"""The door as an OSDP reader: verified holders go to the panel, and its commands for the lights and buzzer come back."""
+"""The door as an OSDP reader: verified holders go to the panel, and commands for the lights and buzzer come back."""
 
 import ctypes
 import math
