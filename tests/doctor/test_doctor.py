@@ -11,6 +11,7 @@ import cv2
 import msgspec
 import numpy as np
 import pytest
+import zxingcpp
 from gpiozero.pins.mock import MockFactory
 from PIL import Image
 
@@ -137,6 +138,12 @@ def test_explain_and_aim_mention_a_monochrome_camera(doctor, door, card):
     assert "monochrome" not in doctor("explain", door.path, saved(frame))
     assert "monochrome camera" in doctor("explain", door.path, saved(to_grey(frame)))
     assert "good, but grey" in doctor("aim", door.path, "--frames", "frame.png", input="n\n")
+
+
+@pytest.mark.parametrize("names", [["ann"], ["ann", "bob"]])
+def test_the_picture_that_explain_draws_is_no_copy_of_the_card(doctor, door, card, names):
+    doctor("explain", door.path, saved(np.hstack([card(name) for name in names])), status=len(names) - 1)
+    assert not zxingcpp.read_barcodes(cv2.resize(cv2.imread("frame-explained.png"), None, fx=2, fy=2))
 
 
 def test_explain_copes_with_no_card_and_never_draws_over_its_input(doctor, door):

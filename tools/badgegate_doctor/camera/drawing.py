@@ -9,11 +9,13 @@ import numpy as np
 from badgegate.arrays import Colour, Floats, Grey
 from badgegate.faults import Fault
 from badgegate.formats.bundle import Bundle
+from badgegate.formats.credential import PREFIX
 from badgegate.formats.model import Zone
 from badgegate.verifier import THRESHOLD, Verdict
 from badgegate.vision import locate
 from badgegate.vision.crop import Crop
-from badgegate.vision.geometry import LAYOUTS, PORTRAIT_SIZE, Box, transform
+from badgegate.vision.geometry import CODE_MODULES, LAYOUTS, PORTRAIT_SIZE, Box, transform
+from badgegate.vision.scan import find_codes
 from badgegate_doctor.camera.explain import Examination
 
 _VIEW = Box(16, 16, 960, 540)
@@ -21,6 +23,8 @@ _ZOOM = 1.5
 _PORTRAIT = Box(_VIEW.right + 16, 16, _ZOOM * PORTRAIT_SIZE[0], _ZOOM * PORTRAIT_SIZE[1])
 _PAGE_WIDTH, _LEAST_HEIGHT, _LINE = round(_PORTRAIT.right) + 16, 640, 30
 _LABEL_WIDTH = 64
+_RIM_MODULES = 7
+"""A rim this wide holds about a third of a code's data, which is far too little for error correction."""
 # Blue and orange, which the colour-blind tell apart too.
 _GOOD, _BAD, _INK = (0, 120, 255), (235, 90, 0), (20, 20, 20)
 
@@ -43,7 +47,10 @@ def _view(frame: Grey | Colour, found: Examination) -> Colour:
     rows, columns = (max(int(scale * length), 1) for length in frame.shape[:2])
     view[:rows, :columns] = np.atleast_3d(cv2.resize(frame, (columns, rows), interpolation=cv2.INTER_AREA))
     verdict = found.verdict
+    for code in find_codes(frame, PREFIX):
+        _cover(view, scale * code.corners)
     if found.diagnosis.corners is not None:
+        _cover(view, scale * found.diagnosis.corners)
         _outline(view, scale * found.diagnosis.corners, _GOOD if verdict.code else _BAD)
     if verdict.code and verdict.claims and (verdict.placement or verdict.fault not in (None, Fault.MIRRORED)):
         layout = LAYOUTS[verdict.claims.layout]
@@ -52,6 +59,13 @@ def _view(frame: Grey | Colour, found: Examination) -> Colour:
         )
         _outline(view, scale * transform(where, layout.keyline.corners), _BAD if verdict.crop is None else _GOOD)
     return view
+
+
+def _cover(view: Colour, corners: Floats) -> None:
+    """Paint over the middle of a code, so that the picture is no copy of the card. Its rim still shows the focus."""
+    code = Box(0, 0, CODE_MODULES, CODE_MODULES)
+    middle = transform(cv2.getPerspectiveTransform(code.corners, corners), code.grown(-_RIM_MODULES).corners)
+    cv2.fillConvexPoly(view, np.rint(middle).astype(np.int32), (128, 128, 128))
 
 
 def _draw_portrait(page: Colour, verdict: Verdict, bundle: Bundle) -> None:
