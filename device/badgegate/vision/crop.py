@@ -17,7 +17,7 @@ COLOUR_SIZE = (CROP_SIZE[0] // 2, CROP_SIZE[1] // 2)
 DIMMEST_PAPER = 0.8
 """The paper at the portrait is taken to be at least this bright, as a share of the card's best."""
 MOST_CAST = 0.05
-"""Its tint may differ from that of the rest of the card by at most this share of each channel."""
+"""The tint of that paper may differ from the rest of the card's by at most this share of each channel."""
 _GRID_DOTS, _QUIET_DOTS = 43, 20
 
 

@@ -15,7 +15,7 @@ class Grade(StrEnum):
     WARN = "warn"
     FAIL = "fail"
     SKIP = "skip"
-    """It cannot be checked here, or until another fault is fixed."""
+    """The part cannot be checked here, or until another fault is fixed."""
 
 
 @dataclass(frozen=True)
