@@ -21,7 +21,7 @@ _UNCHANGED, _NO_PIN = HolderStatus(), Pin(None)
 
 
 class _View:
-    """The bundle in force, with whatever another has changed since the two parted."""
+    """This is the bundle in force, overlaid with whatever another bundle has changed since their histories diverged."""
 
     def __init__(self, in_force: Bundle, other: Bundle) -> None:
         self.other, self._in_force = other, in_force
@@ -43,6 +43,8 @@ class _View:
 
 
 class AccessRules:
+    """This decides who may pass, by the bundle in force and by every bundle that restricts it."""
+
     def __init__(self, bundle: Bundle, restrictions: Sequence[Bundle] = ()) -> None:
         self.bundle, self.restrictions = bundle, tuple(restrictions)
         self._views = [_View(bundle, each) for each in (bundle, *restrictions)]
@@ -54,7 +56,16 @@ class AccessRules:
 
     @property
     def held(self) -> tuple[Bundle, ...]:
+        """Return the bundle in force, and then those that only restrict it."""
         return self.bundle, *self.restrictions
+
+    @property
+    def held_ids(self) -> tuple[int, ...]:
+        return tuple(each.id for each in self.held)
+
+    @property
+    def has_unknown_rule(self) -> bool:
+        return any(each.unknown_rule for each in self.held)
 
     @property
     def lockdown(self) -> bool:
@@ -66,7 +77,7 @@ class AccessRules:
 
     @property
     def takes_orders(self) -> bool:
-        return all(policy.remote for policy in self.policies) and not any(each.unknown_rule for each in self.held)
+        return all(policy.remote for policy in self.policies) and not self.has_unknown_rule
 
     def trusts(self, now: float, situation: Situation) -> bool:
         """Return whether `now` is to be believed. A clock behind the bundle's date is wrong, whatever set it."""
@@ -94,7 +105,7 @@ class AccessRules:
 
     def unlocked_since(self, now: float) -> datetime | None:
         """Return when the unlocked hours that hold `now` began, or None unless every policy has such hours."""
-        if any(each.unknown_rule for each in self.held):
+        if self.has_unknown_rule:
             return None
         starts = [policy.span_start(policy.unlocked_hours, now) for policy in self.policies]
         return starts[0] if all(starts) else None

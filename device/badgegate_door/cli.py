@@ -1,4 +1,7 @@
-"""badgegate-door. Each command imports what it needs when it is called, so that the relay is turned off early."""
+"""The command `badgegate-door`.
+
+Each subcommand imports what it needs when it is called, so that the relay is turned off early.
+"""
 
 import json
 import signal
@@ -71,10 +74,10 @@ def run(door: DoorFolder, frames: Path | None, webcam: int | None, mock_pins: bo
             pins.imitate(name, False)
         from badgegate_door.runtime.loop import Door
 
-        def tell(event: Event) -> None:
+        def print_event(event: Event) -> None:
             click.echo(event_json(event) if as_json else event_text(event))
 
-        running = Door(door, config, pins, lambda: open_camera(config.camera, frames, webcam), [tell])
+        running = Door(door, config, pins, lambda: open_camera(config.camera, frames, webcam), [print_event])
         for name in {"SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"} & set(dir(signal)):
             signal.signal(getattr(signal, name), lambda *_: running.stop.set())
         running.run(terminal=mock_pins)
@@ -102,7 +105,7 @@ def install(door: DoorFolder, bundle: Path) -> None:
 
 @main.command()
 @door_argument
-@click.option("--last", type=click.IntRange(1), metavar="N", help="Only the last N events.")
+@click.option("--last", type=click.IntRange(1), metavar="N", help="Print only the last N events.")
 @json_option
 def log(door: DoorFolder, last: int | None, as_json: bool) -> None:
     """Print DOOR's event log, oldest first."""
@@ -125,12 +128,10 @@ def set_time(door: DoorFolder, when: tuple[str, ...]) -> None:
 
     WHEN is in the site's time zone unless it ends in an offset.
     """
-    from zoneinfo import ZoneInfo
-
     from badgegate_door.hardware.clock import Clock, parse_time
 
     bundle = door.bundle()
-    moment = parse_time(" ".join(when), ZoneInfo(bundle.policy.timezone), not_before=bundle.created)
+    moment = parse_time(" ".join(when), bundle.policy.zone, not_before=bundle.created)
     Clock(door).set(moment)
     click.echo(f"The time is {moment:%Y-%m-%d %H:%M:%S %Z}.")
 

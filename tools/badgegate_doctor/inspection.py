@@ -14,6 +14,7 @@ from badgegate.vision.geometry import LAYOUTS
 from badgegate.vision.pixels import to_grey
 from badgegate.vision.scan import find_codes
 from badgegate_door.hardware.recording import read_picture
+from badgegate_door.storage.bundles import read_bundle
 from badgegate_host import files
 from badgegate_host.folder import BUNDLE_SUFFIX, DoorFolder
 
@@ -30,12 +31,12 @@ def inspect(path: Path, door: DoorFolder | None) -> Facts:
         if not door.key_file.exists():
             raise BundleError(f"{path} is encrypted for one door; name that door's folder with --door")
         yield "bundle of door", door.key().name
-        yield from _bundle(open_bundle(files.read_limited(path, limits.BUNDLE_BYTES), door.key()))
+        yield from _bundle(open_bundle(read_bundle(path), door.key()))
     else:
         yield from _cards(path, door.bundle() if door else None)
 
 
-def bundle_in_numbers(bundle: Bundle) -> dict[str, object]:
+def bundle_summary(bundle: Bundle) -> dict[str, object]:
     statuses = list(bundle.holders.values())
     return {
         "sequence": bundle.sequence,
@@ -53,22 +54,22 @@ def bundle_in_numbers(bundle: Bundle) -> dict[str, object]:
 
 
 def _bundle(bundle: Bundle) -> Facts:
-    yield from bundle_in_numbers(bundle).items()
+    yield from bundle_summary(bundle).items()
     for number, model in bundle.models.items():
-        yield (
-            f"model {number}",
-            ", ".join(f"{z.name} {z.directions * model.recipe.bits} bits" for z in model.recipe.zones),
-        )
+        zones = (f"{zone.name} {zone.directions * model.recipe.bits} bits" for zone in model.recipe.zones)
+        yield f"model {number}", ", ".join(zones)
     policy = bundle.policy
     admitted = [f"{_groups(each.groups)}: {_hours(each.hours)}" for each in policy.access if each.hours != ()]
     yield "admits", "; ".join(admitted) or "no one"
+    if bundle.other_policies:
+        yield "further policies to pass", len(bundle.other_policies)
     yield "unlocked", _hours(policy.unlocked_hours)
     yield "no PIN needed", _hours(policy.pin_free_hours if policy.pin_salt else None)
     yield "holidays", ", ".join(map(str, policy.holidays)) or "none"
 
 
 def _cards(path: Path, bundle: Bundle | None) -> Facts:
-    """Never the code's text: with the photo, that is the card."""
+    """Yield the facts of the one card in a picture. The code's text is left out: with the photo, it is the card."""
     codes = find_codes(to_grey(read_picture(path)))
     if not codes:
         raise PhotoError(f"no QR code can be read in {path}; `badgegate-doctor explain` says why")
@@ -79,7 +80,10 @@ def _cards(path: Path, bundle: Bundle | None) -> Facts:
     claims = credential.parse_code(codes[0].text)[1]
     yield "card of holder", claims.holder
     yield "signature", _signature(codes[0].text, bundle)
-    yield from {"issued": _moment(claims.issued), "expires": _moment(claims.expires)}.items()
+    yield "issued", _moment(claims.issued)
+    if claims.starts:
+        yield "first day", str(claims.first_day)
+    yield "expires", _moment(claims.expires)
     yield from {"groups": _groups(claims.groups), "card key": claims.key, "model": claims.model}.items()
     yield "layout", LAYOUTS[claims.layout].name if claims.layout in LAYOUTS else f"{claims.layout}, which is unknown"
     yield "hash", f"{len(claims.hash)} bytes, in {len(claims.tolerances)} zones"
@@ -96,7 +100,7 @@ def _signature(text: str, bundle: Bundle | None) -> str:
 
 
 def _groups(mask: int) -> str:
-    """Only the site knows the names of its own."""
+    """Name the groups in a mask. The site's own are given by number, since only the site knows their names."""
     names = {EVERYONE: "everyone", VISITORS: "visitors"}
     return ", ".join(names.get(1 << bit, f"group {bit}") for bit in range(32) if mask >> bit & 1) or "none"
 

@@ -33,7 +33,7 @@ def viewer(view: View, settings: Normalisation) -> Callable[[Crop], Floats]:
 
 
 class _Detail:
-    """One band of detail in grey, without tone, slow shading or local contrast."""
+    """This view is one band of detail in grey, without tone, slow shading or local contrast."""
 
     def __init__(self, view: View, settings: Normalisation) -> None:
         self._part, self._size = _part(view, CROP_SIZE), view.size
@@ -57,7 +57,7 @@ class _Detail:
 
 
 class _Tone:
-    """The lightness of each cell against the paper, with most of the overall level and contrast taken out."""
+    """This view is each cell's lightness against the paper, with most of the overall level and contrast taken out."""
 
     def __init__(self, view: View) -> None:
         self._part, self._size, self._kept = _part(view, CROP_SIZE), view.size, view.kept
@@ -73,7 +73,7 @@ class _Tone:
 
 
 class _Colour:
-    """The two opponent colours of each cell against the paper, one above the other.
+    """This view is the two opponent colours of each cell against the paper, one above the other.
 
     A lamp, or a dye that has faded, tints all cells of one lightness alike. Most of that is taken out.
     """
@@ -86,9 +86,8 @@ class _Colour:
         if crop.colour is None:
             return np.zeros(self._size[::-1], np.float32)
         cells = cv2.resize(crop.colour[self._part].astype(np.float32), self._cells, interpolation=cv2.INTER_AREA)
-        mixed = (_OPPONENTS_AND_LUMA / np.array([max(each, 1) for each in crop.paper], np.float32)) @ cells.reshape(
-            -1, 3
-        ).T
+        paper = np.array([max(each, 1) for each in crop.paper], np.float32)
+        mixed = (_OPPONENTS_AND_LUMA / paper) @ cells.reshape(-1, 3).T
         colours, tone = mixed[:2], mixed[2]
         mean, spread = (each.item() for each in cv2.meanStdDev(tone))
         contrast, terms = math.hypot(spread, _LEAST_CONTRAST), np.ones_like(mixed)

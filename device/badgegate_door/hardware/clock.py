@@ -17,11 +17,13 @@ _MOST_DRIFT_SECONDS = 600
 
 @dataclass(frozen=True)
 class Clock:
+    """This sets the system's clock, and finds out whether it can be trusted."""
+
     folder: DoorFolder
     root: Path = Path("/")
 
     def source(self) -> str | None:
-        """What has set the clock since boot, or None if nothing that can be trusted has."""
+        """Return what has set the clock since boot, or None if nothing that can be trusted has."""
         if not (self.root / "proc/device-tree").exists():
             return "this computer's battery clock"  # PCs and Macs all have one; boards with a device tree may not.
         if (self.root / "run/systemd/timesync/synchronized").exists():
@@ -31,7 +33,7 @@ class Clock:
         return "the battery clock" if self._agrees_with_battery_clock() else None
 
     def set(self, moment: datetime) -> None:
-        """Sets the system's clock and any battery clock, and trusts them until the next boot."""
+        """Set the system's clock and any battery clock, and trust them until the next boot."""
         try:
             time.clock_settime(time.CLOCK_REALTIME, moment.timestamp())
         except PermissionError as error:
@@ -49,12 +51,16 @@ class Clock:
         return _read(self.root / "proc/sys/kernel/random/boot_id")
 
     def _agrees_with_battery_clock(self) -> bool:
-        """One with a flat battery restarts in 1970 or 2000, while the system takes up its last saved time."""
+        """Return whether the battery clock and the system's clock agree.
+
+        One with a flat battery restarts in 1970 or 2000, while the system takes up its last saved time.
+        """
         seconds = _read(self.root / "sys/class/rtc/rtc0/since_epoch")
         return seconds.isdigit() and abs(int(seconds) - time.time()) < _MOST_DRIFT_SECONDS
 
 
-def parse_time(text: str, zone: ZoneInfo, not_before: float) -> datetime:
+def parse_time(text: str, zone: ZoneInfo | None, not_before: float) -> datetime:
+    """Parse a time that a person typed, which is in `zone` unless it ends in an offset. Raises ConfigError."""
     try:
         moment = datetime.fromisoformat(text.strip())
     except ValueError:
@@ -62,12 +68,14 @@ def parse_time(text: str, zone: ZoneInfo, not_before: float) -> datetime:
     if moment is None or ":" not in text:
         raise ConfigError(f"{text!r} is not a date and time such as 2030-05-17 14:05")
     if not 1971 <= moment.year <= 2100:
-        raise ConfigError(f"{text} cannot be right: give a year up to 2100")
+        raise ConfigError(f"{text} cannot be right: give a year from 1971 up to 2100")
+    if not (moment.tzinfo or zone):
+        raise ConfigError(f"the site's time zone is unknown here; update tzdata, or add an offset, as in {text}+01:00")
     moment = moment if moment.tzinfo else moment.replace(tzinfo=zone)
     if moment.utcoffset() != moment.replace(fold=1).utcoffset():
         raise ConfigError(f"the clocks change around {text} in {zone}; add the offset, such as {moment.isoformat()}")
     if moment.timestamp() < not_before:
-        made = datetime.fromtimestamp(not_before, zone)
+        made = datetime.fromtimestamp(not_before, zone or moment.tzinfo)
         raise ConfigError(f"{text} cannot be right: the door's bundle was made later, at {made:%Y-%m-%d %H:%M %Z}")
     return moment
 

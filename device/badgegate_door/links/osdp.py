@@ -1,4 +1,4 @@
-"""The door as an OSDP reader: verified holders go to the panel, and its orders for the lights and buzzer come back."""
+"""The door as an OSDP reader: verified holders go to the panel, and commands for the lights and buzzer come back."""
 
 import ctypes
 import math
@@ -16,7 +16,7 @@ from osdp import Capability, LEDColor, StatusReportType, commands, events
 from badgegate.faults import DoorFault
 from badgegate.formats.doorkey import DoorKey
 from badgegate.formats.events import Event, Kind
-from badgegate_door.control.messages import Input, Layer, Notice, Order, Rhythm, Signal
+from badgegate_door.control.messages import Input, Layer, Notice, PanelCommand, Rhythm, Signal
 from badgegate_door.links.fault_limiter import FaultLimiter
 from badgegate_door.links.port import Port
 from badgegate_host.config import OsdpConfig
@@ -25,12 +25,12 @@ from badgegate_host.logins import channel_key
 FRESH_SECONDS = 2.0
 """A card that the panel has not fetched by then is dropped, or the door might open after its holder has gone."""
 PATIENCE_SECONDS = 10.0
-"""How long the secure channel may be down before that is a fault."""
+"""The secure channel may be down for this long before that is a fault."""
 _REFRESH_SECONDS = 0.01
 _MOST_PACKETS = 64
-"""How many are taken between two pauses. The fastest line carries half as many in that time."""
+"""At most this many packets are taken between two pauses. The fastest line carries half as many in that time."""
 _COUNT_SECONDS = 0.1
-"""OSDP's unit of time."""
+"""This is OSDP's unit of time."""
 _CAPABILITIES = [
     (Capability.CardDataFormat, 1, 0),  # an array of bits
     (Capability.LEDControl, 4, 1),  # one, timed, of three colours
@@ -41,7 +41,7 @@ _LAMPS = {LEDColor.Black: (), LEDColor.Red: ("red",), LEDColor.Green: ("green",)
 
 
 class OsdpLink:
-    """It drives libosdp from the thread that runs it, so that a stale card is dropped before it can be sent."""
+    """This drives libosdp from the link's own thread, so that a stale card is dropped before it can be sent."""
 
     def __init__(self, key: DoorKey, config: OsdpConfig, post: Callable[[Input], None]) -> None:
         self._post, self._faults, self._port = post, FaultLimiter(post), Port(config.port, config.baud)
@@ -56,20 +56,11 @@ class OsdpLink:
             osdp.PDCapabilities([*_CAPABILITIES]),
             osdp.LogLevel.Emergency,  # It would otherwise write a line for each bad packet.
             self._obey,
-            self._settled,
+            self._on_event_completed,
         )
 
-    @property
-    def port_open(self) -> bool:
-        return self._port.is_open
-
-    @property
-    def commands_waiting(self) -> int:
-        """How many of the panel's commands libosdp is still holding on to."""
-        return self._reader.command_queue.qsize()
-
     def offer(self, holder: int) -> None:
-        """Straight from the machine and not by way of the log, so that a slow disk keeps no one waiting."""
+        """Queue a verified holder for the panel. This bypasses the log, so that a slow disk keeps no one waiting."""
         self._offered.put((holder, time.monotonic() + FRESH_SECONDS))
 
     def hear(self, event: Event) -> None:
@@ -93,7 +84,10 @@ class OsdpLink:
             self._reader.teardown()
 
     def _take_packets(self) -> None:
-        """libosdp takes one packet for each refresh, even another reader's, so on a shared bus one is not enough."""
+        """Handle every packet that is waiting.
+
+        libosdp takes one packet for each refresh, even another reader's, so on a shared bus one is not enough.
+        """
         self._port.packets_begun = 0
         for refreshes in range(1, _MOST_PACKETS + 1):
             self._reader.ctx.refresh()
@@ -108,7 +102,7 @@ class OsdpLink:
             if self.secure and self._reader.submit_event(card):
                 self._stale_at = stale_at
             else:
-                self._give_up(holder)
+                self._report_dropped(holder)
         if self.secure and (tampered := self._tampered) != self._told_tampered:
             self._told_tampered = tampered
             self._reader.submit_event(events.Status(type=StatusReportType.Local, report=bytes([tampered, 0])))
@@ -117,15 +111,15 @@ class OsdpLink:
         self._stale_at = math.inf
         self._reader.flush_events()
 
-    def _settled(self, event: osdp.Event, status: osdp.CompletionStatus) -> None:
+    def _on_event_completed(self, event: osdp.Event, status: osdp.CompletionStatus) -> None:
         if status is osdp.CompletionStatus.Ok:
             return
         if isinstance(event, events.CardRead):
-            self._give_up(int.from_bytes(event.data))
+            self._report_dropped(int.from_bytes(event.data))
         else:
             self._told_tampered = not self._tampered
 
-    def _give_up(self, holder: int) -> None:
+    def _report_dropped(self, holder: int) -> None:
         self._post(Notice(Kind.FAULT, f"the panel was not told of holder {holder}", DoorFault.CARD_DROPPED))
         self._post(Signal.REFUSED)
 
@@ -134,28 +128,31 @@ class OsdpLink:
         if self.secure:
             self._last_secure = time.monotonic()
             self._faults.recovered("the panel answers again")
-        elif was_secure:  # A green light must not outlast the panel that ordered it.
+        elif was_secure:  # A green light must not outlast the panel that asked for it.
             self._flush()
             self._told_tampered = False
             for layer in Layer:
-                self._post(Order(layer, None))
+                self._post(PanelCommand(layer, None))
         elif self._port.fault or time.monotonic() - self._last_secure > PATIENCE_SECONDS:
             advice = "there is no secure channel to the panel; check its key, address and speed, and the wires"
             self._faults.log(Notice(Kind.FAULT, self._port.fault or advice, DoorFault.PANEL))
 
     def _obey(self, command: osdp.Command) -> osdp.Command | None:
-        """All else is refused: outputs, and changes of key, address or speed, which would not outlive a restart."""
+        """Obey a command for the light or the buzzer, or answer one for the tamper switch.
+
+        All else is refused: outputs, and changes of key, address or speed, which would not outlive a restart.
+        """
         match command if self._reader.is_sc_active() else None:
             case commands.LED(reader=0, led_number=0) as led:
-                orders = light_orders(led)
+                outputs = light_commands(led)
             case commands.Buzzer(reader=0) as buzzer:
-                orders = [Order(Layer.SOUND, _sound(buzzer))]
+                outputs = [PanelCommand(Layer.SOUND, _sound(buzzer))]
             case commands.Status(type=StatusReportType.Local):
                 return commands.Status(type=StatusReportType.Local, report=bytes([self._tampered, 0]))
             case _:
                 raise osdp.NakError(osdp.NakCode.Record)
-        for order in orders:
-            self._post(order)
+        for output in outputs:
+            self._post(output)
         return None
 
 
@@ -170,12 +167,12 @@ def _seed_challenges() -> None:
     libc.srand(ctypes.c_uint(secrets.randbits(32)))
 
 
-def light_orders(led: commands.LED) -> list[Order]:
-    orders = [Order(Layer.LIGHT, _light(led.permanent, math.inf))] if led.permanent else []
+def light_commands(led: commands.LED) -> list[PanelCommand]:
+    outputs = [PanelCommand(Layer.LIGHT, _light(led.permanent, math.inf))] if led.permanent else []
     if flash := led.temporary:
         wanted = flash.control_code is osdp.TemporaryLEDControlCode.Set
-        orders.append(Order(Layer.FLASH, _light(flash, flash.timer_count) if wanted else None))
-    return orders
+        outputs.append(PanelCommand(Layer.FLASH, _light(flash, flash.timer_count) if wanted else None))
+    return outputs
 
 
 def _light(light: commands.PermanentLEDParams | commands.TemporaryLEDParams, counts: float) -> Rhythm:

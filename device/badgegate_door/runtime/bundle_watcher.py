@@ -28,14 +28,16 @@ def update_failure(error: Exception, prefix: str = "") -> Notice:
 
 
 class BundleWatcher:
+    """This loads each new bundle and posts it to the door."""
+
     def __init__(self, folder: DoorFolder, mounts: Path, clock: Clock, post: Callable[[Input], None]) -> None:
         self._folder, self._sticks, self._clock, self._post = folder, UsbMounts(mounts), clock, post
-        self._stamp: object = None
+        self._signature: object = None
         self._held: tuple[int, ...] = ()
         self.clock_trusted = clock.source() is not None
 
     def load(self) -> Loaded:
-        """The first bundle. A door that has none fit to use looks to its sticks before it gives up."""
+        """Load the first bundle. A door that has no usable one tries its sticks before it gives up."""
         try:
             return self._load()
         except EXPECTED_ERRORS:
@@ -47,7 +49,7 @@ class BundleWatcher:
         polls = 0
         while not stop.wait(POLL_SECONDS):
             outcomes = [self._serve(stick) for stick in self._sticks.arrived()]
-            if self._read_stamp() != self._stamp:
+            if self._file_signature() != self._signature:
                 self._reload()
             for outcome in outcomes:  # Only now, so that success means that the bundle is in force.
                 self._post(outcome)
@@ -63,7 +65,7 @@ class BundleWatcher:
         return Signal.STICK_AGAIN if installed and installed.restrictions_only else Signal.STICK_DONE
 
     def _reload(self) -> None:
-        """Whoever installs a bundle only replaces the file. If that cannot be used, the one in force stays."""
+        """Load the bundles again after their files have changed. If they cannot be used, those in force stay."""
         before = self._held
         try:
             loaded = self._load()
@@ -79,7 +81,7 @@ class BundleWatcher:
                 self._post(Notice(kind, f"sequence {each.sequence}"))
 
     def _load(self) -> Loaded:
-        self._stamp = self._read_stamp()
+        self._signature = self._file_signature()
         # The state is read first. An install in between then makes the bundles newer than it, and never older.
         try:
             remembered = state.repair(self._folder)
@@ -88,10 +90,10 @@ class BundleWatcher:
         verifier = Verifier(load_rules(self._folder, {*remembered.held, *self._held}))
         for problem in verifier.problems:
             self._post(Notice(Kind.FAULT, problem, DoorFault.NOT_UNDERSTOOD))
-        self._held = tuple(each.id for each in verifier.rules.held)
+        self._held = verifier.rules.held_ids
         return Loaded(self._folder.key(), verifier, remembered)
 
-    def _read_stamp(self) -> object:
+    def _file_signature(self) -> object:
         try:
             status = self._folder.bundle_file.stat()
             return status.st_ino, status.st_mtime_ns, status.st_size, self._folder.restriction_files()

@@ -28,6 +28,8 @@ _LONGEST_GAP_SECONDS = 0.25
 
 
 class CameraWorker:
+    """This reads and judges frames, and reopens a camera that has failed."""
+
     def __init__(
         self,
         open_camera: Callable[[], Camera],
@@ -38,7 +40,7 @@ class CameraWorker:
         screen_check: ScreenCheckConfig | None,
         set_lamp: Callable[[bool], None],
     ) -> None:
-        """Unless told to `persist`, a camera that is missing from the start ends the run.
+        """Unless `persist` is set, a camera that is missing from the start ends the run.
 
         With a `screen_check` the lamp is this thread's, so that it is switched in step with the frames.
         """
@@ -46,8 +48,8 @@ class CameraWorker:
         self._open_camera, self._machine, self._post, self._stop = open_camera, machine, post, stop
         self._persist, self.failing, self._colour_camera = persist, False, False
         self._verifier: Verifier | None = None
-        self.room = threading.Semaphore(_FRAMES_IN_FLIGHT)
-        """Released as each verdict is handled, so that a recording cannot pile them up."""
+        self.free_slots = threading.Semaphore(_FRAMES_IN_FLIGHT)
+        """One is released as each verdict is handled, so that a recording cannot pile them up."""
         self.last_frame, self._watched = time.monotonic(), 0.0
 
     def run(self) -> None:
@@ -108,7 +110,7 @@ class CameraWorker:
             self._stillness.wake(self._watched)
         self._stillness.shows_a_code = bool(verdict and verdict.code)
         if verdict:
-            self.room.acquire()
+            self.free_slots.acquire()
             self._post(Seen(verdict, loaded.verifier, self._watched, self._stillness.brightness))
 
     def _verify(self, verifier: Verifier, frame: Grey | Colour) -> Verdict:

@@ -21,7 +21,7 @@ from badgegate_door.control.messages import (
     Loaded,
     Moment,
     Notice,
-    Order,
+    PanelCommand,
     Seen,
     Signal,
     Tick,
@@ -47,15 +47,15 @@ if TYPE_CHECKING:
 
 TICK_SECONDS = 0.02
 IDLE_SECONDS = 0.5
-"""The tick while no switch is wired, no light is changing and no one is being let in."""
+"""This is the tick while no switch is wired, no light is changing and no one is being let in."""
 BLIND_SECONDS = 300
 """With no frame for this long the watchdog goes unfed, since only a restart frees a stuck camera driver."""
 FEED_SECONDS = 1
-_PARTING_SECONDS = 5
+_SHUTDOWN_SECONDS = 5
 
 
 class Door:
-    """A link hears of events as the `listeners` do, and speaks through `post` from a thread made by `spawn`."""
+    """This runs one door. A link hears of events as the `listeners` do, and sends inputs through `post`."""
 
     def __init__(
         self,
@@ -88,7 +88,7 @@ class Door:
         self._systemd, self._fed = SystemdNotifier(), float("-inf")
 
     def run(self, terminal: bool = False) -> None:
-        """Until stopped, or until a recording has ended and the lock has closed. `terminal` replaces the keypad."""
+        """Run until stopped, or until a recording has ended and the lock has closed. `terminal` replaces the keypad."""
         event_writer = self.spawn(self._event_writer.run)
         awaited = [event_writer]
         try:
@@ -110,10 +110,10 @@ class Door:
         finally:
             self._act(self._machine.stop(self._now()))
             self.stop.set()
-            self._camera_worker.room.release()
+            self._camera_worker.free_slots.release()
             self._event_writer.finish()
             for thread in awaited:
-                thread.join(_PARTING_SECONDS)
+                thread.join(_SHUTDOWN_SECONDS)
 
     def health(self) -> Health:
         faults = self._machine.faults | {
@@ -122,7 +122,7 @@ class Door:
             DoorFault.PANEL: bool(self.osdp and not self.osdp.secure),
         }
         loaded = self._machine.loaded
-        held, now = tuple(each.id for each in loaded.verifier.rules.held) if loaded else (), self._now()
+        held, now = loaded.verifier.rules.held_ids if loaded else (), self._now()
         believed = now.wall if now.trusted else self._machine.situation.earliest
         return Health(held, tuple(filter(faults.get, faults)), believed, now.trusted)
 
@@ -142,7 +142,7 @@ class Door:
             self._feed_watchdog()
 
     def _settle(self) -> None:
-        """Reads the switches before the first frame, so that a lockdown already called is not missed."""
+        """Read the switches before the first frame, so that a lockdown already called is not missed."""
         for _ in range(4 if self._pins.inputs else 0):
             self._handle(Tick())
             time.sleep(TICK_SECONDS)
@@ -152,7 +152,7 @@ class Door:
         for each in [*self._indicators.tick(now.steady), message]:
             self._act(self._machine.handle(each, now))
         if isinstance(message, Seen):
-            self._camera_worker.room.release()
+            self._camera_worker.free_slots.release()
         elif isinstance(message, Loaded):
             for bundle in message.verifier.rules.held:
                 self._event_writer.add(bundle)
@@ -163,7 +163,7 @@ class Door:
                 self._indicators.set(action)
             elif isinstance(action, Signal):
                 self._indicators.play(action, time.monotonic())
-            elif isinstance(action, Order):
+            elif isinstance(action, PanelCommand):
                 self._indicators.obey(action, time.monotonic())
             elif isinstance(action, Verified):
                 assert self.osdp
@@ -212,7 +212,7 @@ class Door:
         return bool(self._machine.loaded and self._machine.loaded.verifier.rules.asks_for_pins)
 
     def spawn(self, work: Callable[[], None]) -> threading.Thread:
-        """A thread that fails takes the door down with it, relay off, for systemd to start again."""
+        """Start a thread. If it fails, the door turns the relay off and exits, for systemd to start it again."""
 
         def guarded() -> None:
             try:

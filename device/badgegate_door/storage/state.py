@@ -44,12 +44,15 @@ _Tries = tuple[Word, Word, Word]
 
 
 def recall(folder: DoorFolder) -> DoorState:
-    """Writes nothing. If the file is missing or damaged, the cut-offs that came from cards are taken from the log."""
+    """Return the door's state, and write nothing. Without a sound file, the cut-offs are taken from the log."""
     return _intact(folder) or DoorState(cutoffs=_cutoffs_in_log(folder))
 
 
 def repair(folder: DoorFolder) -> DoorState:
-    """Replaces a missing or damaged file with what the log knows. The bundle in force supplies the rest."""
+    """Return the door's state, after replacing a missing or damaged file with what the log knows.
+
+    The bundle in force supplies the rest.
+    """
     found = _intact(folder)
     if found and found.held:
         return found
@@ -64,7 +67,7 @@ def repair(folder: DoorFolder) -> DoorState:
 
 @contextmanager
 def remembering(folder: DoorFolder) -> Iterator[sqlite3.Connection]:
-    """A transaction, which is also the lock under which a bundle is swapped."""
+    """Open a transaction on the state, which is also the lock under which a bundle is swapped."""
     with closing(database.connect(folder.state_file, _SCHEMA)) as db:
         # The journal keeps its place on the disk, so that a wrong PIN can still be counted when the disk is full.
         db.execute("PRAGMA journal_mode = PERSIST")
@@ -80,7 +83,7 @@ def lost_events(folder: DoorFolder) -> int:
 
 
 def held_ids(db: sqlite3.Connection) -> frozenset[int]:
-    query = "SELECT id FROM held" if _migrated(db) else "SELECT sequence FROM bundle WHERE sequence"
+    query = "SELECT id FROM held" if database.schema_version(db) > 1 else "SELECT sequence FROM bundle WHERE sequence"
     return frozenset(msgspec.convert([each for (each,) in db.execute(query)], list[int]))
 
 
@@ -111,11 +114,6 @@ def _keep_bundle(db: sqlite3.Connection, bundle: Bundle) -> None:
         _keep_cutoffs(db, bundle.cutoffs().pairs())
 
 
-def _migrated(db: sqlite3.Connection) -> bool:
-    """A reader changes nothing, so it may meet a file that is still as release 0.1.0 left it."""
-    return bool(db.execute("PRAGMA user_version").fetchone()[0] > 1)
-
-
 def _intact(folder: DoorFolder) -> DoorState | None:
     try:
         if (db := database.connect_to_read(folder.state_file, _SCHEMA)) is None:
@@ -132,8 +130,9 @@ def _intact(folder: DoorFolder) -> DoorState | None:
 
 
 def _read(db: sqlite3.Connection) -> DoorState:
-    """SQLite has no checksums, and a garbled row may hold anything."""
-    query = f"SELECT {'time, count FROM clock,' if _migrated(db) else '0, count FROM'} lost_events"
+    """Read the state and validate it, since SQLite has no checksums and a garbled row may hold anything."""
+    has_clock = database.schema_version(db) > 1
+    query = "SELECT time, count FROM clock, lost_events" if has_clock else "SELECT 0, count FROM lost_events"
     time, _ = msgspec.convert(db.execute(query).fetchone(), tuple[Annotated[float, Meta(ge=0, lt=2**34)], Word])
     rows = db.execute("SELECT holder, cutoff FROM cutoffs ORDER BY holder")
     pages = (msgspec.convert(page, list[_Pair]) for page in iter(lambda: rows.fetchmany(1000), []))

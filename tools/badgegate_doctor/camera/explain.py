@@ -1,9 +1,8 @@
-"""One picture, stage by stage. Nothing is measured here: it is all the library's."""
+"""Explaining the verdict on one picture, stage by stage. Every measurement is the library's."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import datetime
-from zoneinfo import ZoneInfo
+from datetime import datetime, tzinfo
 
 from badgegate.arrays import Colour, Grey
 from badgegate.caveats import Caveat, caveat_of
@@ -21,6 +20,8 @@ _PAST_POLICY = (Reason.OK, Reason.UNKNOWN_MODEL, Reason.POOR_IMAGE, Reason.PHOTO
 
 @dataclass(frozen=True)
 class Examination:
+    """This is all that was found out about one picture."""
+
     verdict: Verdict
     diagnosis: Diagnosis
     mismatch: Mismatch | None
@@ -43,6 +44,8 @@ class Examination:
 
 @dataclass(frozen=True)
 class Stage:
+    """A stage is one line of an explanation."""
+
     name: str
     measured: str
     limit: str = ""
@@ -57,8 +60,8 @@ def examine(
     return Examination(verdict, diagnosis, mismatch_of(verdict, verifier), caveat_of(verdict, verifier))
 
 
-def stages(found: Examination, zone: ZoneInfo, now: float) -> Iterator[Stage]:
-    """Those that were reached."""
+def stages(found: Examination, zone: tzinfo, now: float) -> Iterator[Stage]:
+    """Yield each stage that the verifier reached."""
     yield from _code(found)
     yield from _credential(found.verdict, zone, now)
     yield from _portrait(found)
@@ -82,7 +85,7 @@ def _code(found: Examination) -> Iterator[Stage]:
         yield _at_least("printed size", scale, LEAST_PRINT_SCALE)
 
 
-def _credential(verdict: Verdict, zone: ZoneInfo, now: float) -> Iterator[Stage]:
+def _credential(verdict: Verdict, zone: tzinfo, now: float) -> Iterator[Stage]:
     if claims := verdict.claims:
         yield Stage("signature", f"key {claims.key}, holder {claims.holder}")
         allowed, moment = verdict.reason in _PAST_POLICY, f"{datetime.fromtimestamp(now, zone):%a %Y-%m-%d %H:%M}"

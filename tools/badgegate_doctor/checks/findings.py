@@ -4,17 +4,24 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 
+REINSTALL = "Run the installer again, and reboot."
+SEE_JOURNAL = "`journalctl -u badgegate-door -n 50` says why."
+
 
 class Grade(StrEnum):
+    """A grade says how a check turned out."""
+
     PASS = "pass"
     WARN = "warn"
     FAIL = "fail"
     SKIP = "skip"
-    """It cannot be checked here, or until another fault is fixed."""
+    """The part cannot be checked here, or until another fault is fixed."""
 
 
 @dataclass(frozen=True)
 class Finding:
+    """A finding is the result of one check, with the remedy if it did not pass."""
+
     grade: Grade
     detail: str
     remedy: str = ""
@@ -36,6 +43,9 @@ def failure(detail: str, remedy: str) -> Finding:
     return Finding(Grade.FAIL, detail, remedy)
 
 
+NOT_A_PI, NO_SETTINGS = skipped("this is not a Raspberry Pi"), skipped("door.toml cannot be read")
+
+
 def exit_status(findings: Iterable[Finding]) -> int:
-    """As monitoring plugins have it."""
+    """Return 2 after a failure, 1 after a warning and otherwise 0, as monitoring plugins do."""
     return max({Grade.WARN: 1, Grade.FAIL: 2}.get(each.grade, 0) for each in findings)

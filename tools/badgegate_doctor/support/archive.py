@@ -10,14 +10,14 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime
 from importlib import metadata
-from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from badgegate.formats.events import Kind
 from badgegate_doctor.checks.door_under_test import DoorUnderTest
 from badgegate_doctor.checks.findings import Finding
 from badgegate_doctor.checks.run import check_all
-from badgegate_doctor.inspection import bundle_in_numbers
+from badgegate_doctor.inspection import bundle_summary
 from badgegate_doctor.support.history import History
 from badgegate_door.storage.event_log import read_log
 from badgegate_host.config import DoorConfig
@@ -30,12 +30,13 @@ _SETTINGS = {
     "outputs": ("green", "red", "buzzer", "lamp", "lamp_always"),
     "inputs": ("exit", "contact", "tamper", "lockdown", "held_open_seconds", "forced_open_alarm"),
     "camera": ("width", "height", "frame_rate", "focus_cm", "short_exposure", "exposure_ev", "mains_hz"),
+    "screen_check": ("delay_frames",),
 }
 
 
 def report(door: DoorUnderTest) -> tuple[bytes, str]:
-    """The ZIP, and the summary that is in it."""
-    checks, history = check_all(door), History(_zone(door))
+    """Return the ZIP file, and the summary that is in it."""
+    checks, history = check_all(door), History((door.bundle and door.bundle.policy.zone) or UTC)
     with suppress(*EXPECTED_ERRORS):  # As much of a damaged log as can be read.
         history.add(read_log(door.folder.log_file))
     facts = {
@@ -45,7 +46,7 @@ def report(door: DoorUnderTest) -> tuple[bytes, str]:
         "versions": dict(_versions()),
         "checks": {name: finding.grade for name, finding in checks.items()},
         "settings": door.config and _settings(door.config),
-        "bundle": door.bundle and bundle_in_numbers(door.bundle),
+        "bundle": door.bundle and bundle_summary(door.bundle),
         "events": history.events,
         "refusals by hour": dict(sorted(history.refusals.items())),
         "creeping cards": [asdict(card) for card in history.creeping()],
@@ -58,9 +59,10 @@ def report(door: DoorUnderTest) -> tuple[bytes, str]:
 
 
 def _summary(checks: dict[str, Finding], history: History) -> Iterator[str]:
-    amiss = [f"{name} ({finding.grade})" for name, finding in checks.items() if finding.grade in ("warn", "fail")]
-    yield f"Checks that did not pass: {', '.join(amiss) or 'none'}"
-    yield f"Cards granted: {history.events['granted']:,}; refused: {history.events['refused']:,}"
+    problems = [f"{name} ({finding.grade})" for name, finding in checks.items() if finding.grade in ("warn", "fail")]
+    yield f"Checks that did not pass: {', '.join(problems) or 'none'}"
+    granted = history.events[Kind.GRANTED] + history.events[Kind.VERIFIED]
+    yield f"Cards granted: {granted:,}; refused: {history.events[Kind.REFUSED]:,}"
     yield f"Refusals by hour ({history.zone}):{'' if history.refusals else ' none'}"
     for hour, reasons in sorted(history.refusals.items()):
         yield f"  {hour}  {', '.join(f'{reason} {count}' for reason, count in reasons.most_common())}"
@@ -90,9 +92,3 @@ def _versions() -> Iterator[tuple[str, str]]:
 def _settings(config: DoorConfig) -> dict[str, object]:
     tables = {name: getattr(config, name) for name in _SETTINGS}
     return {name: table and {key: getattr(table, key) for key in _SETTINGS[name]} for name, table in tables.items()}
-
-
-def _zone(door: DoorUnderTest) -> tzinfo:
-    with suppress(ZoneInfoNotFoundError, ValueError):
-        return ZoneInfo(door.bundle.policy.timezone) if door.bundle else UTC
-    return UTC

@@ -1,8 +1,6 @@
-"""The commands that need the door's hardware to themselves."""
+"""The commands that need the door's camera to themselves: `aim`, `lamp` and `record`."""
 
-import signal
 import sys
-import time
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -11,8 +9,9 @@ import click
 from msgspec.structs import replace
 
 from badgegate.errors import HardwareError
+from badgegate_doctor.cli.options import NEW_FILE, hardware_options, mock_pins_option, seconds_option
+from badgegate_doctor.cli.output import confirm, live_line
 from badgegate_doctor.hardware import Hardware
-from badgegate_doctor.options import NEW_FILE, agreed, hardware_options, live_line, mock_pins_option
 from badgegate_door.options import door_argument, webcam_option
 from badgegate_host import files
 from badgegate_host.config import CameraConfig
@@ -23,28 +22,16 @@ if TYPE_CHECKING:
     from badgegate_doctor.camera.aim import Lens, Reading
     from badgegate_doctor.camera.preview import Preview
     from badgegate_door.hardware.camera import Camera
-    from badgegate_door.hardware.pins import Pins
 
-PULSE_SECONDS = 1.0
 _FAST_FRAME_RATE = 50
-_POLL_SECONDS = 0.02
 _REFRESH_SECONDS = 0.15
-_STATES = {
-    "exit": ("released", "PRESSED"),
-    "contact": ("closed", "OPEN"),
-    "tamper": ("closed", "OPEN"),
-    "lockdown": ("off", "CALLED"),
-}
-
-_seconds_option = click.option(
-    "--seconds", type=click.FloatRange(0, 3600), default=20, show_default=True, help="How long to watch."
-)
+_COPY_TO_SITE = "Put the same in SITE/doors/NAME/door.toml, so that a new SD card starts with it."
 
 
 @click.command("aim")
 @door_argument
 @hardware_options
-@_seconds_option
+@seconds_option
 @click.option("--keep-frame", type=NEW_FILE, help="Save the last frame with a card as a PNG, for `explain`.")
 @click.option("--yes", is_flag=True, help="Save the best settings without asking.")
 def aim_camera(door: DoorFolder, hardware: Hardware, seconds: float, keep_frame: Path | None, yes: bool) -> None:
@@ -59,7 +46,7 @@ def aim_camera(door: DoorFolder, hardware: Hardware, seconds: float, keep_frame:
         click.echo("Hold a working card where people will hold theirs. Ctrl-C moves on.")
         readings, frame = _show_readings(camera, preview, seconds)
         if keep_frame and frame is not None:
-            _keep(frame, keep_frame)
+            _save_frame(frame, keep_frame)
         if isinstance(camera, aim.Lens) and camera.can_focus:
             best |= _sweep(camera, preview)
         elif not any(each.focus for each in readings):
@@ -70,16 +57,16 @@ def aim_camera(door: DoorFolder, hardware: Hardware, seconds: float, keep_frame:
         best["exposure_ev"] = aim.best_exposure(readings, config.camera.exposure_ev)
     if not (changes := {name: value for name, value in best.items() if value != getattr(config.camera, name)}):
         click.echo("door.toml needs no change.")
-    elif agreed(f"Save {' and '.join(f'{name} = {value:g}' for name, value in changes.items())} to door.toml?", yes):
+    elif confirm(f"Save {' and '.join(f'{name} = {value:g}' for name, value in changes.items())} to door.toml?", yes):
         door.edit_config("camera", changes)
-        click.echo(f"Saved {', '.join(changes)}. Put the same in SITE/doors/NAME/door.toml, which an installer copies.")
+        click.echo(f"Saved {', '.join(changes)}. {_COPY_TO_SITE}")
 
 
 @click.command()
 @door_argument
 @webcam_option
 @mock_pins_option
-@_seconds_option
+@seconds_option
 @click.option("--off", is_flag=True, help="Turn the check off, and measure nothing.")
 @click.option("--yes", is_flag=True, help="Turn the check on without asking, if the lamp is good enough.")
 def lamp(door: DoorFolder, webcam: int | None, mock_pins: bool, seconds: float, off: bool, yes: bool) -> None:
@@ -108,45 +95,26 @@ def lamp(door: DoorFolder, webcam: int | None, mock_pins: bool, seconds: float, 
         click.echo(f"door.toml was not changed: {found.problem}.")
         sys.exit(1)
     click.echo(f"It shows {found.delay:g} frames late, so the check adds {found.added_seconds(frame_rate):.2f} s.")
-    if agreed("Turn the check on? The lamp then stays lit.", yes):
+    if confirm("Turn the check on? The lamp then stays lit.", yes):
         door.edit_config("camera", {"frame_rate": frame_rate})
         door.edit_config("screen_check", {"delay_frames": found.delay})
-        click.echo(
-            "Saved frame_rate and [screen_check]. Put the same in SITE/doors/NAME/door.toml, which an installer copies."
-        )
-
-
-@click.command()
-@door_argument
-@mock_pins_option
-@_seconds_option
-@click.option("--yes", is_flag=True, help="Pulse the outputs without asking. That unlocks the door for a second.")
-def pins(door: DoorFolder, mock_pins: bool, seconds: float, yes: bool) -> None:
-    """Show the inputs live, then pulse each output. Stop the service first."""
-    config = door.config()
-    outputs = config.output_pins | ({"relay": config.relay.pin} if config.relay else {})
-    with Hardware(mock_pins=mock_pins).pins(config) as wired:
-        click.echo("Work each switch. Ctrl-C moves on." if wired.inputs else "door.toml names no inputs.")
-        with live_line() as show:
-            end = time.monotonic() + seconds
-            while wired.inputs:
-                show("   ".join(f"{name}: {_STATES[name][active]}" for name, active in wired.read().items()))
-                if time.monotonic() >= end:
-                    break
-                time.sleep(_POLL_SECONDS)
-        for name, pin in outputs.items():
-            caution = " This unlocks the door for a second." * (name == "relay")
-            if agreed(f"Pulse {name}, on GPIO {pin}?{caution}", yes):
-                _pulse(wired, name)
-                click.echo(f"Pulsed {name}.")
+        click.echo(f"Saved frame_rate and [screen_check]. {_COPY_TO_SITE}")
 
 
 @click.command()
 @door_argument
 @hardware_options
-@click.option("--out", type=click.Path(file_okay=False, path_type=Path), default="captures", show_default=True)
-@click.option("--count", type=click.IntRange(1), default=100, show_default=True, help="Stop after so many captures.")
-@click.option("--per-card", type=click.IntRange(1), default=5, show_default=True, help="The most of any one card.")
+@click.option(
+    "--out",
+    type=click.Path(file_okay=False, path_type=Path),
+    default="captures",
+    show_default=True,
+    help="The folder to save them in.",
+)
+@click.option("--count", type=click.IntRange(1), default=100, show_default=True, help="Stop after this many.")
+@click.option(
+    "--per-card", type=click.IntRange(1), default=5, show_default=True, help="Save at most this many of each card."
+)
 def record(door: DoorFolder, hardware: Hardware, out: Path, count: int, per_card: int) -> None:
     """Save captures of working cards, for `badgegate train --captures`. Stop the service first.
 
@@ -169,7 +137,7 @@ def record(door: DoorFolder, hardware: Hardware, out: Path, count: int, per_card
 def _show_readings(
     camera: "Camera", preview: "Preview", seconds: float
 ) -> tuple[list["Reading"], "Grey | Colour | None"]:
-    """With the last frame that showed a card, or else the last of all."""
+    """Show a reading of each frame. Return them all, and the last frame with a card, or else the last frame."""
     from badgegate_doctor.camera import aim
     from badgegate_doctor.camera.preview import watch
 
@@ -184,7 +152,7 @@ def _show_readings(
 
 
 def _sweep(lens: "Lens", preview: "Preview") -> dict[str, float]:
-    """Nothing if it is interrupted, since half a sweep may not hold the peak."""
+    """Sweep the focus and return the best, or nothing after Ctrl-C, since half a sweep may miss the peak."""
     from badgegate_doctor.camera import aim
 
     click.echo("Sweeping the focus: keep the card still.")
@@ -196,22 +164,9 @@ def _sweep(lens: "Lens", preview: "Preview") -> dict[str, float]:
     return {"focus_cm": aim.best_focus(swept)} if len(swept) == len(aim.SWEEP_CM) else {}
 
 
-def _keep(frame: "Grey | Colour", path: Path) -> None:
+def _save_frame(frame: "Grey | Colour", path: Path) -> None:
     import cv2
 
     pixels = frame if frame.ndim == 2 else cv2.cvtColor(frame, cv2.COLOR_RGB2BGR)
     files.write_durably(path, cv2.imencode(".png", pixels)[1].tobytes(), private=True)
     click.echo(f"Wrote {path}. It shows the card, so delete it afterwards.")
-
-
-def _pulse(wired: "Pins", name: str) -> None:
-    """A dropped SSH session must not end the program with the relay on."""
-    endings = [getattr(signal, each) for each in {"SIGHUP", "SIGTERM", "SIGQUIT", "SIGTSTP"} & set(dir(signal))]
-    handlers = {number: signal.signal(number, signal.default_int_handler) for number in endings}
-    try:
-        wired.set(name, True)
-        time.sleep(PULSE_SECONDS)
-    finally:
-        wired.set(name, False)
-        for number, handler in handlers.items():
-            signal.signal(number, handler)
