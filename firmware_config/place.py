@@ -20,7 +20,8 @@ from badgegate_host import files
 from badgegate_host.config import CameraConfig, ScreenCheckConfig
 from badgegate_host.folder import RESTRICTIONS_PREFIX, DoorFolder
 from badgegate_host.terminal import EXPECTED_ERRORS, Failure, explain
-from badgegate_host.toml_files import edit_table, parse_toml
+from badgegate_host.toml_edits import edit_table
+from badgegate_host.toml_files import parse_toml
 
 _MEASURED_CAMERA_KEYS = ("focus_cm", "exposure_ev", "frame_rate")
 """`badgegate-doctor aim` and `lamp` write these."""

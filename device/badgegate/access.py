@@ -37,9 +37,9 @@ class _View:
         return replace(status, unknown_rule=True) if self.other.unknown_rule else status
 
     def pin(self, holder: int) -> Pin | None:
-        """Return the other bundle's PIN for a holder, if that is new."""
+        """Return the other bundle's PIN for a holder, if that is new. One that asks for no PINs has only stamps."""
         theirs = self.other.pins.get(holder, _NO_PIN)
-        return theirs if _asks_for_pins(self.other) and theirs.stamp in self._new else None
+        return theirs if theirs.stamp in self._new else None
 
 
 class AccessRules:

@@ -10,7 +10,8 @@ from badgegate.formats.bundle import Bundle, open_bundle
 from badgegate.formats.doorkey import DoorKey
 from badgegate_host import files
 from badgegate_host.config import DoorConfig, RelayAlone, RelayConfig
-from badgegate_host.toml_files import edit_table, parse_toml
+from badgegate_host.toml_edits import edit_table
+from badgegate_host.toml_files import parse_toml
 
 BUNDLE_SUFFIX, REPORT_SUFFIX = ".cbor", ".report"
 """On a stick, these follow the door's name."""

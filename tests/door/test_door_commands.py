@@ -95,16 +95,21 @@ def test_set_time_does_not_guess_a_time_zone_that_it_does_not_know(tmp_path, com
     assert "14:05:00 UTC+01:00" in command("set-time", folder.path, "2090-05-17", "14:05+01:00", program=main)
 
 
-def test_the_keypad_is_seized_and_gives_each_press_once(tmp_path, monkeypatch):
+def test_a_keypad_that_comes_back_is_seized_and_gives_each_press_once(tmp_path, monkeypatch):
     codes, posted, stop = {name: code for code, name in enumerate(keypad.KEYS)}, [], threading.Event()
     strokes = [("KEY_KP7", 1), ("KEY_KP7", 2), ("KEY_KP7", 0), ("KEY_3", 1), ("KEY_NUMLOCK", 1), ("KEY_KPENTER", 1)]
     events = [SimpleNamespace(type=1, code=codes.get(name), value=value) for name, value in strokes]
     device = SimpleNamespace(grab=lambda: posted.append("seized"), read_loop=lambda: events, close=stop.set)
     evdev = SimpleNamespace(ecodes=SimpleNamespace(ecodes=codes, EV_KEY=1), InputDevice=lambda _: device)
     monkeypatch.setitem(sys.modules, "evdev", evdev)
-    keypad.read_keypad(str(tmp_path), posted.append, lambda: True, stop)
-    keypad.read_keypad(str(tmp_path / "unplugged"), posted.append, lambda: True, stop)
-    assert posted[:4] == ["seized", *map(Keypress, "73" + ENTER)] and posted[4].kind == "fault"
+    reader = keypad.Keypad(str(tmp_path / "keypad"), posted.append, lambda: True)
+    stop.set()
+    reader.run(stop)
+    assert reader.failing and [each.kind for each in posted] == ["fault"]
+    (tmp_path / "keypad").touch()
+    reader.run(stop)
+    assert not reader.failing and (posted[1], posted[2].kind) == ("seized", "recovered")
+    assert posted[3:] == [*map(Keypress, "73" + ENTER)]
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])

@@ -325,3 +325,17 @@ def test_a_restored_sites_new_group_counts_by_bundle_and_then_on_cards(site, por
         assert (walk(restored), answer(first)) == ("current", "ok")
         second, waiting = issue("di", 4)
         assert (waiting, answer(second)) == (None, "ok")
+
+
+def test_a_restored_site_that_knows_of_no_pin_door_can_still_end_a_pin(site, door, apply, walk, backup, tmp_path):
+    def opens(digits):
+        return verifier_and_situation(door)[0].rules.pin_matches(find(site, "ann").number, digits, door.key())
+
+    restore = backup()
+    apply('[[door]]\nname = "main"\npin = true')
+    people.set_pin(site, "ann", "1111")
+    assert walk(site) == "current" and opens("1111")
+    shutil.rmtree(tmp_path / "stick")
+    with restore() as restored:
+        people.set_pin(restored, "ann", "2222")
+        assert walk(restored) == "behind" and not opens("1111")

@@ -6,7 +6,8 @@ import sys
 import pytest
 
 from badgegate.errors import ConfigError
-from badgegate_host.toml_files import edit_table, parse_toml
+from badgegate_host.toml_edits import edit_table
+from badgegate_host.toml_files import parse_toml
 
 KEY = ".".join("a" * 30_000)
 DOTS = "a." * 40

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 
 from badgegate.errors import HardwareError
 from badgegate.faults import DoorFault
@@ -25,24 +25,44 @@ _RETRY_SECONDS = 2
 _PRESS_SECONDS = 0.2
 
 
-def read_keypad(path: str, post: Post, wanted: Callable[[], bool], stop: threading.Event) -> None:
-    """Post key presses until stopped, whenever the keypad is plugged in. Its absence is a fault only if `wanted`."""
-    reported = False
-    while True:
-        try:
-            for key in _presses(path):
-                reported = False
-                post(Keypress(key))
-        except (OSError, HardwareError) as error:
-            if wanted() and not reported:
-                reported = True
-                problem = f"this door asks for PINs, and the keypad cannot be read: {error}"
-                post(Notice(Kind.FAULT, problem, DoorFault.KEYPAD))
-        if stop.wait(_RETRY_SECONDS):
-            return
+class Keypad:
+    """This posts key presses whenever the keypad is plugged in. Its absence is a fault only while it is `wanted`."""
+
+    def __init__(self, path: str, post: Post, wanted: Callable[[], bool]) -> None:
+        self._path, self._post, self._wanted = path, post, wanted
+        self._unreadable = self._logged = False
+
+    @property
+    def failing(self) -> bool:
+        return self._unreadable and self._wanted()
+
+    def run(self, stop: threading.Event) -> None:
+        while True:
+            try:
+                self._read()
+            except (OSError, HardwareError) as error:
+                self._unreadable = True
+                if self.failing and not self._logged:
+                    self._logged = True
+                    problem = f"this door asks for PINs, and the keypad cannot be read: {error}"
+                    self._post(Notice(Kind.FAULT, problem, DoorFault.KEYPAD))
+            if stop.wait(_RETRY_SECONDS):
+                return
+
+    def _read(self) -> None:
+        """Post key presses until the keypad fails. Only a press logs a recovery, so a loose plug fills no log."""
+        with _seized(self._path) as presses:
+            self._unreadable = False
+            for key in presses:
+                if self._logged:
+                    self._logged = False
+                    self._post(Notice(Kind.RECOVERED, "the keypad works again", DoorFault.KEYPAD))
+                self._post(Keypress(key))
 
 
-def _presses(path: str) -> Iterator[str]:
+@contextmanager
+def _seized(path: str) -> Iterator[Iterator[str]]:
+    """Take the keypad for this program alone, and yield its key presses."""
     os.stat(path)  # noqa: PTH116 - a missing keypad is the likelier fault, so it is named before a missing library
     try:
         import evdev
@@ -52,9 +72,8 @@ def _presses(path: str) -> Iterator[str]:
     with closing(evdev.InputDevice(path)) as device:
         # Otherwise the digits would also be typed at the console's login prompt.
         device.grab()
-        for event in device.read_loop():
-            if event.type == evdev.ecodes.EV_KEY and event.value == 1 and event.code in keys:
-                yield keys[event.code]
+        pressed = (each.code for each in device.read_loop() if each.type == evdev.ecodes.EV_KEY and each.value == 1)
+        yield (keys[code] for code in pressed if code in keys)
 
 
 def read_terminal(pins: Pins, post: Post, stop: threading.Event) -> None:

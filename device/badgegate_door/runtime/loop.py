@@ -85,6 +85,7 @@ class Door:
             config.screen_check,
             partial(pins.set, "lamp"),
         )
+        self._keypad = keypad.Keypad(config.usb.keypad, self.post, self._wants_pins)
         self._systemd, self._fed = SystemdNotifier(), float("-inf")
 
     def run(self, terminal: bool = False) -> None:
@@ -102,7 +103,7 @@ class Door:
             if self.osdp:
                 awaited.append(self.spawn(partial(self.osdp.run, self.stop)))
             if not terminal:
-                self.spawn(lambda: keypad.read_keypad(self._config.usb.keypad, self.post, self._wants_pins, self.stop))
+                self.spawn(partial(self._keypad.run, self.stop))
             elif self._pins.inputs or self._wants_pins():
                 self.spawn(lambda: keypad.read_terminal(self._pins, self.post, self.stop))
             self._systemd.notify("READY=1")
@@ -118,6 +119,7 @@ class Door:
     def health(self) -> Health:
         faults = self._machine.faults | {
             DoorFault.CAMERA: self._camera_worker.failing,
+            DoorFault.KEYPAD: self._keypad.failing,
             DoorFault.DISK: self._event_writer.failing,
             DoorFault.PANEL: bool(self.osdp and not self.osdp.secure),
         }

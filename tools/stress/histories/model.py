@@ -157,9 +157,6 @@ def _refusals_by_policy(known: Knowledge, reached: Knowledge, attempt: Attempt) 
     pins = latest(known, Topic.PIN, person) or about(first, Topic.PIN, person)
     for grounds in product(latest(known, Topic.POLICY), latest(known, Topic.LOCKDOWN), groups, pins):
         choices = [_since(act, reached) for act in grounds]
-        # A bundle carries PINs only to a door that its own policy makes ask for them, so others learn at the merge.
-        if not any(attempt.door in policy.pin_doors for policy in grounds[0].value):
-            choices[-1] = [attempt.pin]
         if not any(_admits(attempt, *each) for each in product(*choices)):
             policies, lockdown, names, pin = (act.value for act in grounds)
             yield f"the groups are {sorted(names)}, the PIN is {pin} and lockdown is {lockdown}, under {policies}"

@@ -13,7 +13,7 @@ from badgegate.errors import ErrorCode, SiteError
 from badgegate.policy import EVERYONE, VISITORS
 from badgegate.vision.qr import qr_modules
 from badgegate_host import files
-from badgegate_host.toml_files import edit_document
+from badgegate_host.toml_edits import edit_document
 from badgegate_office.config.names import group_name, tidy
 from badgegate_office.config.settings import Settings
 from badgegate_office.issuing.card_files import Particulars, card_text_for

@@ -12,7 +12,7 @@ from contextlib import suppress
 from badgegate.errors import BadgegateError, ErrorCode, SiteError
 from badgegate_host import files
 from badgegate_host.terminal import explain
-from badgegate_host.toml_files import edit_document
+from badgegate_host.toml_edits import edit_document
 from badgegate_office.config.policy_file import PolicyFile
 from badgegate_office.registry import audit, policies
 from badgegate_office.registry.site import POLICY, Site, parse_policy

@@ -94,13 +94,15 @@ class Contents:
         return [Policy(self._timezone, access=(), lockdown=lockdown)] if door.removal or not own else own
 
     def _pins_of(self, own: list[Policy]) -> tuple[PinTable, bytes]:
-        """Return the PINs of those whom a door admits, if it asks for PINs, with their digest."""
+        """Return the PINs of those whom a door admits, if it asks for PINs, with their digest.
+
+        Every door gets the stamps of the others, since it may hold another copy's bundle with a PIN that has changed.
+        """
         mask = _admitted(own) if any(each.pin_salt for each in own) else 0
         if mask not in self._pin_tables:
-            # Others' PINs are left out, but not their stamps: a door must know when one has been changed.
-            pins = ((number, pin if of & mask else Pin(None, pin.stamp)) for number, of, pin in self._pins if mask)
+            pins = ((number, pin if of & mask else Pin(None, pin.stamp)) for number, of, pin in self._pins)
             table = PinTable.from_sorted(pins)
-            self._pin_tables[mask] = table, hashlib.sha256(table.data).digest()
+            self._pin_tables[mask] = table, hashlib.sha256(table.data if mask else b"").digest()
         return self._pin_tables[mask]
 
 
