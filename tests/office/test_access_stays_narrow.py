@@ -323,7 +323,7 @@ def test_a_restored_sites_new_group_counts_by_bundle_and_then_on_cards(site, por
         first, waiting = issue("cy", 3)
         assert waiting == ["main"] and people.show_person(restored, "cy").person.groups == ["interns"]
         assert (walk(restored), answer(first)) == ("current", "ok")
-        second, waiting = issue("di", 4)
+        second, waiting = issue("di", 5)
         assert (waiting, answer(second)) == (None, "ok")
 
 

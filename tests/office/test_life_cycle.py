@@ -6,11 +6,13 @@ import pytest
 from PIL import Image
 
 from badgegate.access import AccessRules
+from badgegate.formats.credential import parse_code
 from badgegate.formats.events import Event, Kind
 from badgegate.formats.reports import Report, seal_report
 from badgegate_door.storage.usb import exchange
 from badgegate_office.config import names
-from badgegate_office.registry.cards import stored_jpeg
+from badgegate_office.operations import cards
+from badgegate_office.registry.cards import code_of, stored_jpeg
 from badgegate_office.registry.holders import all_holders, find
 
 
@@ -111,3 +113,14 @@ def test_ids_have_distinct_file_names_that_are_safe_everywhere():
 
 def test_export_to_a_stick_that_is_not_plugged_in_is_an_error(site, command, tmp_path):
     assert "plugged in" in command("export", site.path, tmp_path / "media" / "STICK", status=2)
+
+
+def test_a_replacement_card_judges_the_portrait_as_the_first_card_did(site):
+    def tolerances():
+        holder = find(site, "ann")
+        return parse_code(code_of(site, holder.number, holder.card.issued))[1].tolerances
+
+    first = tolerances()
+    for _ in range(2):
+        cards.reissue(site, "ann")
+        assert tolerances() == first

@@ -1,5 +1,6 @@
 """This turns a portrait into a signed card, and checks that the door's verifier admits it."""
 
+import zlib
 from dataclasses import dataclass, field
 
 import cv2
@@ -39,7 +40,8 @@ class CardSigner:
 
     def complete(self, claims: Claims, portrait: Colour) -> Claims:
         """Return the claims with the portrait's hash and tolerances. Raises PhotoError if it is not safe to check."""
-        hasher, rng = hasher_for(self.trained.model), np.random.default_rng([claims.holder, claims.issued])
+        # The portrait seeds its own captures, so one that has been accepted is accepted again for a replacement card.
+        hasher, rng = hasher_for(self.trained.model), np.random.default_rng(zlib.crc32(portrait.tobytes()))
         return enrol(portrait, hasher, rng, LAYOUTS[claims.layout]).completed(claims, hasher, self.trained.calibration)
 
     def verifier(self) -> Verifier:
