@@ -39,7 +39,9 @@ class _View:
     def pin(self, holder: int) -> Pin | None:
         """Return the other bundle's PIN for a holder, if that is new. One that asks for no PINs has only stamps."""
         theirs = self.other.pins.get(holder, _NO_PIN)
-        return theirs if theirs.stamp in self._new else None
+        # Where no PIN is asked for, a missing record does not mean that a PIN has been removed.
+        speaks = theirs.stamp or _asks_for_pins(self.other)
+        return theirs if speaks and theirs.stamp in self._new else None
 
 
 class AccessRules:

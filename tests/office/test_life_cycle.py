@@ -1,19 +1,24 @@
 import csv
 import io
+import itertools
 from datetime import timedelta
 
 import pytest
 from PIL import Image
 
 from badgegate.access import AccessRules
+from badgegate.errors import PhotoError
 from badgegate.formats.credential import parse_code
 from badgegate.formats.events import Event, Kind
 from badgegate.formats.reports import Report, seal_report
 from badgegate_door.storage.usb import exchange
 from badgegate_office.config import names
+from badgegate_office.issuing.request import Request
 from badgegate_office.operations import cards
 from badgegate_office.registry.cards import code_of, stored_jpeg
 from badgegate_office.registry.holders import all_holders, find
+from badgegate_trainer.cards import signer
+from badgegate_trainer.training.enrolment import enrol
 
 
 @pytest.fixture
@@ -124,3 +129,16 @@ def test_a_replacement_card_judges_the_portrait_as_the_first_card_did(site):
     for _ in range(2):
         cards.reissue(site, "ann")
         assert tolerances() == first
+
+
+def test_only_a_stored_portrait_is_tried_again_after_a_refusal(site, portrait, monkeypatch):
+    def refuse_every_other(*arguments):
+        if next(calls) % 2 == 0:
+            raise PhotoError("too little detail")
+        return enrol(*arguments)
+
+    calls = itertools.count()
+    monkeypatch.setattr(signer, "enrol", refuse_every_other)
+    assert cards.reissue(site, "ann").is_new
+    with pytest.raises(PhotoError):
+        cards.issue(site, Request("cy", "Cy Intern", portrait(3)))

@@ -7,7 +7,8 @@ from badgegate_door.cli import main as door_command
 from badgegate_door.storage.usb import exchange
 from badgegate_office.cli import prompts
 from badgegate_office.issuing.request import Request
-from badgegate_office.operations import cards, keys, people
+from badgegate_office.operations import cards, doors, keys, people
+from badgegate_office.operations.status import site_status
 from badgegate_office.registry.holders import card_files, find
 from badgegate_office.registry.site import Site
 
@@ -113,3 +114,9 @@ def test_a_card_that_awaits_its_handover_keeps_its_model(site, quick_training, p
     cards.issue(site, Request("ann", role="Head"))
     assert (reason(old), reason(card("ann"))) == ("ok", "ok")
     assert [each.id for each in keys.stopped_by_retiring(site, "model", 1)] == ["ann"]
+    assert {each.number: users for each, users in keys.list_keys(site) if each.kind == "model"} == {1: 1, 2: 1}
+    doors.report_stolen(site, "main")
+    keys.train_model(site)
+    keys.switch_keys(site)
+    cards.issue(site, Request("ann", role="Bursar"))
+    assert [each.id for each in site_status(site).concerns["exposed"]] == ["ann"]

@@ -217,7 +217,7 @@ def _reissue_outdated(site: Site, yes: bool) -> None:
     from badgegate_office.registry.broker import broker_of
 
     if not (holders := cards.outdated_holders(site)):
-        click.echo("Every working card uses the current key and model; `badgegate keys` shows any that are waiting.")
+        click.echo("Everyone's latest card uses the current key and model; `badgegate keys` shows the others.")
         return
     warning = "Linked doors will refuse them at once. " if broker_of(site) else ""
     question = f"Revoke {count(len(holders), 'card')}, and make new ones to print?"

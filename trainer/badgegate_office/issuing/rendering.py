@@ -10,6 +10,9 @@ from badgegate_trainer.cards.render import CardFiles
 from badgegate_trainer.photos.duplicates import fingerprints
 from badgegate_trainer.photos.portrait import as_printed, portrait_from, to_jpeg
 
+_TRIES_FOR_A_STORED_PORTRAIT = 8
+"""A borderline portrait that has served on one card should not fail by chance when that card is replaced."""
+
 
 @dataclass(frozen=True)
 class RenderedCard:
@@ -26,8 +29,9 @@ def render(job: RenderJob) -> RenderedCard:
     """Make a card without touching the registry. Raises PhotoError or SiteError."""
     jpeg, source = _portrait(job)
     portrait = as_printed(jpeg, job.plan.grey)
+    tries = _TRIES_FOR_A_STORED_PORTRAIT if isinstance(job.photo, bytes) else 1
     try:
-        code, files = job.signer.make(job.plan.claims, portrait, job.plan.card_text)
+        code, files = job.signer.make(job.plan.claims, portrait, job.plan.card_text, tries)
     except PhotoError as error:
         raise PhotoError(f"{job.photo}: {error}" if isinstance(job.photo, Path) else str(error)) from error
     return RenderedCard(job.plan, source, jpeg, fingerprints(portrait), code, files)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from badgegate.errors import PhotoError
 from badgegate_office.issuing.card_files import Problem, artwork_of
-from badgegate_office.operations.print_files import Printed, file_names, holders_to_print, in_batches, write_pdf
+from badgegate_office.operations.print_files import Printed, by_file, file_names, holders_to_print, write_pdf
 from badgegate_office.registry.holders import Holder
 from badgegate_office.registry.site import Site
 from badgegate_office.roster.preview import preview
@@ -24,7 +24,7 @@ def print_contact_sheet(
     else:
         holders = holders_to_print(site, ())
         entries, count = (_entry_of(site, holder) for holder in holders), len(holders)
-    batches = in_batches(iter(progress(entries, count, "Framing")))
+    batches = by_file(iter(progress(entries, count, "Framing")))
     written = [write_pdf(site, paths, contact_sheet(site.settings.organisation, batch)) for batch in batches]
     return Printed(count, written, problems)
 

@@ -48,8 +48,8 @@ class Retirement:
 
 def list_keys(site: Site) -> list[tuple[KeyVersion, int]]:
     """Return each card key and model, with the number of working cards that use it."""
-    cards = [card for _, card in holders.cards_in_use(site)]
-    return [(each, sum(getattr(card, each.kind) == each.number for card in cards)) for each in keys.versions(site)]
+    users = keys.all_users(site)
+    return [(each, len(users[each.kind, each.number])) for each in keys.versions(site)]
 
 
 def weak_models(site: Site) -> set[int]:

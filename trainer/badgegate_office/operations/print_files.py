@@ -47,7 +47,7 @@ def file_names(site: Site, stem: str, out: Path | None) -> Iterator[Path]:
     return (name for name in names if name == out or not name.exists())
 
 
-def in_batches(items: Iterator[T], skip: int = 0) -> Iterator[list[T]]:
+def by_file(items: Iterator[T], skip: int = 0) -> Iterator[list[T]]:
     """Yield the cards of each file. The first has fewer by the places that it skips, so it ends with a full sheet."""
     while batch := list(itertools.islice(items, CARDS_PER_FILE - skip)):
         yield batch

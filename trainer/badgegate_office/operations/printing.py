@@ -15,7 +15,7 @@ from badgegate_office.issuing.card_files import (
 )
 from badgegate_office.operations.cards import working_holders
 from badgegate_office.operations.keys import weak_models
-from badgegate_office.operations.print_files import Printed, file_names, holders_to_print, in_batches, write_pdf
+from badgegate_office.operations.print_files import Printed, by_file, file_names, holders_to_print, write_pdf
 from badgegate_office.registry import audit, cards
 from badgegate_office.registry.groups import group_bits
 from badgegate_office.registry.holders import Holder, card_files
@@ -49,7 +49,7 @@ def print_cards(
         return Printed(0, [], problems, redrawn)
     written, skip = [], start - 1
     pdfs = ((holder, card_pdf(site, holder)) for holder in progress(holders, len(holders), "Laying out"))
-    for batch in in_batches(pdfs, skip):
+    for batch in by_file(pdfs, skip):
         written.append(write_pdf(site, paths, lay_out([pdf for _, pdf in batch], paper, skip=skip, backs=reverses)))
         skip = 0
         with site.transaction():

@@ -95,11 +95,10 @@ def site_status(site: Site, days: int = 30) -> Status:
         for end, each in ends
         if end <= now + (days + 1) * DAY_SECONDS
     ]
-    exposed = {each.number for each in keys.versions(site) if each.exposed}
     concerns = {
         Concern.UNWRITTEN: [holder for holder, card in in_use if not (card.written or card.printed)],
         Concern.RETIRED: [holder for holder, found in zip(holders, states, strict=True) if found is State.RETIRED],
-        Concern.EXPOSED: [holder for holder, card in in_use if card.model in exposed],
+        Concern.EXPOSED: _with_exposed_cards(site),
         Concern.UNRECORDED: [
             holder for holder, found in zip(holders, states, strict=True) if found is State.UNRECORDED
         ],
@@ -118,6 +117,13 @@ def site_status(site: Site, days: int = 30) -> Status:
         disputes=disputes(site),
         policy_edited=policy_is_edited(site),
     )
+
+
+def _with_exposed_cards(site: Site) -> list[Holder]:
+    if not (exposed := [each.number for each in keys.versions(site) if each.exposed and each.state != "retired"]):
+        return []
+    users = keys.all_users(site)
+    return list(dict.fromkeys(holder for number in exposed for holder in users["model", number]))
 
 
 def _weak_models(site: Site, cards: list[Card]) -> WeakModels | None:

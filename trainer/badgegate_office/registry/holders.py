@@ -35,6 +35,7 @@ class Card(Struct, frozen=True, gc=False):
     last_day: date
     first_day: date | None
     groups: int
+    """The groups that it was issued with. Its code lacks any that were not yet allowed on cards."""
     key: int
     model: int
     layout: int

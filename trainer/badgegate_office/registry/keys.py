@@ -1,5 +1,6 @@
 """Card keys and models. They rotate alike: doors get the next one first, and only then do new cards use it."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
@@ -59,10 +60,20 @@ def trained(site: Site, number: int) -> Trained:
     return encoding.unpack(content, _TRAINED_FORMAT, Trained, f"model {number}")
 
 
+def all_users(site: Site) -> defaultdict[tuple[Kind, int], list[Holder]]:
+    """Return, for each key and model, those who have a working card under it, even one that awaits its handover."""
+    used = defaultdict[int, set[tuple[Kind, int]]](set)
+    for number, key, model in site.db.execute(f"SELECT holder, key, model {_UNENDED}", [site.now()]):
+        used[number] |= {("key", key), ("model", model)}
+    found = defaultdict[tuple[Kind, int], list[Holder]](list)
+    for holder, _ in cards_in_use(site):
+        for version in used[holder.number]:
+            found[version].append(holder)
+    return found
+
+
 def users(site: Site, kind: Kind, number: int) -> list[Holder]:
-    """Return those who have a working card under this key or model, even one that awaits its handover."""
-    using = {holder for (holder,) in site.db.execute(f"SELECT holder {_UNENDED} AND {kind} = ?2", [site.now(), number])}
-    return [holder for holder, _ in cards_in_use(site) if holder.number in using]
+    return all_users(site)[kind, number]
 
 
 def models_in_use(site: Site, now: int) -> set[int]:

@@ -24,9 +24,9 @@ class Contents:
     def __init__(self, site: Site) -> None:
         self._site, self._state, self.created = site, state.read(site), site.signing_time()
         self._policies = [parse_policy(text) for text in policies.in_force(site)]
-        self._timezone, own_groups = site.policy.timezone, groups.all_groups(site)
-        self._bits = {name: bit for name, (bit, _) in own_groups.items()}
-        self._dates = {bit: since for bit, since in own_groups.values() if since}
+        self._timezone, all_groups = site.policy.timezone, groups.all_groups(site)
+        self._bits = {name: bit for name, (bit, _) in all_groups.items()}
+        self._dates = {bit: since for bit, since in all_groups.values() if since}
         self._holders, self._pins = StatusTable.from_sorted(statuses.all_statuses(site)), list(statuses.all_pins(site))
         self._pin_tables: dict[int, tuple[PinTable, bytes]] = {}
         # Old keys stay until they are retired, so that a revoked card is still refused by name.
@@ -102,7 +102,9 @@ class Contents:
         if mask not in self._pin_tables:
             pins = ((number, pin if of & mask else Pin(None, pin.stamp)) for number, of, pin in self._pins)
             table = PinTable.from_sorted(pins)
-            self._pin_tables[mask] = table, hashlib.sha256(table.data if mask else b"").digest()
+            # Stamps alone are worth a visit to the door only if another copy is known of. Else they wait for the next.
+            counts = mask or state.is_recent(self._site, self._state.forked_at)
+            self._pin_tables[mask] = table, hashlib.sha256(table.data if counts else b"").digest()
         return self._pin_tables[mask]
 
 

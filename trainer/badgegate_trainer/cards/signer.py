@@ -1,6 +1,7 @@
 """This turns a portrait into a signed card, and checks that the door's verifier admits it."""
 
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 import cv2
@@ -38,19 +39,29 @@ class CardSigner:
         """Return a card's claims without the hash and the tolerances, which `complete` adds."""
         return Claims(layout, self.key, self.model, holder, issued, expires, groups, b"", b"")
 
-    def complete(self, claims: Claims, portrait: Colour) -> Claims:
-        """Return the claims with the portrait's hash and tolerances. Raises PhotoError if it is not safe to check."""
-        # The portrait seeds its own captures, so one that has been accepted is accepted again for a replacement card.
+    def complete(self, claims: Claims, portrait: Colour, tries: int = 1) -> Claims:
+        """Return the claims with the portrait's hash and tolerances. Raises PhotoError if it is not safe to check.
+
+        The portrait seeds its own captures, so the answer is always the same. Each further try draws new captures.
+        """
         hasher, rng = hasher_for(self.trained.model), np.random.default_rng(zlib.crc32(portrait.tobytes()))
-        return enrol(portrait, hasher, rng, LAYOUTS[claims.layout]).completed(claims, hasher, self.trained.calibration)
+
+        def attempt() -> Claims:
+            enrolment = enrol(portrait, hasher, rng, LAYOUTS[claims.layout])
+            return enrolment.completed(claims, hasher, self.trained.calibration)
+
+        for _ in range(tries - 1):
+            with suppress(PhotoError):
+                return attempt()
+        return attempt()
 
     def verifier(self) -> Verifier:
         """Return the verifier of a door that is open to every card from this signer."""
         return _open_door({self.model: self.trained.model}, {self.key: cose.public_key(self.private_key)})
 
-    def make(self, claims: Claims, portrait: Colour, card_text: CardText) -> tuple[str, CardFiles]:
+    def make(self, claims: Claims, portrait: Colour, card_text: CardText, tries: int = 1) -> tuple[str, CardFiles]:
         """Sign, draw and verify a card, and return its code and its files. Raises PhotoError or SiteError."""
-        code = credential.write_code(self.complete(claims, portrait), self.private_key)
+        code = credential.write_code(self.complete(claims, portrait, tries), self.private_key)
         public_key = cose.public_key(self.private_key)
         return code, draw_verified(code, portrait, card_text, self.trained.model, public_key, WELL_INSIDE)
 
