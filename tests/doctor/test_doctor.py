@@ -21,12 +21,13 @@ from badgegate.formats.credential import parse_code, write_code
 from badgegate.formats.events import Event, Kind
 from badgegate.policy import Policy
 from badgegate.reasons import Reason
-from badgegate.verifier import Verifier
+from badgegate.verifier import Verdict, Verifier
 from badgegate.vision.crop import to_grey
-from badgegate.vision.diagnosis import diagnose
+from badgegate.vision.diagnosis import Diagnosis, diagnose
 from badgegate.vision.geometry import LANDSCAPE
 from badgegate.vision.qr import qr_modules
 from badgegate_doctor.camera import aim
+from badgegate_doctor.camera.explain import Examination
 from badgegate_doctor.cli import main
 from badgegate_door.storage.event_log import LogWriter
 from badgegate_office.issuing.card_files import artwork_of
@@ -298,3 +299,8 @@ def test_inspect_shows_a_cards_first_day(doctor, site):
 def test_a_file_that_cannot_be_written_is_named_as_it_was_typed(doctor, door, card):
     output = doctor("aim", door.path, "--frames", saved(card("ann")), "--keep-frame", "missing/kept.png", status=2)
     assert "missing/kept.png: " in output
+
+
+def test_an_unconfirmed_portrait_is_not_blamed_on_the_picture_alone():
+    found = Examination(Verdict(Reason.POOR_IMAGE, fault=Fault.UNSURE), Diagnosis(Fault.UNSURE), None, None)
+    assert found.cause == "not confirmed" and "may also have been changed" in found.sentence

@@ -15,6 +15,7 @@ from badgegate.vision.diagnosis import LEAST_PRINT_SCALE, Diagnosis, diagnose
 from badgegate_doctor.camera.mismatch import Mismatch, mismatch_of
 
 _GREY = "The picture is grey, as from a monochrome camera, so the portrait's colour was not checked."
+_MAY_BE_CHANGED = "The photo may also have been changed, so compare it with the portrait in the office."
 _PAST_POLICY = (Reason.OK, Reason.UNKNOWN_MODEL, Reason.POOR_IMAGE, Reason.PHOTO_MISMATCH)
 
 
@@ -39,7 +40,12 @@ class Examination:
     def sentence(self) -> str:
         problem = self.mismatch or self.diagnosis.fault
         advice = problem.advice if problem else self.verdict.hint or "this card opens the door"
-        return f"{self.cause.capitalize()}: {advice}.{f' {_GREY}' if self.caveat else ''}"
+        sentences = [f"{self.cause.capitalize()}: {advice}."]
+        if problem is Fault.UNSURE:
+            sentences.append(_MAY_BE_CHANGED)
+        if self.caveat:
+            sentences.append(_GREY)
+        return " ".join(sentences)
 
 
 @dataclass(frozen=True)
