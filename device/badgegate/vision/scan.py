@@ -21,7 +21,6 @@ _SQUARISH = 1.5
 _SHARE_OF_DENSEST = 0.7
 _SMALL_FRAME = 640 * 480
 _LARGE_FRAME = 1600 * 900
-_QR = zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.QRCodeModel2)
 
 
 @dataclass(frozen=True)
@@ -107,8 +106,9 @@ def _decode_place(frame: Grey | Colour, place: Box, effort: _Effort) -> list[Cod
             zoom = 1.5
             image = cv2.resize(image, None, fx=zoom, fy=zoom)
     binarizer = zxingcpp.Binarizer.GlobalHistogram if effort is _Effort.QUICK else zxingcpp.Binarizer.LocalAverage
+    formats = zxingcpp.BarcodeFormats(zxingcpp.BarcodeFormat.QRCodeModel2)  # One that is kept is reported as a leak.
     symbols = zxingcpp.read_barcodes(
-        image, _QR, try_rotate=False, try_downscale=False, try_invert=False, binarizer=binarizer
+        image, formats, try_rotate=False, try_downscale=False, try_invert=False, binarizer=binarizer
     )
     origin = np.array([place.x, place.y], np.float32)
     return [Code(symbol.text, _corners(symbol.position) / zoom + origin) for symbol in symbols]

@@ -39,7 +39,12 @@ class MqttLink:
     """This keeps a door connected to its broker, and reconnects after any failure."""
 
     def __init__(
-        self, folder: DoorFolder, config: MqttConfig, post: Callable[[Input], None], health: Callable[[], Health]
+        self,
+        folder: DoorFolder,
+        config: MqttConfig,
+        post: Callable[[Input], None],
+        health: Callable[[], Health],
+        installed: Callable[[], None],
     ) -> None:
         self._folder, self._config, self._health, self._key = folder, config, health, folder.key()
         self._certificate = folder.certificate()
@@ -48,7 +53,7 @@ class MqttLink:
         except (ssl.SSLError, TypeError, ValueError) as error:
             raise ConfigError(f"{folder.certificate_file} is damaged; copy it from the site again") from error
         self._login, self._faults = Login.of_door(self._key, self._certificate), FaultLimiter(post)
-        self._post, self._challenges = post, Challenges()
+        self._post, self._installed, self._challenges = post, installed, Challenges()
         self._handlers = {
             topic(self._login.user, "bundle"): self._install,
             topic(self._login.user, "call"): self._take_request,
@@ -88,7 +93,8 @@ class MqttLink:
 
     def _install(self, data: bytes) -> None:
         try:
-            install(self._folder, data)
+            if install(self._folder, data):
+                self._installed()
         except EXPECTED_ERRORS as error:
             self._faults.log(update_failure(error, "from the broker: "))
 

@@ -32,6 +32,7 @@ class BundleWatcher:
 
     def __init__(self, folder: DoorFolder, mounts: Path, clock: Clock, post: Callable[[Input], None]) -> None:
         self._folder, self._sticks, self._clock, self._post = folder, UsbMounts(mounts), clock, post
+        self._woken = threading.Event()
         self._signature: object = None
         self._held: tuple[int, ...] = ()
         self.clock_trusted = clock.source() is not None
@@ -45,9 +46,17 @@ class BundleWatcher:
                 self._post(self._serve(stick))
             return self._load()
 
+    def wake(self) -> None:
+        """Look at the files now, since another thread has installed a bundle."""
+        self._woken.set()
+
     def run(self, stop: threading.Event) -> None:
         polls = 0
-        while not stop.wait(POLL_SECONDS):
+        while True:
+            self._woken.wait(POLL_SECONDS)
+            self._woken.clear()
+            if stop.is_set():
+                return
             outcomes = [self._serve(stick) for stick in self._sticks.arrived()]
             if self._file_signature() != self._signature:
                 self._reload()

@@ -193,7 +193,7 @@ class Door:
         try:
             with needing("mqtt"):
                 from badgegate_door.links.mqtt import MqttLink
-            return MqttLink(folder, self._config.mqtt, self.post, self.health)
+            return MqttLink(folder, self._config.mqtt, self.post, self.health, self._bundle_watcher.wake)
         except EXPECTED_ERRORS as error:
             if self._config.inputs.exit is None:
                 raise

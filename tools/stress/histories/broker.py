@@ -40,7 +40,7 @@ class Broker:
     def attach(self, door: WallDoor, clock: Callable[[], float]) -> None:
         config = door.folder.config().mqtt
         assert config
-        link = MqttLink(door.folder, config, lambda _: None, lambda: door.health(clock()))
+        link = MqttLink(door.folder, config, lambda _: None, lambda: door.health(clock()), lambda: None)
         self._links[user_of(door.key)] = door, link
 
     def reconnect(self, door: WallDoor) -> None:

@@ -11,6 +11,7 @@ import re
 import secrets
 import ssl
 import threading
+from collections import deque
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import lru_cache
@@ -21,7 +22,7 @@ from amqtt.contexts import Action, BrokerConfig, ListenerConfig, ListenerType
 from amqtt.errors import AMQTTError
 from amqtt.mqtt.connack import NOT_AUTHORIZED, ConnackPacket
 from amqtt.mqtt.protocol.broker_handler import BrokerProtocolHandler
-from amqtt.session import Session
+from amqtt.session import OutgoingApplicationMessage, Session
 
 from badgegate import limits
 from badgegate.errors import LinkError
@@ -155,3 +156,12 @@ class _Guarded(Amqtt):
     ) -> None:
         if any(each is session for each, _ in self.subscriptions.get(subscription[0], ())):
             await super()._publish_retained_messages_for_subscription(subscription, session)
+
+    async def _run_broadcast(self, running_tasks: deque[asyncio.Task[OutgoingApplicationMessage]]) -> None:
+        """Pass one message on. amqtt would first spell out a whole bundle for its log, and try every subscription."""
+        message = await self._broadcast_queue.get()
+        for session, qos in self.subscriptions.get(topic := message["topic"], ()):  # No one may use a wildcard.
+            permitted = is_permitted(session.username or "", topic, writing=False)
+            if permitted and session.transitions.state == "connected" and (handler := self._get_handler(session)):
+                sending = handler.mqtt_publish(topic, message["data"], message.get("qos", qos), retain=False)
+                running_tasks.append(asyncio.ensure_future(sending))
