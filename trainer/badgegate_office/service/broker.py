@@ -161,7 +161,7 @@ class _Guarded(Amqtt):
         """Pass one message on. amqtt would first spell out a whole bundle for its log, and try every subscription."""
         message = await self._broadcast_queue.get()
         for session, qos in self.subscriptions.get(topic := message["topic"], ()):  # No one may use a wildcard.
-            permitted = is_permitted(session.username or "", topic, writing=False)
+            permitted = await self._topic_filtering(session, topic, Action.RECEIVE)
             if permitted and session.transitions.state == "connected" and (handler := self._get_handler(session)):
                 sending = handler.mqtt_publish(topic, message["data"], message.get("qos", qos), retain=False)
                 running_tasks.append(asyncio.ensure_future(sending))
