@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future
@@ -24,6 +25,8 @@ _ONE_THREAD = dict.fromkeys(
 # glibc would hand every picture's memory back to the kernel, and spend a sixth of the time asking for it again.
 _KEEP_MEMORY = dict.fromkeys(["MALLOC_MMAP_THRESHOLD_", "MALLOC_TRIM_THRESHOLD_"], str(32 * 2**20))
 _IDLE_SECONDS = 20
+# loky replaces a worker that has grown by 300 MB, as one that holds a large experiment may, and calls that a leak.
+warnings.filterwarnings("ignore", "A worker was restarted", module="loky")
 
 
 def in_parallel(work: Callable[[T], R], jobs: Iterable[T]) -> Iterator[R]:
