@@ -15,3 +15,5 @@ IMAGE_SIDE = 32_000
 """OpenCV cannot warp a picture with a side of 32,767 pixels."""
 NAME_CHARACTERS = 120
 CBOR_DEPTH = 8
+FIRST_YEAR, LAST_YEAR = 1971, 2100
+"""A card carries its times as 32 bits of Unix seconds, which these years fit in any time zone."""

@@ -9,6 +9,7 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from badgegate.errors import ConfigError, HardwareError
+from badgegate.limits import FIRST_YEAR, LAST_YEAR
 from badgegate_host import files
 from badgegate_host.folder import DoorFolder
 
@@ -67,8 +68,8 @@ def parse_time(text: str, zone: ZoneInfo | None, not_before: float) -> datetime:
         moment = None
     if moment is None or ":" not in text:
         raise ConfigError(f"{text!r} is not a date and time such as 2030-05-17 14:05")
-    if not 1971 <= moment.year <= 2100:
-        raise ConfigError(f"{text} cannot be right: give a year from 1971 up to 2100")
+    if not FIRST_YEAR <= moment.year <= LAST_YEAR:
+        raise ConfigError(f"{text} cannot be right: give a year from {FIRST_YEAR} up to {LAST_YEAR}")
     if not (moment.tzinfo or zone):
         raise ConfigError(f"the site's time zone is unknown here; update tzdata, or add an offset, as in {text}+01:00")
     moment = moment if moment.tzinfo else moment.replace(tzinfo=zone)

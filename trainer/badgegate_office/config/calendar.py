@@ -3,9 +3,9 @@
 from datetime import date
 
 from badgegate.errors import SiteError
+from badgegate.limits import FIRST_YEAR, LAST_YEAR
 
 DAY_SECONDS = 24 * 3600
-FIRST_YEAR, LAST_YEAR = 1971, 2100
 
 
 def check_year(day: date) -> date:

@@ -94,22 +94,26 @@ def switch_keys(site: Site) -> Switch:
 
 def stopped_by_retiring(site: Site, kind: Kind, number: int) -> list[Holder]:
     """Return those whose cards `retire` would stop. Raises SiteError if it would be refused."""
-    found = next((each for each in keys.versions(site) if (each.kind, each.number) == (kind, number)), None)
-    if found is None:
-        raise SiteError(f"there is no {kind} {number}", ErrorCode.NO_SUCH_KEY)
-    if found.state == "current":
-        raise SiteError(f"{kind} {number} is the one that new cards use; make another and switch to it first")
+    _check_retirable(site, kind, number)
     return keys.users(site, kind, number)
 
 
 def retire(site: Site, kind: Kind, number: int) -> Retirement:
     """Withdraw a key or model. Its cards stop working at each door that gets its next bundle."""
     with publishing(site):
-        users = stopped_by_retiring(site, kind, number)
-        keys.retire(site, kind, number)
+        _check_retirable(site, kind, number)
+        users = keys.retire(site, kind, number)
         audit.record(site, "retire", f"{kind} {number}")
     stopped = [holders.reload(site, holder) for holder in users]
     return Retirement(stopped, deliver(site, stopped))
+
+
+def _check_retirable(site: Site, kind: Kind, number: int) -> None:
+    found = next((each for each in keys.versions(site) if (each.kind, each.number) == (kind, number)), None)
+    if found is None:
+        raise SiteError(f"there is no {kind} {number}", ErrorCode.NO_SUCH_KEY)
+    if found.state == "current":
+        raise SiteError(f"{kind} {number} is the one that new cards use; make another and switch to it first")
 
 
 def _rotation(site: Site, kind: Kind, number: int) -> Rotation:

@@ -39,7 +39,7 @@ def counts_from(site: Site, mask: int) -> int:
 
 def not_yet_on_cards(site: Site) -> int:
     """Return the bits that some door may still take for another copy's groups."""
-    if not state.is_recent(site, state.read(site).forked_at):
+    if not state.was_forked_lately(site):
         return 0
     query = "SELECT total(bit) FROM groups WHERE stamp > (SELECT max(min(confirmed), 0) FROM doors WHERE removal != ?)"
     return int(site.value(query, Removal.DONE))
@@ -71,7 +71,7 @@ def names_in(mask: int, bits: dict[str, int]) -> list[str]:
 
 def add(site: Site, name: str, bit: int, since: int) -> None:
     """Add a group. If the site has lately been forked, its stamp keeps it off cards until the doors have it."""
-    stamp = history.next_position(site) if state.is_recent(site, state.read(site).forked_at) else 0
+    stamp = history.next_position(site) if state.was_forked_lately(site) else 0
     site.db.execute("INSERT INTO groups VALUES (?, ?, ?, ?)", [bit, name, since, stamp])
 
 

@@ -136,12 +136,14 @@ def switch(site: Site, forced: bool = False) -> list[KeyVersion]:
     return ready
 
 
-def retire(site: Site, kind: Kind, number: int) -> None:
-    for holder in users(site, kind, number):
+def retire(site: Site, kind: Kind, number: int) -> list[Holder]:
+    """Retire a key or model, and return those whose cards that stops."""
+    for holder in (stopped := users(site, kind, number)):
         holders.update(site, holder.number, restricted_at=history.next_position(site))
     set_state(site, kind, number, "retired")
     if kind == "key":
         _store_card_keys(site, {each: key for each, key in site.vault.card_keys.items() if each != number})
+    return stopped
 
 
 def expose_model(site: Site, number: int) -> None:

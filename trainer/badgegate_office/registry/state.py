@@ -62,6 +62,10 @@ def is_recent(site: Site, moment: int) -> bool:
     return site.now() < moment + _WARY_SECONDS
 
 
+def was_forked_lately(site: Site) -> bool:
+    return is_recent(site, read(site).forked_at)
+
+
 def mark_forked(site: Site) -> None:
     """Record that the doors may know more than this registry, so that none is up to date until it has a new bundle."""
     update(site, forked_at=site.trusted_now())

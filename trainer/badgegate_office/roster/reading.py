@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from badgegate.errors import BadgegateError, ConfigError
-from badgegate_office.config.calendar import LAST_YEAR
+from badgegate.limits import LAST_YEAR
 from badgegate_office.config.names import folded, group_list, holder_id, tidy
 from badgegate_office.issuing.request import Request
 from badgegate_office.roster import columns as column_rules

@@ -103,7 +103,7 @@ class Contents:
             pins = ((number, pin if of & mask else Pin(None, pin.stamp)) for number, of, pin in self._pins)
             table = PinTable.from_sorted(pins)
             # Stamps alone are worth a visit to the door only if another copy is known of. Else they wait for the next.
-            counts = mask or state.is_recent(self._site, self._state.forked_at)
+            counts = mask or state.was_forked_lately(self._site)
             self._pin_tables[mask] = table, hashlib.sha256(table.data if counts else b"").digest()
         return self._pin_tables[mask]
 
